@@ -1,0 +1,28 @@
+//! What id_gen knows about IDs, apart from PostgreSQL.
+//!
+//! Clock readings and random bits are always arguments, so a test can replay any schedule.
+#![forbid(unsafe_code)]
+
+pub mod definition;
+pub mod error;
+pub mod ff1;
+pub mod keys;
+pub mod layout;
+pub mod lease;
+mod options;
+pub mod ordered;
+pub mod period;
+pub mod segment;
+pub mod sizing;
+pub mod snowflake;
+pub mod text;
+
+pub use error::{Error, Result, SqlState};
+
+/// Loom's atomics under `--cfg loom`, so that the model checker runs the shipped code.
+mod atomic {
+    #[cfg(loom)]
+    pub use loom::sync::atomic::{AtomicI64, AtomicU64, Ordering::SeqCst};
+    #[cfg(not(loom))]
+    pub use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::SeqCst};
+}

@@ -1,0 +1,120 @@
+//! Dated running numbers: the period's digits, then a counter of fixed width.
+
+use serde::Serialize;
+
+/// A day of the Gregorian calendar, in the years 1 to 9999.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Day {
+    /// As `yyyyMMdd`.
+    digits: i32,
+}
+
+impl Day {
+    pub fn new(year: i32, month: i32, day: i32) -> Option<Self> {
+        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        let days_in_month = match month {
+            2 => 28 + i32::from(is_leap),
+            4 | 6 | 9 | 11 => 30,
+            1..=12 => 31,
+            _ => 0,
+        };
+        ((1..=9999).contains(&year) && (1..=days_in_month).contains(&day))
+            .then(|| Self { digits: year * 10_000 + month * 100 + day })
+    }
+
+    pub fn from_digits(digits: i32) -> Option<Self> {
+        let (year, month, day) = Self { digits }.year_month_day();
+        Self::new(year, month, day)
+    }
+
+    pub fn digits(self) -> i32 {
+        self.digits
+    }
+
+    pub fn year_month_day(self) -> (i32, i32, i32) {
+        (self.digits / 10_000, self.digits / 100 % 100, self.digits % 100)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Period {
+    Day,
+    Month,
+    Year,
+    Never,
+}
+
+impl Period {
+    pub fn digit_count(self) -> u32 {
+        match self {
+            Self::Day => 8,
+            Self::Month => 6,
+            Self::Year => 4,
+            Self::Never => 0,
+        }
+    }
+
+    /// The period that holds `day`, as its digits: 20260429, 202604, 2026 or 0.
+    #[inline]
+    pub fn of(self, day: Day) -> i32 {
+        match self {
+            Self::Day => day.digits,
+            Self::Month => day.digits / 100,
+            Self::Year => day.digits / 10_000,
+            Self::Never => 0,
+        }
+    }
+
+    fn exists(self, digits: i64) -> bool {
+        let Ok(digits) = i32::try_from(digits) else { return false };
+        match self {
+            Self::Day => Day::from_digits(digits).is_some(),
+            Self::Month => Day::new(digits / 100, digits % 100, 1).is_some(),
+            Self::Year => Day::new(digits, 1, 1).is_some(),
+            Self::Never => digits == 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Numbering {
+    pub period: Period,
+    pub width: u32,
+}
+
+impl Numbering {
+    /// The most digits that always fit a bigint.
+    pub const DIGITS_MAX: u32 = 18;
+
+    #[inline]
+    pub fn counter_max(self) -> i64 {
+        const POWERS_OF_TEN: [i64; Numbering::DIGITS_MAX as usize + 1] = {
+            let mut powers = [1; Numbering::DIGITS_MAX as usize + 1];
+            let mut exponent = 1;
+            while exponent < powers.len() {
+                powers[exponent] = powers[exponent - 1] * 10;
+                exponent += 1;
+            }
+            powers
+        };
+        POWERS_OF_TEN[self.width as usize] - 1
+    }
+
+    #[inline]
+    pub fn join(self, period: i32, counter: i64) -> i64 {
+        i64::from(period) * (self.counter_max() + 1) + counter
+    }
+
+    /// The period and counter of an ID; none if no such period exists.
+    pub fn split(self, id: i64) -> Option<(i32, i64)> {
+        let (period, counter) = (id / (self.counter_max() + 1), id % (self.counter_max() + 1));
+        (id >= 0 && self.period.exists(period)).then_some((period as i32, counter))
+    }
+
+    /// The greatest counter of `period` whose ID is at most `id_max`.
+    #[inline]
+    pub fn cap(self, period: i32, id_max: i64) -> i64 {
+        (id_max - self.join(period, 0)).min(self.counter_max())
+    }
+}

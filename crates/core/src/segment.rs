@@ -1,0 +1,155 @@
+//! The lock-free double buffer that hands out granted ranges.
+//!
+//! A backend may pause between any two instructions, so `cursor` and `limit` only ever rise, and
+//! the cursor enters a range before the limit admits it.
+
+use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
+use crate::snowflake::Run;
+
+const NOTHING: i64 = -1;
+const PREFETCH_AT_TENTHS: i64 = 7;
+
+/// Any number of processes may take; one at a time may `offer`.
+#[repr(C)]
+pub struct Buffer {
+    /// The last ID taken or skipped.
+    cursor: AtomicI64,
+    /// The last ID of the current range.
+    limit: AtomicI64,
+    prefetch_at: AtomicI64,
+    next_first: AtomicI64,
+    next_last: AtomicI64,
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self {
+            cursor: AtomicI64::new(NOTHING),
+            limit: AtomicI64::new(NOTHING),
+            prefetch_at: AtomicI64::new(i64::MAX),
+            next_first: AtomicI64::new(0),
+            next_last: AtomicI64::new(NOTHING),
+        }
+    }
+}
+
+impl Buffer {
+    /// Takes up to `want` IDs from the current range, none of them above `cap`.
+    #[inline]
+    pub fn take(&self, want: i64, cap: i64) -> Option<Run> {
+        let mut cursor = self.cursor.load(SeqCst);
+        loop {
+            let limit = self.limit.load(SeqCst).min(cap);
+            if cursor >= limit {
+                return None;
+            }
+            let last = cursor.saturating_add(want).min(limit);
+            match self.cursor.compare_exchange(cursor, last, SeqCst, SeqCst) {
+                Ok(_) => return Some(Run::consecutive(cursor + 1, last - cursor)),
+                Err(moved) => cursor = moved,
+            }
+        }
+    }
+
+    /// Whether the caller should ask for the next range: true once in each, at 70%.
+    #[inline]
+    pub fn claim_prefetch(&self) -> bool {
+        self.cursor.load(SeqCst) >= self.prefetch_at.load(SeqCst) && self.prefetch_at.swap(i64::MAX, SeqCst) != i64::MAX
+    }
+
+    /// Makes the prefetched range current, if the current one is used up.
+    pub fn turn(&self) {
+        let last = self.next_last.load(SeqCst);
+        let limit = self.limit.load(SeqCst);
+        if last <= limit || self.cursor.load(SeqCst) < limit {
+            return;
+        }
+        // Read after `last`: if it belongs to a later range, the cost is a gap and not a repeat.
+        let first = self.next_first.load(SeqCst);
+        if first > last {
+            return;
+        }
+        self.cursor.fetch_max(first - 1, SeqCst);
+        if self.limit.fetch_max(last, SeqCst) < last {
+            self.prefetch_at.store(first + ((last - first) as i128 * PREFETCH_AT_TENTHS as i128 / 10) as i64, SeqCst);
+        }
+    }
+
+    /// Queues a durable grant, which must lie above `high_water`.
+    pub fn offer(&self, first: i64, last: i64) {
+        self.next_first.store(first, SeqCst);
+        self.next_last.store(last, SeqCst);
+    }
+
+    /// Whether a range with unissued IDs is queued behind the current one.
+    pub fn has_next(&self) -> bool {
+        self.next_last.load(SeqCst) > self.limit.load(SeqCst).max(self.cursor())
+    }
+
+    /// Makes every later ID exceed `past`. True if that passed over buffered IDs.
+    pub fn skip_past(&self, past: i64) -> bool {
+        self.turn();
+        self.cursor.fetch_max(past, SeqCst) < past.min(self.next_last.load(SeqCst))
+    }
+
+    pub fn cursor(&self) -> i64 {
+        self.cursor.load(SeqCst)
+    }
+
+    /// The greatest ID granted or skipped.
+    pub fn high_water(&self) -> i64 {
+        self.next_last.load(SeqCst).max(self.cursor())
+    }
+}
+
+/// Which period a buffer serves. A counter restarts each period, and the clock may return to an
+/// earlier one, but a buffer only rises: so it holds counter values plus an offset.
+#[derive(Default)]
+pub struct PeriodView {
+    /// Odd while the other two change.
+    version: AtomicU64,
+    period: AtomicI64,
+    offset: AtomicI64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct View {
+    version: u64,
+    pub period: i32,
+    pub offset: i64,
+}
+
+impl PeriodView {
+    #[inline]
+    pub fn read(&self) -> Option<View> {
+        let version = self.version.load(SeqCst);
+        let view = View { version, period: self.period.load(SeqCst) as i32, offset: self.offset.load(SeqCst) };
+        (version.is_multiple_of(2) && self.version.load(SeqCst) == version).then_some(view)
+    }
+
+    /// `Buffer::take` in counter values. None too if the period changed meanwhile.
+    #[inline]
+    pub fn take(&self, buffer: &Buffer, view: View, want: i64, cap: i64) -> Option<Run> {
+        let run = buffer.take(want, cap.saturating_add(view.offset))?;
+        (self.version.load(SeqCst) == view.version).then_some(Run { first: run.first - view.offset, ..run })
+    }
+
+    /// `Buffer::offer` in counter values. A new period drops what is left of the old one.
+    pub fn offer(&self, buffer: &Buffer, period: i32, first: i64, last: i64) {
+        if self.period.load(SeqCst) != i64::from(period) {
+            self.version.fetch_add(1, SeqCst);
+            let high_water = buffer.high_water();
+            buffer.skip_past(high_water);
+            self.period.store(period.into(), SeqCst);
+            self.offset.store(high_water + 1 - first, SeqCst);
+            self.version.fetch_add(1, SeqCst);
+        }
+        let offset = self.offset.load(SeqCst);
+        buffer.offer(first + offset, last + offset);
+    }
+
+    /// `Buffer::high_water` in counter values, if the buffer serves `period`.
+    pub fn high_water(&self, buffer: &Buffer, period: i32) -> Option<i64> {
+        self.read().filter(|view| view.period == period).map(|view| buffer.high_water() - view.offset)
+    }
+}

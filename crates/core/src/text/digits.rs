@@ -1,0 +1,34 @@
+//! Fixed-width numbers in the alphabets that IDs are printed in.
+
+use super::{Cause, Text};
+
+pub const DECIMAL: &[u8; 10] = b"0123456789";
+pub const CROCKFORD: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+pub const BASE36: &[u8; 36] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+/// Appends the last `width` digits of `value`.
+#[inline]
+pub fn push<const RADIX: usize>(text: &mut Text, alphabet: &[u8; RADIX], mut value: u64, width: usize) {
+    let mut digits = [0; 20];
+    for digit in digits[..width].iter_mut().rev() {
+        *digit = alphabet[(value % RADIX as u64) as usize];
+        value /= RADIX as u64;
+    }
+    // The mask tells the compiler that each is one byte of UTF-8.
+    digits[..width].iter().for_each(|digit| text.push(char::from(digit & 0x7f)));
+}
+
+/// Reads at most 20 digits.
+pub fn read(text: &str, alphabet: &[u8]) -> Result<u128, Cause> {
+    text.bytes().try_fold(0, |value, byte| match alphabet.iter().position(|digit| *digit == byte) {
+        Some(digit) => Ok(value * alphabet.len() as u128 + digit as u128),
+        None => Err(format!("{:?} does not belong where it stands", char::from(byte))),
+    })
+}
+
+pub fn expect_length(text: &str, expected: usize) -> Result<(), Cause> {
+    if text.len() == expected {
+        return Ok(());
+    }
+    Err(format!("it has {} characters after the prefix, not {expected}", text.len()))
+}

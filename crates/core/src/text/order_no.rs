@@ -1,0 +1,69 @@
+//! Order numbers: a prefix, `yyyyMMdd`, 13 base36 characters and a check character.
+
+use super::digits::{self, BASE36, DECIMAL};
+use super::{Cause, Text, check, invalid, prefix, typed};
+use crate::error::{Error, Result, check_input_size};
+use crate::period::Day;
+
+pub const DEFAULT_PREFIX: &str = "ORD";
+/// Added to a permuted ID, so that hidden and plain numbers never meet.
+pub(super) const HIDDEN: u64 = 1 << 63;
+const DAY_DIGITS: usize = 8;
+const ID_DIGITS: usize = 13;
+pub(super) const BODY_LENGTH: usize = DAY_DIGITS + ID_DIGITS + 1;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OrderNo {
+    pub prefix: String,
+    pub day: Day,
+    pub(super) number: u64,
+}
+
+impl OrderNo {
+    /// None for a hidden number.
+    pub fn id(&self) -> Option<i64> {
+        self.number.try_into().ok()
+    }
+}
+
+pub fn format(id: i64, day: Day, prefix: &str) -> Result<Text> {
+    prefix::check(prefix, prefix::Style::Capitals, prefix::REGISTERED_BYTES_MAX)?;
+    let number = u64::try_from(id).map_err(|_| {
+        Error::bad_argument(format!("an order number cannot hold the negative ID {id}"), "Pass an ID from 0 up.")
+    })?;
+    let mut text = Text::new();
+    text.push_str(prefix);
+    push(&mut text, day, number);
+    Ok(text)
+}
+
+/// Completes a text that holds the prefix.
+pub(super) fn push(text: &mut Text, day: Day, number: u64) {
+    digits::push(text, DECIMAL, day.digits() as u64, DAY_DIGITS);
+    digits::push(text, BASE36, number, ID_DIGITS);
+    text.push(check::mod_37_36(text));
+}
+
+pub fn parse(text: &str) -> Result<OrderNo> {
+    check_input_size("the order number", text.len())?;
+    typed::clean(text).and_then(|clean| read(&clean)).map_err(|cause| invalid("order number", text, &cause))
+}
+
+pub(super) fn read(clean: &str) -> std::result::Result<OrderNo, Cause> {
+    let body = clean.trim_start_matches(|character: char| character.is_ascii_uppercase());
+    let prefix = &clean[..clean.len() - body.len()];
+    if !(1..=prefix::REGISTERED_BYTES_MAX).contains(&prefix.len()) {
+        return Err(format!("it does not start with a prefix of 1 to {} letters", prefix::REGISTERED_BYTES_MAX));
+    }
+    digits::expect_length(body, BODY_LENGTH)?;
+    let day = digits::read(&body[..DAY_DIGITS], DECIMAL)?;
+    let number = digits::read(&body[DAY_DIGITS..][..ID_DIGITS], BASE36)?;
+    if !clean.ends_with(check::mod_37_36(&clean[..clean.len() - 1])) {
+        return Err(check::MISMATCH.into());
+    }
+    Ok(OrderNo {
+        prefix: prefix.into(),
+        day: Day::from_digits(day as i32).ok_or_else(|| format!("{day:08} is not a date"))?,
+        number: number.try_into().map_err(|_| "its ID part is too great")?,
+    })
+}

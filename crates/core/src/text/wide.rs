@@ -1,0 +1,122 @@
+//! The forms wider than a bigint: ULID, UUID, TypeID and KSUID, each read as its spec says.
+
+use super::{Cause, Text, invalid, prefix};
+use crate::error::{Result, check_input_size};
+use crate::layout::Layout;
+use svix_ksuid::{Ksuid, KsuidLike};
+use ulid::{ULID_LEN, Ulid};
+use uuid::{Uuid, Variant};
+
+pub(super) const KSUID_LEN: usize = 27;
+/// 160 set bits. Base62's digits are in ASCII order, so texts compare as their values do.
+const KSUID_MAX: &str = "aWgEPTl1tmebfsQzFP4bxwgy80V";
+
+#[inline]
+pub fn push_ulid(text: &mut Text, bits: u128) {
+    text.push_str(Ulid::from(bits).array_to_str(&mut [0; ULID_LEN]));
+}
+
+#[inline]
+pub fn push_typeid_suffix(text: &mut Text, bits: u128) {
+    let start = text.len();
+    push_ulid(text, bits);
+    text[start..].make_ascii_lowercase();
+}
+
+#[inline]
+pub fn push_uuid(text: &mut Text, bits: u128) {
+    text.push_str(Uuid::from_u128(bits).hyphenated().encode_lower(&mut Uuid::encode_buffer()));
+}
+
+pub fn push_ksuid(text: &mut Text, unix_ms: i64, payload: [u8; 16]) {
+    let seconds = (unix_ms / 1000 - svix_ksuid::KSUID_EPOCH).clamp(0, u32::MAX.into());
+    text.push_str(&Ksuid::new_raw(seconds as u32, Some(&payload)).to_base62());
+}
+
+pub fn to_typeid(bits: u128, type_prefix: &str) -> Result<Text> {
+    let mut text = Text::new();
+    if !type_prefix.is_empty() {
+        prefix::check(type_prefix, prefix::Style::TypeId, prefix::TYPEID_BYTES_MAX)?;
+        text.push_str(type_prefix);
+        text.push('_');
+    }
+    push_typeid_suffix(&mut text, bits);
+    Ok(text)
+}
+
+pub fn is_typeid(text: &str) -> bool {
+    after_prefix(text, prefix::Style::TypeId)
+        .is_ok_and(|suffix| !suffix.bytes().any(|byte| byte.is_ascii_uppercase()) && read_ulid(suffix).is_ok())
+}
+
+/// The bits of a ULID, UUID or TypeID, with or without a prefix.
+pub fn to_bits(text: &str) -> Result<u128> {
+    read(text, "ULID, UUID or TypeID", |body| match body.len() {
+        ULID_LEN => read_ulid(body),
+        _ => read_uuid(body),
+    })
+}
+
+/// When a ULID, UUID, TypeID, KSUID or default-layout snowflake was issued; none for a UUID with no time.
+pub fn time_of_text(text: &str) -> Result<Option<i64>> {
+    read(text, "ID", |body| match body.len() {
+        ULID_LEN => Ok(Some(Ulid::from(read_ulid(body)?).timestamp_ms() as i64)),
+        KSUID_LEN => Ok(Some(read_ksuid(body)?.timestamp_seconds() * 1000)),
+        1..=19 if body.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Ok(Some(Layout::default().time_of(body.parse().map_err(|_| "it is too great for a snowflake")?)))
+        }
+        _ => read_uuid(body).map(time_of_uuid),
+    })
+}
+
+/// The time in a UUID of version 1, 6 or 7.
+pub fn time_of_uuid(bits: u128) -> Option<i64> {
+    /// From 1582, where versions 1 and 6 count from, to 1970.
+    const GREGORIAN_MS: i64 = 12_219_292_800_000;
+    let uuid = Some(Uuid::from_u128(bits)).filter(|uuid| uuid.get_variant() == Variant::RFC4122)?;
+    let timestamp = uuid.get_timestamp()?;
+    Some(match uuid.get_version_num() {
+        7 => (bits >> 80) as i64,
+        _ => (timestamp.to_gregorian().0 / 10_000) as i64 - GREGORIAN_MS,
+    })
+}
+
+fn read<T>(text: &str, what: &str, read_body: impl Fn(&str) -> std::result::Result<T, Cause>) -> Result<T> {
+    check_input_size("the ID", text.len())?;
+    after_prefix(text, prefix::Style::Word).and_then(read_body).map_err(|cause| invalid(what, text, &cause))
+}
+
+fn after_prefix(text: &str, style: prefix::Style) -> std::result::Result<&str, Cause> {
+    match text.rsplit_once('_') {
+        None => Ok(text),
+        Some((before, body)) if before.len() <= prefix::TYPEID_BYTES_MAX && style.allows(before) => Ok(body),
+        Some(_) => Err("what stands before its last underscore is no prefix".into()),
+    }
+}
+
+fn read_ulid(body: &str) -> std::result::Result<u128, Cause> {
+    let ulid = Ulid::from_string(body).map_err(|_| "it holds a character that is not in Crockford's base32")?;
+    // The crate would drop the two bits that do not fit.
+    if body > "8" {
+        return Err("its value needs more than 128 bits".into());
+    }
+    Ok(ulid.into())
+}
+
+fn read_uuid(body: &str) -> std::result::Result<u128, Cause> {
+    Uuid::try_parse(body).map(|uuid| uuid.as_u128()).map_err(|_| match body.chars().count() {
+        32 | 36 => "it is not made of hexadecimal digits as a UUID is".into(),
+        length => format!("no such ID has {length} characters after its prefix"),
+    })
+}
+
+fn read_ksuid(body: &str) -> std::result::Result<Ksuid, Cause> {
+    if !body.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Err("it holds a character that is not in base62".into());
+    }
+    // The crate would drop the bits that do not fit.
+    Ksuid::from_base62(body)
+        .ok()
+        .filter(|_| body <= KSUID_MAX)
+        .ok_or_else(|| "its value needs more than 160 bits".into())
+}
