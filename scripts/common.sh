@@ -1,0 +1,104 @@
+# shellcheck shell=bash
+# What the other scripts share. Source it; it stops the script on any error.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+version=$(sed -n "s/^default_version = '\(.*\)'/\1/p" "$root/id_gen.control")
+export root version
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+
+# Installs the Debian packages that are missing, or prints the command that would.
+need_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian or Ubuntu: assuming that you have the equivalents of $*"
+        return
+    fi
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        { sudo -n true || { [[ -t 0 ]] && sudo -v; }; } 2>/dev/null ||
+            die "packages are missing. As root, run: apt-get update && apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Sets PG_CONFIG and pg_major. Unless PG_CONFIG is given, that is the distribution's own PostgreSQL.
+find_postgres() {
+    if [[ -z ${PG_CONFIG:-} ]]; then
+        compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || need_packages postgresql
+        PG_CONFIG=$(find /usr/lib/postgresql -path '*/bin/postgres' -printf '%h/pg_config\n' 2>/dev/null | sort -V | tail -n 1) || true
+    fi
+    PG_CONFIG=${PG_CONFIG:-pg_config}
+    if [[ $PG_CONFIG =~ ^/usr/lib/postgresql/([0-9]+)/ ]]; then
+        need_packages "postgresql-${BASH_REMATCH[1]}" "postgresql-server-dev-${BASH_REMATCH[1]}"
+    fi
+    PG_CONFIG=$(command -v "$PG_CONFIG") || die "found no pg_config. Pass PG_CONFIG=/path/to/pg_config"
+    pg_major=$("$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/')
+    ((pg_major >= 14 && pg_major <= 18)) || die "id_gen supports PostgreSQL 14 to 18, and $PG_CONFIG is $pg_major"
+    export PG_CONFIG pg_major
+}
+
+# Runs a cargo command on the extension, for the PostgreSQL that find_postgres found.
+cargo_extension() {
+    local target=${CARGO_TARGET_DIR:-$root/target}/pg$pg_major command=$1
+    shift
+    command -v cargo >/dev/null || die "found no cargo. Install Rust first: https://rustup.rs"
+    need_packages gcc libc6-dev libclang-dev
+    [[ -f $("$PG_CONFIG" --includedir-server)/postgres.h ]] ||
+        die "the server headers are missing. On Debian, install postgresql-server-dev-$pg_major"
+    # Some builds of PostgreSQL 18 include xlocale.h, which glibc has dropped.
+    mkdir -p "$target/include"
+    [[ -f $target/include/xlocale.h ]] || echo '#include <locale.h>' >"$target/include/xlocale.h"
+    PGRX_PG_CONFIG_PATH=$PG_CONFIG PQ_LIB_DIR=$("$PG_CONFIG" --libdir) BINDGEN_EXTRA_CLANG_ARGS="-idirafter $target/include" \
+        CFLAGS="${CFLAGS:-} -idirafter $target/include" \
+        cargo "$command" --manifest-path "$root/Cargo.toml" --package id_gen --locked --target-dir "$target" \
+        --no-default-features --features "pg$pg_major" "$@"
+}
+
+# PostgreSQL refuses to run as root.
+as_server_user() {
+    if ((EUID == 0)); then (cd / && runuser -u "$(server_user)" -- "$@"); else "$@"; fi
+}
+
+server_user() {
+    if ((EUID != 0)); then id -un; else id -un postgres 2>/dev/null || echo nobody; fi
+}
+
+# Makes a directory that the server's user owns, in $scratch. At exit, its servers stop and it goes.
+make_scratch() {
+    scratch=$(mktemp -d "${TMPDIR:-/tmp}/id_gen.XXXXXX")
+    chmod 755 "$scratch"
+    chown "$(server_user)" "$scratch"
+    trap remove_scratch EXIT
+    trap 'exit 143' TERM HUP
+}
+
+remove_scratch() {
+    local pid_file
+    while read -r pid_file; do
+        kill -QUIT "$(head -n 1 "$pid_file")" 2>/dev/null || continue
+        for _ in {1..100}; do [[ -e $pid_file ]] || break; sleep 0.1; done
+    done < <(find "$scratch" -name postmaster.pid)
+    rm -rf "$scratch"
+}
+
+# Starts a server with id_gen preloaded, in the new directory $1, which also holds its socket.
+# Further arguments are lines for postgresql.conf.
+start_server() {
+    local directory=$1
+    shift
+    as_server_user mkdir -m 700 "$directory"
+    as_server_user "$ID_GEN_PG_BIN/initdb" -D "$directory/data" -U postgres -A trust -E UTF8 --no-locale --no-sync >/dev/null
+    printf '%s\n' "shared_preload_libraries = 'id_gen'" "listen_addresses = ''" "unix_socket_directories = '$directory'" \
+        'port = 5432' "$@" >>"$directory/data/postgresql.conf"
+    as_server_user "$ID_GEN_PG_BIN/pg_ctl" -D "$directory/data" -l "$directory/log" -s start ||
+        die "the server did not start: $(cat "$directory/log")"
+}

@@ -1,0 +1,147 @@
+-- The stored format. There are no foreign keys, as a parallel restore loads tables in any order,
+-- and no sequences, which would change the caller's lastval().
+
+DO $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_catalog.pg_extension
+                   WHERE extname = 'id_gen' AND extnamespace = pg_catalog.to_regnamespace('id_gen')) THEN
+        CREATE SCHEMA id_gen;
+    END IF;
+END
+$$;
+
+CREATE TABLE id_gen.id_namespace (
+    namespace      text COLLATE "C" PRIMARY KEY,
+    generator_type text NOT NULL,
+    prefix         text COLLATE "C" UNIQUE,
+    options        jsonb NOT NULL DEFAULT '{}',
+    expose_scope   text NOT NULL,
+    id_type        text NOT NULL,
+    start_value    bigint NOT NULL DEFAULT 1,
+    step           bigint NOT NULL DEFAULT 1000,
+    max_capacity   bigint,
+    status         text NOT NULL DEFAULT 'ENABLED',
+    usage_role     text,
+    audit          boolean NOT NULL DEFAULT false,
+    biz_domain     text NOT NULL,
+    owner_team     text NOT NULL,
+    created_at     timestamptz NOT NULL,
+    updated_at     timestamptz NOT NULL,
+    incarnation    bigint NOT NULL
+);
+COMMENT ON TABLE id_gen.id_namespace IS 'The registry: one row for each kind of ID.';
+COMMENT ON COLUMN id_gen.id_namespace.incarnation IS
+    'Tells this registration from earlier ones of its name. Only a restore supplies it.';
+
+CREATE TABLE id_gen.id_key (
+    namespace text COLLATE "C" PRIMARY KEY,
+    key       bytea NOT NULL CHECK (length(key) = 16)
+);
+COMMENT ON TABLE id_gen.id_key IS 'The secret key of each hidden namespace.';
+
+CREATE TABLE id_gen.id_segment (
+    namespace    text COLLATE "C" NOT NULL,
+    max_id       bigint NOT NULL,
+    step         bigint NOT NULL DEFAULT 0,
+    version      bigint NOT NULL DEFAULT 0,
+    updated_at   timestamptz NOT NULL DEFAULT clock_timestamp(),
+    period       integer NOT NULL DEFAULT 0,
+    stamp        text NOT NULL DEFAULT '',
+    skip_through integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (namespace, period)
+);
+COMMENT ON TABLE id_gen.id_segment IS 'The marks: no ID above max_id has been granted.';
+COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last claim.';
+COMMENT ON COLUMN id_gen.id_segment.period IS 'For SERIAL, the period''s digits; otherwise 0.';
+COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The system, timeline and table that last wrote the mark.';
+COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'For SERIAL, the last period that began before the stamp changed.';
+
+-- Scopes, keys and events are indexed by SHA-256, since 4 kB of text does not fit an index.
+CREATE TABLE id_gen.id_counter (
+    namespace  text COLLATE "C" NOT NULL,
+    scope      text NOT NULL,
+    period     integer NOT NULL,
+    last_value bigint NOT NULL,
+    scope_hash bytea NOT NULL,
+    PRIMARY KEY (namespace, period, scope_hash)
+);
+COMMENT ON TABLE id_gen.id_counter IS 'The GAPLESS counters.';
+
+CREATE TABLE id_gen.id_worker (
+    worker_id       integer NOT NULL CHECK (worker_id >= 0),
+    region_code     text NOT NULL DEFAULT '',
+    datacenter_code integer NOT NULL DEFAULT 0 CHECK (datacenter_code >= 0),
+    instance_id     text NOT NULL DEFAULT '',
+    lease_token     text,
+    lease_until     timestamptz NOT NULL DEFAULT 'epoch',
+    heartbeat_at    timestamptz,
+    status          text NOT NULL CHECK (status IN ('ACTIVE', 'EXPIRED', 'DISABLED')),
+    layout          text COLLATE "C" NOT NULL DEFAULT 'default',
+    lease_from      timestamptz NOT NULL DEFAULT 'epoch',
+    last_used_at    timestamptz NOT NULL DEFAULT 'epoch',
+    generation      bigint NOT NULL DEFAULT 0,
+    stamp           text NOT NULL DEFAULT '',
+    PRIMARY KEY (layout, datacenter_code, worker_id)
+);
+COMMENT ON TABLE id_gen.id_worker IS 'The latest lease of each worker ID: ID times from lease_from up to lease_until.';
+
+CREATE TABLE id_gen.id_worker_history (
+    worker_id       integer NOT NULL,
+    region_code     text NOT NULL,
+    datacenter_code integer NOT NULL,
+    instance_id     text NOT NULL,
+    held_from       timestamptz NOT NULL,
+    held_until      timestamptz NOT NULL,
+    layout          text COLLATE "C" NOT NULL,
+    generation      bigint NOT NULL,
+    PRIMARY KEY (layout, datacenter_code, worker_id, generation, held_from)
+);
+COMMENT ON TABLE id_gen.id_worker_history IS 'The leases that have ended.';
+
+CREATE TABLE id_gen.id_issue_log (
+    request_id    text,
+    namespace     text COLLATE "C",
+    caller        text NOT NULL,
+    issue_type    text NOT NULL,
+    issued_value  text,
+    error_message text,
+    created_at    timestamptz NOT NULL,
+    occurrences   bigint NOT NULL DEFAULT 1,
+    instance_id   text,
+    first_id      bigint,
+    last_id       bigint
+);
+ALTER TABLE id_gen.id_issue_log REPLICA IDENTITY FULL;
+CREATE INDEX ON id_gen.id_issue_log (created_at);
+COMMENT ON TABLE id_gen.id_issue_log IS 'Grants, failures, audited IDs and what administrators did.';
+
+CREATE TABLE id_gen.id_claim_record (
+    namespace    text COLLATE "C" NOT NULL,
+    key          text NOT NULL,
+    request_hash text,
+    id           bigint,
+    value        text,
+    created_at   timestamptz NOT NULL DEFAULT clock_timestamp(),
+    key_hash     bytea NOT NULL,
+    PRIMARY KEY (namespace, key_hash)
+);
+COMMENT ON TABLE id_gen.id_claim_record IS 'The keys that id_claim has seen.';
+
+CREATE TABLE id_gen.id_consumed_event (
+    consumer_group text NOT NULL,
+    event_id       text NOT NULL,
+    created_at     timestamptz NOT NULL DEFAULT clock_timestamp(),
+    event_hash     bytea PRIMARY KEY
+);
+COMMENT ON TABLE id_gen.id_consumed_event IS 'The events that id_consume_once has seen.';
+
+CREATE TABLE id_gen.id_membership (
+    role         text PRIMARY KEY CHECK (role IN ('authority', 'member')),
+    authority_id text NOT NULL,
+    since        timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+COMMENT ON TABLE id_gen.id_membership IS 'The name that this database grants under, and the authority that it has joined.';
+
+SELECT pg_catalog.pg_extension_config_dump(pg_catalog.format('id_gen.%I', name)::regclass, '')
+FROM pg_catalog.unnest(ARRAY['id_namespace', 'id_key', 'id_segment', 'id_counter', 'id_worker', 'id_worker_history',
+                             'id_issue_log', 'id_claim_record', 'id_consumed_event', 'id_membership']) AS name;

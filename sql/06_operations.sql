@@ -1,0 +1,152 @@
+-- What a DBA calls.
+
+CREATE FUNCTION id_gen.advance(namespace text, past bigint, scope text DEFAULT NULL) RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'advance';
+COMMENT ON FUNCTION id_gen.advance(text, bigint, text) IS
+    'Makes every later ID exceed past. It does not roll back, and never lowers.';
+
+CREATE FUNCTION id_gen.forget(namespace text) RETURNS boolean
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'forget';
+COMMENT ON FUNCTION id_gen.forget(text) IS 'Removes a DISABLED namespace. Its IDs may then be issued again.';
+
+CREATE FUNCTION id_gen.switch_worker() RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'switch_worker';
+COMMENT ON FUNCTION id_gen.switch_worker() IS 'Takes another worker ID now, for each layout in the registry.';
+
+CREATE FUNCTION id_gen.reset_stats() RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'reset_stats';
+COMMENT ON FUNCTION id_gen.reset_stats() IS 'Sets this database''s rows of id_gen.stats to zero.';
+
+CREATE FUNCTION id_gen.sync_namespaces() RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'sync_namespaces';
+COMMENT ON FUNCTION id_gen.sync_namespaces() IS
+    'Copies the coordinator''s namespaces and keys here. It never overwrites.';
+
+CREATE FUNCTION id_gen.detach() RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'detach';
+COMMENT ON FUNCTION id_gen.detach() IS
+    'Lets a former member claim by itself. Its IDs may then collide with the other members''.';
+
+CREATE FUNCTION id_gen.register(
+    namespace text, generator_type text, prefix text DEFAULT NULL, options jsonb DEFAULT NULL,
+    expose_scope text DEFAULT NULL, start_value bigint DEFAULT NULL, step bigint DEFAULT NULL,
+    max_capacity bigint DEFAULT NULL, usage_role text DEFAULT NULL, audit boolean DEFAULT NULL,
+    biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL
+) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
+DECLARE
+    differences text;
+BEGIN
+    IF namespace IS NULL THEN
+        RETURN NULL;
+    END IF;
+    IF NOT has_any_column_privilege('id_gen.id_namespace', 'INSERT') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('permission denied to register namespace %s', to_json(left(namespace, 100))),
+            HINT = format('A superuser can allow it with id_gen.grant_admin(%L).', current_user);
+    END IF;
+
+    INSERT INTO id_gen.id_namespace (namespace, generator_type, prefix, options, expose_scope, start_value, step,
+                                     max_capacity, usage_role, audit, biz_domain, owner_team)
+    VALUES (namespace, generator_type, prefix, options, expose_scope, start_value, step,
+            max_capacity, usage_role, audit, biz_domain, owner_team)
+    ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+        RETURN true;
+    END IF;
+
+    IF NOT EXISTS (SELECT FROM id_gen.id_namespace n WHERE n.namespace = namespace) THEN
+        RAISE unique_violation USING
+            MESSAGE = format('prefix "%s" belongs to namespace "%s"',
+                             prefix, (SELECT n.namespace FROM id_gen.id_namespace n WHERE n.prefix = prefix)),
+            HINT = format('Give namespace "%s" another prefix.', namespace);
+    END IF;
+    differences := id_gen._differences(namespace, json_build_object(
+        'namespace', namespace, 'generator_type', generator_type, 'prefix', prefix, 'options', options,
+        'expose_scope', expose_scope, 'start_value', start_value));
+    IF differences IS NOT NULL THEN
+        RAISE unique_violation USING
+            MESSAGE = format('namespace "%s" already exists with another definition', namespace),
+            DETAIL = format('Its %s.', differences),
+            HINT = 'Repeat its definition, or register a namespace of another name.';
+    END IF;
+
+    UPDATE id_gen.id_namespace n
+    SET step = coalesce(step, n.step), max_capacity = coalesce(max_capacity, n.max_capacity),
+        usage_role = coalesce(usage_role, n.usage_role), audit = coalesce(audit, n.audit),
+        biz_domain = coalesce(biz_domain, n.biz_domain), owner_team = coalesce(owner_team, n.owner_team)
+    WHERE n.namespace = namespace AND to_jsonb(n) <> to_jsonb(n) || jsonb_strip_nulls(jsonb_build_object(
+        'step', step, 'max_capacity', max_capacity, 'usage_role', usage_role, 'audit', audit,
+        'biz_domain', biz_domain, 'owner_team', owner_team));
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION id_gen.register IS
+    'Creates a namespace, or applies the changeable arguments to one with the same definition. True if it created it.';
+
+CREATE FUNCTION id_gen.explain(namespace text, id bigint)
+    RETURNS TABLE (issued_at timestamptz, datacenter_code integer, worker_id integer, sequence integer,
+                   instance_id text, held_from timestamptz, held_until timestamptz)
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    registration jsonb := id_gen._registration(namespace);
+    its_layout text := registration ->> 'layout';
+BEGIN
+    IF its_layout IS NULL AND NOT (registration -> 'has_segments')::boolean THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('namespace "%s" is %s, which needs no segment or lease', namespace, registration ->> 'generator_type'),
+            HINT = 'Read the time of a ULID, UUIDv7, TypeID or KSUID with id_time.';
+    END IF;
+
+    -- A SNOWFLAKE that began as a SEGMENT has IDs of both kinds.
+    RETURN QUERY
+        SELECT NULL::timestamptz, NULL::integer, NULL::integer, NULL::integer, l.instance_id, l.created_at, NULL::timestamptz
+        FROM id_gen.id_issue_log l
+        WHERE l.issue_type = 'SEGMENT_ALLOCATED' AND l.namespace = explain.namespace AND id BETWEEN l.first_id AND l.last_id
+        ORDER BY l.created_at;
+    IF FOUND OR its_layout IS NULL THEN
+        RETURN;
+    END IF;
+
+    RETURN QUERY
+        SELECT p.issued_at, p.datacenter_code, p.worker_id, p.sequence, held.instance_id, held.held_from, held.held_until
+        FROM @extschema@.id_parts(id, its_layout) p
+        JOIN (SELECT h.layout, h.datacenter_code, h.worker_id, h.instance_id, h.held_from, h.held_until
+              FROM id_gen.id_worker_history h
+              UNION ALL
+              SELECT w.layout, w.datacenter_code, w.worker_id, w.instance_id, w.lease_from, w.lease_until
+              FROM id_gen.id_worker w) held
+          ON (held.layout, held.datacenter_code, held.worker_id) = (its_layout, p.datacenter_code, p.worker_id)
+         AND p.issued_at >= held.held_from AND p.issued_at < held.held_until
+        -- A lease that has just ended stands in both tables.
+        GROUP BY 1, 2, 3, 4, 5, 6, 7
+        ORDER BY 6;
+END
+$$;
+COMMENT ON FUNCTION id_gen.explain IS 'Every server that held the worker ID or the segment of an ID when it was issued.';
+
+CREATE FUNCTION id_gen.purge(what text, older_than interval) RETURNS bigint
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    cutoff timestamptz := clock_timestamp() - older_than;
+    purged bigint;
+BEGIN
+    IF older_than IS NULL OR older_than < interval '0' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('invalid age %L', older_than), HINT = 'Pass an interval of zero or more, such as ''30 days''.';
+    END IF;
+    CASE lower(btrim(what))
+        WHEN 'log' THEN DELETE FROM id_gen.id_issue_log WHERE created_at < cutoff;
+        WHEN 'claims' THEN DELETE FROM id_gen.id_claim_record WHERE created_at < cutoff;
+        WHEN 'events' THEN DELETE FROM id_gen.id_consumed_event WHERE created_at < cutoff;
+        WHEN 'leases' THEN DELETE FROM id_gen.id_worker_history WHERE held_until < cutoff;
+        ELSE RAISE invalid_parameter_value USING
+            MESSAGE = format('cannot purge %s', coalesce(to_json(left(what, 100))::text, 'NULL')),
+            HINT = 'Use one of: log, claims, events, leases.';
+    END CASE;
+    GET DIAGNOSTICS purged = ROW_COUNT;
+    PERFORM id_gen._log_admin(NULL, jsonb_build_object('action', 'purge', 'what', what, 'before', cutoff, 'rows', purged));
+    RETURN purged;
+END
+$$;
+COMMENT ON FUNCTION id_gen.purge IS 'Deletes old rows of the log, claims, events or leases, and returns their count.';

@@ -1,0 +1,137 @@
+-- What ties users' columns to namespaces. The functions that change a table run as their caller.
+
+CREATE VIEW id_gen._columns AS
+    WITH RECURSIVE typed AS (
+        SELECT attrelid, attnum, attname, attidentity, attgenerated, atttypid AS base_type, atttypmod AS modifier
+        FROM pg_catalog.pg_attribute WHERE attnum > 0 AND NOT attisdropped
+        UNION ALL
+        SELECT attrelid, attnum, attname, attidentity, attgenerated, t.typbasetype, t.typtypmod
+        FROM typed JOIN pg_catalog.pg_type t ON t.oid = base_type AND t.typtype = 'd'
+    )
+    SELECT attrelid::regclass AS relation, attnum, attname AS column_name, attidentity <> '' AS is_identity,
+           attgenerated <> '' AS is_generated,
+           CASE WHEN base_type = ANY ('{int2,int4,int8,numeric}'::regtype[]) THEN 'int64'
+                WHEN base_type = 'uuid'::regtype THEN 'uuid'
+                WHEN t.typcategory = 'S' THEN 'string' END AS holds,
+           CASE WHEN base_type = 'int2'::regtype THEN 32767
+                WHEN base_type = 'int4'::regtype THEN 2147483647
+                WHEN base_type = 'numeric'::regtype AND modifier >= 4
+                    THEN 10::numeric ^ (((modifier - 4) >> 16) - ((((modifier - 4) & 2047) # 1024) - 1024)) - 1
+           END AS id_max,
+           CASE WHEN base_type = ANY ('{varchar,bpchar}'::regtype[]) AND modifier >= 4 THEN modifier - 4 END AS length_max
+    FROM typed JOIN pg_catalog.pg_type t ON t.oid = base_type AND t.typtype <> 'd';
+COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
+
+CREATE VIEW id_gen._issued_columns AS
+    SELECT DISTINCT c.relation, c.column_name, c.id_max, c.length_max, call[2] COLLATE "C" AS namespace,
+           call[1] = 'string' AS holds_text
+    FROM pg_catalog.pg_proc p
+    JOIN pg_catalog.pg_depend d ON (d.refclassid, d.refobjid, d.classid)
+                                 = ('pg_catalog.pg_proc'::regclass, p.oid, 'pg_catalog.pg_attrdef'::regclass)
+    JOIN pg_catalog.pg_attrdef a ON a.oid = d.objid
+    JOIN pg_catalog.pg_class r ON r.oid = a.adrelid AND r.relkind IN ('r', 'p') AND r.relpersistence <> 't'
+    JOIN id_gen._columns c ON (c.relation, c.attnum) = (a.adrelid, a.adnum)
+    CROSS JOIN pg_catalog.regexp_matches(pg_catalog.pg_get_expr(a.adbin, a.adrelid),
+        'id_next_(int64|string)\(\(?''([a-z0-9_.-]+)''::[a-z ]+\)', 'g') AS call
+    WHERE p.probin = 'MODULE_PATHNAME' AND p.prosrc IN ('id_next_int64', 'id_next_string');
+COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT issues from a namespace.';
+
+CREATE FUNCTION id_gen._owned_column(relation regclass, column_name name) RETURNS id_gen._columns
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
+DECLARE
+    found_column id_gen._columns;
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = relation AND relkind IN ('r', 'p')) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%s is not a table', relation), HINT = 'Name a plain or partitioned table.';
+    END IF;
+    IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = relation), 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('must be owner of table %s', relation), HINT = 'Call this as the table''s owner.';
+    END IF;
+    SELECT * INTO found_column FROM id_gen._columns c WHERE (c.relation, c.column_name) = (relation, column_name);
+    IF NOT FOUND THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('table %s has no column %s', relation, to_json(column_name)),
+            HINT = format('Give the name in its own letter case, without double quotes. The columns are %s.',
+                          (SELECT json_agg(c.column_name ORDER BY c.attnum) FROM id_gen._columns c WHERE c.relation = relation));
+    END IF;
+    RETURN found_column;
+END
+$$;
+COMMENT ON FUNCTION id_gen._owned_column IS 'Internal: a column of a table that the caller owns, or an error.';
+
+CREATE FUNCTION id_gen._add_trigger(relation regclass, purpose text, column_name name, definition text, arguments text[])
+    RETURNS boolean LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    trigger_name text := format('id_gen_%s_%s', purpose, column_name);
+    stored_arguments bytea := (SELECT string_agg(convert_to(a, getdatabaseencoding()) || '\x00'::bytea, '') FROM unnest(arguments) a);
+BEGIN
+    IF octet_length(trigger_name) > 63 THEN
+        trigger_name := format('id_gen_%s_%s', purpose, left(@extschema@.id_idempotency_key(column_name), 32));
+    END IF;
+    IF EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgname, tgargs) = (relation, trigger_name::name, stored_arguments)) THEN
+        RETURN false;
+    END IF;
+    EXECUTE format('CREATE OR REPLACE TRIGGER %I %s(%s)', trigger_name, definition,
+                   (SELECT string_agg(quote_literal(a), ', ') FROM unnest(arguments) a));
+    RETURN true;
+END
+$$;
+COMMENT ON FUNCTION id_gen._add_trigger IS 'Internal: creates a trigger, unless it stands with these arguments.';
+
+CREATE FUNCTION id_gen.derive(relation regclass, column_name name, namespace text, from_column name) RETURNS boolean
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target id_gen._columns := id_gen._owned_column(relation, column_name);
+    source id_gen._columns := id_gen._owned_column(relation, from_column);
+    registration jsonb := id_gen._registration(namespace);
+BEGIN
+    IF NOT registration -> 'results' ? 'int64' THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('namespace "%s" is %s, which has no bigint to encode', namespace, registration ->> 'generator_type'),
+            HINT = 'Give the column a DEFAULT of id_next_string instead.';
+    END IF;
+    IF (target.holds, source.holds) IS DISTINCT FROM ('string', 'int64') OR target.is_generated OR source.is_generated THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('cannot derive column %I from column %I', column_name, from_column),
+            HINT = 'Derive a text column from an integer one. Neither may be a generated column.';
+    END IF;
+    RETURN CASE WHEN id_gen._add_trigger(relation, 'derive', column_name,
+            format('BEFORE INSERT OR UPDATE ON %s FOR EACH ROW EXECUTE FUNCTION id_gen._derive_column', relation),
+            ARRAY[column_name::text, namespace, from_column::text])
+        THEN id_gen._log_admin(namespace, jsonb_build_object(
+            'action', 'derive', 'relation', relation::text, 'column', column_name, 'from_column', from_column))
+        ELSE false END;
+END
+$$;
+COMMENT ON FUNCTION id_gen.derive IS 'Adds a trigger that fills a column, where NULL or empty, with id_encode of another.';
+
+CREATE FUNCTION id_gen._refuse_key_change() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE restrict_violation USING
+        MESSAGE = format('column %I of table %s is frozen', TG_ARGV[0], TG_RELID::regclass),
+        HINT = 'Others may hold this ID. Insert a new row instead of changing it.';
+END
+$$;
+COMMENT ON FUNCTION id_gen._refuse_key_change IS 'Internal: the trigger that id_gen.freeze_key creates.';
+
+CREATE FUNCTION id_gen.freeze_key(relation regclass, column_name name) RETURNS boolean
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target id_gen._columns := id_gen._owned_column(relation, column_name);
+    definition text := format('UPDATE ON %s FOR EACH ROW WHEN (OLD.%I IS DISTINCT FROM NEW.%2$I) '
+                              'EXECUTE FUNCTION id_gen._refuse_key_change', relation, column_name);
+BEGIN
+    -- AFTER sees what other triggers did to the row, but only BEFORE sees one that moves to another partition.
+    IF NOT target.is_generated AND EXISTS (SELECT FROM pg_partition_tree(relation)) THEN
+        PERFORM id_gen._add_trigger(relation, 'pin', column_name, 'BEFORE ' || definition, ARRAY[column_name::text]);
+    END IF;
+    RETURN CASE WHEN id_gen._add_trigger(relation, 'freeze', column_name, 'AFTER ' || definition, ARRAY[column_name::text])
+        THEN id_gen._log_admin(NULL, jsonb_build_object('action', 'freeze_key', 'relation', relation::text, 'column', column_name))
+        ELSE false END;
+END
+$$;
+COMMENT ON FUNCTION id_gen.freeze_key IS 'Adds a trigger that refuses to change a column.';

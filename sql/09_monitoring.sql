@@ -1,0 +1,114 @@
+-- What the person on call reads.
+
+CREATE VIEW id_gen.stats AS
+    SELECT n.namespace, s.issued, s.failed, s.waits, s.segment_claims, s.prefetch_failures, s.clock_rollbacks,
+           s.clock_wait_ms, s.sequence_overflows, s.p99_us, s.p999_us, pg_catalog.to_timestamp(s.since) AS stats_since
+    FROM id_gen.id_namespace n, pg_catalog.jsonb_to_record(id_gen._stats(pg_catalog.to_json(n))) AS s (
+        issued bigint, failed bigint, waits bigint, segment_claims bigint, prefetch_failures bigint, clock_rollbacks bigint,
+        clock_wait_ms bigint, sequence_overflows bigint, p99_us float8, p999_us float8, since float8);
+COMMENT ON VIEW id_gen.stats IS 'What each namespace has done on this server since stats_since.';
+
+CREATE VIEW id_gen.capacity AS
+    SELECT n.namespace, c.used_ratio, c.remaining, c.per_second, pg_catalog.to_timestamp(c.exhausted_at) AS exhausted_at
+    FROM id_gen.id_namespace n, pg_catalog.jsonb_to_record(id_gen._capacity(pg_catalog.to_json(n))) AS c (
+        used_ratio float8, remaining bigint, per_second float8, exhausted_at float8);
+COMMENT ON VIEW id_gen.capacity IS 'How much of each namespace is left, and when it ends at the recent rate.';
+
+CREATE VIEW id_gen.health AS
+    WITH live AS MATERIALIZED (
+        SELECT n.namespace, n.generator_type, n.usage_role, c.*
+        FROM id_gen.id_namespace n, pg_catalog.jsonb_to_record(id_gen._capacity(pg_catalog.to_json(n))) AS c (
+            used_ratio float8, remaining bigint, exhausted_at float8, layout text, id_max bigint, length_max integer)
+        WHERE n.status <> 'DISABLED'
+    ), rings AS (
+        SELECT layout, datacenter_code, id_gen._worker_count(layout) AS workers,
+               id_gen._worker_count(layout)
+                   - count(*) FILTER (WHERE status = 'DISABLED' OR lease_until > pg_catalog.clock_timestamp()) AS free
+        FROM id_gen.id_worker GROUP BY layout, datacenter_code
+    ), findings (check_name, namespace, status, detail, hint) AS (
+        SELECT * FROM pg_catalog.jsonb_to_recordset(id_gen._findings())
+            AS f (check_name text, namespace text, status text, detail text, hint text)
+        UNION ALL
+        SELECT 'capacity', namespace, CASE WHEN used_ratio >= 0.95 THEN 'critical' ELSE 'warning' END,
+               pg_catalog.format('%s%% is used, and %s IDs remain.', pg_catalog.floor(used_ratio * 100), remaining),
+               'Raise max_capacity, after widening the columns that hold these IDs, or register a wider namespace.'
+        FROM live WHERE layout IS NULL AND used_ratio > 0.8
+        UNION ALL
+        SELECT 'layout_end', namespace,
+               CASE WHEN pg_catalog.to_timestamp(exhausted_at) < now() + interval '30 days' THEN 'critical' ELSE 'warning' END,
+               pg_catalog.format('Its IDs end at %s.', pg_catalog.to_timestamp(exhausted_at)),
+               'Register a namespace whose layout has a later epoch or more time bits, or raise max_capacity.'
+        FROM live WHERE layout IS NOT NULL AND pg_catalog.to_timestamp(exhausted_at) < now() + interval '1 year'
+        UNION ALL
+        SELECT 'free_workers', NULL, CASE WHEN free = 0 THEN 'critical' ELSE 'warning' END,
+               pg_catalog.format('%s of %s worker IDs are free in datacenter %s of layout "%s".', free, workers, datacenter_code, layout),
+               'Set DISABLED rows of id_gen.id_worker to EXPIRED, or spread the servers over more datacenter codes.'
+        FROM rings WHERE free * 4 <= workers
+        UNION ALL
+        SELECT 'column_width', namespace,
+               CASE WHEN generator_type IN ('SEGMENT', 'CODE') AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
+               pg_catalog.format('Column %I of table %s cannot hold all of its IDs.', c.column_name, c.relation),
+               'Widen the column, or set max_capacity to the most that it holds.'
+        FROM live JOIN id_gen._issued_columns c USING (namespace)
+        WHERE c.id_max < live.id_max OR c.holds_text AND c.length_max < live.length_max
+        UNION ALL
+        SELECT 'usage_role', namespace, 'critical', pg_catalog.format('Role %I does not exist, so only superusers can issue.', usage_role),
+               'Create the role, or set usage_role to its new name.'
+        FROM live WHERE usage_role <> ALL (SELECT rolname FROM pg_catalog.pg_roles)
+    )
+    SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
+    FROM pg_catalog.unnest(ARRAY['capacity', 'clock', 'column_width', 'coordinator', 'free_workers', 'keeper', 'layout_end',
+                                 'lease', 'namespace_slots', 'prefetch', 'usage_role']) AS check_name
+    LEFT JOIN findings f USING (check_name);
+COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';
+
+-- Names, layouts and checks have no character that a label would have to escape.
+CREATE FUNCTION id_gen.metrics() RETURNS text
+    LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB'
+    SET extra_float_digits = 1 AS $$
+    WITH families (place, name, type, source, help) AS (VALUES
+        (1, 'issued_total', 'counter', 'issued', 'IDs issued.'),
+        (2, 'failed_total', 'counter', 'failed', 'Calls that failed.'),
+        (3, 'waits_total', 'counter', 'waits', 'Waits for a segment or a lease.'),
+        (4, 'segment_claims_total', 'counter', 'segment_claims', 'Segments claimed.'),
+        (5, 'prefetch_failures_total', 'counter', 'prefetch_failures', 'Attempts to claim a segment that failed.'),
+        (6, 'clock_rollbacks_total', 'counter', 'clock_rollbacks', 'Times that the clock was found behind the last ID.'),
+        (7, 'clock_wait_seconds_total', 'counter', 'clock_wait_seconds', 'Time spent waiting for the clock to catch up.'),
+        (8, 'sequence_overflows_total', 'counter', 'sequence_overflows', 'Waits for the next tick of a snowflake.'),
+        (9, 'stats_since_timestamp_seconds', 'gauge', 'since', 'When the counters last started from zero.'),
+        (10, 'capacity_used_ratio', 'gauge', 'used_ratio', 'The share of the namespace that is used.'),
+        (11, 'capacity_remaining', 'gauge', 'remaining', 'IDs left.'),
+        (12, 'issue_rate', 'gauge', 'per_second', 'IDs a second, lately.'),
+        (13, 'capacity_exhausted_timestamp_seconds', 'gauge', 'exhausted_at', 'When the namespace ends at that rate.'),
+        (14, 'call_duration_seconds', 'histogram', NULL, 'How long calls take, from a sample.'),
+        (15, 'health_status', 'gauge', NULL, '0 for ok, 1 for warning, 2 for critical.'),
+        (16, 'workers_registered', 'gauge', NULL, 'Worker IDs that were ever leased or disabled.'),
+        (17, 'workers_alive', 'gauge', NULL, 'Worker IDs under a live lease.')
+    ), namespaces AS MATERIALIZED (
+        SELECT format('namespace="%s"', namespace) AS label, id_gen._stats(to_json(n)) || id_gen._capacity(to_json(n)) AS state
+        FROM id_gen.id_namespace n ORDER BY namespace
+    ), rings AS (
+        SELECT format('{layout="%s",datacenter="%s"}', layout, datacenter_code) AS labels, count(*) AS registered,
+               count(*) FILTER (WHERE status = 'ACTIVE' AND lease_until > clock_timestamp()) AS alive
+        FROM id_gen.id_worker GROUP BY layout, datacenter_code
+    ), checks AS (
+        SELECT format('{check="%s",namespace="%s"}', check_name, namespace) AS labels,
+               max(array_position('{ok,warning,critical}', status) - 1) AS level
+        FROM id_gen.health GROUP BY check_name, namespace
+    )
+    SELECT string_agg(format(E'# HELP id_gen_%s %s\n# TYPE id_gen_%1$s %3$s\n%s', name, help, type, CASE name
+        WHEN 'call_duration_seconds' THEN (
+            SELECT string_agg(format(E'%sid_gen_%s_sum{%s} %s\nid_gen_%2$s_count{%3$s} %5$s\n',
+                (SELECT string_agg(format(E'id_gen_%s_bucket{%s,le="%s"} %s\n', name, label, bucket ->> 0, bucket ->> 1), '')
+                 FROM jsonb_array_elements(state -> 'buckets') bucket),
+                name, label, state -> 'latency_sum', state -> 'latency_count'), '')
+            FROM namespaces)
+        WHEN 'health_status' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, level), '' ORDER BY labels) FROM checks)
+        WHEN 'workers_registered' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, registered), '') FROM rings)
+        WHEN 'workers_alive' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, alive), '') FROM rings)
+        ELSE (SELECT string_agg(format(E'id_gen_%s{%s} %s\n', name, label, state ->> source), '')
+              FROM namespaces WHERE state ->> source IS NOT NULL)
+    END), '' ORDER BY place)
+    FROM families
+$$;
+COMMENT ON FUNCTION id_gen.metrics IS 'The stats, capacity, health and workers in the Prometheus text format.';

@@ -1,0 +1,150 @@
+//! A client session whose methods fail the test on any surprise.
+
+use postgres::types::FromSqlOwned;
+use postgres::{Client, Config, NoTls, SimpleQueryMessage};
+use std::sync::{Arc, Mutex};
+
+pub struct Session {
+    pub client: Client,
+    notices: Arc<Mutex<Vec<String>>>,
+}
+
+/// A statement's error. The state is empty if the connection broke.
+#[derive(Clone, Debug, Default)]
+pub struct Failure {
+    pub state: String,
+    pub message: String,
+    pub detail: String,
+    pub hint: String,
+}
+
+impl From<postgres::Error> for Failure {
+    fn from(error: postgres::Error) -> Self {
+        match error.as_db_error() {
+            Some(error) => Self {
+                state: error.code().code().into(),
+                message: error.message().into(),
+                detail: error.detail().unwrap_or_default().into(),
+                hint: error.hint().unwrap_or_default().into(),
+            },
+            None => Self { message: format!("{error:?}"), ..Self::default() },
+        }
+    }
+}
+
+impl Failure {
+    /// Asserts that the message, detail or hint holds `text`.
+    #[track_caller]
+    pub fn says(&self, text: &str) -> &Self {
+        assert!(
+            [&self.message, &self.detail, &self.hint].iter().any(|part| part.contains(text)),
+            "no {text:?} in {self:?}"
+        );
+        self
+    }
+}
+
+impl Session {
+    pub fn connect(conninfo: &str) -> Result<Self, Failure> {
+        let notices = Arc::new(Mutex::new(Vec::new()));
+        let sink = notices.clone();
+        let client = conninfo
+            .parse::<Config>()?
+            .notice_callback(move |notice| {
+                sink.lock().unwrap().push(format!("{}: {}", notice.severity(), notice.message()))
+            })
+            .connect(NoTls)?;
+        Ok(Self { client, notices })
+    }
+
+    /// Runs one statement or several.
+    #[track_caller]
+    pub fn run(&mut self, sql: &str) -> &mut Self {
+        expect(self.try_run(sql), sql);
+        self
+    }
+
+    pub fn try_run(&mut self, sql: &str) -> Result<(), Failure> {
+        Ok(self.client.batch_execute(sql)?)
+    }
+
+    /// The first column of the only row.
+    #[track_caller]
+    pub fn one<T: FromSqlOwned>(&mut self, sql: &str) -> T {
+        expect(self.try_one(sql), sql)
+    }
+
+    pub fn try_one<T: FromSqlOwned>(&mut self, sql: &str) -> Result<T, Failure> {
+        Ok(self.client.query_one(sql, &[])?.get(0))
+    }
+
+    /// The first column of every row.
+    #[track_caller]
+    pub fn all<T: FromSqlOwned>(&mut self, sql: &str) -> Vec<T> {
+        expect(self.try_all(sql), sql)
+    }
+
+    pub fn try_all<T: FromSqlOwned>(&mut self, sql: &str) -> Result<Vec<T>, Failure> {
+        Ok(self.client.query(sql, &[])?.iter().map(|row| row.get(0)).collect())
+    }
+
+    /// The result as `psql -At` prints it: `|` between columns, a newline between rows, NULL as nothing.
+    #[track_caller]
+    pub fn text(&mut self, sql: &str) -> String {
+        let messages = expect(self.client.simple_query(sql).map_err(Failure::from), sql);
+        let rows = messages.iter().filter_map(|message| match message {
+            SimpleQueryMessage::Row(row) => {
+                Some((0..row.len()).map(|column| row.get(column).unwrap_or_default()).collect::<Vec<_>>().join("|"))
+            }
+            _ => None,
+        });
+        rows.collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    pub fn next(&mut self, namespace: &str) -> i64 {
+        expect(self.try_next(namespace), namespace)
+    }
+
+    pub fn try_next(&mut self, namespace: &str) -> Result<i64, Failure> {
+        self.try_one(&format!("SELECT id_next_int64('{namespace}')"))
+    }
+
+    /// Asserts that a statement fails with `state` and gives a hint, as all of id_gen's errors do.
+    #[track_caller]
+    pub fn fails(&mut self, sql: &str, state: &str) -> Failure {
+        let failure = self.postgres_refuses(sql, state);
+        assert!(!failure.hint.is_empty(), "{sql}: no hint in {failure:?}");
+        failure
+    }
+
+    /// Asserts that a statement fails with `state`, for errors that PostgreSQL itself raises.
+    #[track_caller]
+    pub fn postgres_refuses(&mut self, sql: &str, state: &str) -> Failure {
+        let Err(failure) = self.try_run(sql) else { panic!("{sql}: succeeded, and should have failed with {state}") };
+        assert_eq!(failure.state, state, "{sql}: {failure:?}");
+        failure
+    }
+
+    pub fn pid(&mut self) -> i32 {
+        self.one("SELECT pg_backend_pid()")
+    }
+
+    /// The process of this database's keeper, if one runs.
+    pub fn keeper_pid(&mut self) -> Option<i32> {
+        self.one("SELECT min(pid) FROM pg_stat_activity WHERE backend_type = 'id_gen keeper' AND datname = current_database()")
+    }
+
+    /// The notices since the last call, each as `WARNING: text`.
+    pub fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notices.lock().unwrap())
+    }
+}
+
+#[track_caller]
+fn expect<T>(result: Result<T, Failure>, sql: &str) -> T {
+    match result {
+        Ok(value) => value,
+        Err(failure) => panic!("{sql}: {failure:?}"),
+    }
+}
