@@ -1,11 +1,17 @@
 //! Throwaway PostgreSQL clusters, and sessions on them. Run under `scripts/with-postgres`.
 
 mod checks;
+mod clients;
 mod cluster;
 mod process;
+mod proxy;
 mod session;
+mod shorthand;
 
 pub use checks::{assert_ascending, assert_distinct, eventually};
+pub use clients::{Clients, Seen};
 pub use cluster::{Builder, Cluster};
 pub use process::{Signal, free_port, project_root, run, server_command, signal};
+pub use proxy::Proxy;
 pub use session::{Failure, Session};
+pub use shorthand::lasting;
