@@ -277,15 +277,29 @@ impl Layout {
     /// The start is scattered, or a quiet system would put every ID in shard 0. The end moves with
     /// it, so that a full tick also gives each shard the same number of IDs.
     pub(crate) fn sequences(&self, tick: i64) -> (i64, i64) {
-        if self.sequence.shift != 0 || self.sequence.bits < 8 {
+        if !self.spreads() {
             return (0, self.sequence.max());
         }
-        // Two rounds of multiply and fold: after one, callers on a fixed beat would meet a pattern.
-        const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-        let once = (tick as u64).wrapping_mul(GOLDEN);
-        let first = ((once ^ once >> 32).wrapping_mul(GOLDEN) >> 32) as i64 % SHARDS_MAX;
+        let first = scatter(tick) % SHARDS_MAX;
         (first, first + self.sequence.max() - SHARDS_MAX)
     }
+
+    /// Where a tick starts when the last had room to spare: anywhere in the first quarter, as
+    /// `SHARDS_MAX` starts would favour some shards when their number is not a power of two.
+    pub(crate) fn quiet_start(&self, tick: i64) -> i64 {
+        if self.spreads() { scatter(tick) & (self.sequence.max() >> 2) } else { 0 }
+    }
+
+    fn spreads(&self) -> bool {
+        self.sequence.shift == 0 && self.sequence.bits >= 8
+    }
+}
+
+/// Two rounds of multiply and fold: after one, callers on a fixed beat would meet a pattern.
+fn scatter(tick: i64) -> i64 {
+    const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+    let once = (tick as u64).wrapping_mul(GOLDEN);
+    ((once ^ once >> 32).wrapping_mul(GOLDEN) >> 32) as i64
 }
 
 /// The canonical list. Leases are stored under it, so it must never change.

@@ -16,7 +16,7 @@ pub struct Stamps(AtomicU64);
 impl Stamps {
     #[inline]
     pub fn next(&self, now_ms: i64, random: u64) -> u128 {
-        let after = |last: u64| (last + 1).max((now_ms as u64) << COUNTER_BITS);
+        let after = |last: u64| (last + 1).max((now_ms.max(0) as u64) << COUNTER_BITS);
         let (Ok(last) | Err(last)) = self.0.fetch_update(SeqCst, SeqCst, |last| Some(after(last)));
         version_7(after(last), random)
     }

@@ -121,11 +121,12 @@ impl Counter {
 fn successor(layout: &Layout, last: i64, now_ms: i64, run_ahead: bool) -> Result<(i64, i64), Stall> {
     let (now_tick, last_tick) = (layout.tick_at(now_ms), layout.tick_of(last));
     let start = |tick| (tick, layout.sequences(tick).0);
+    let has_room = layout.sequence_of(last) < layout.sequences(last_tick).1;
     if now_tick > last_tick {
-        Ok(start(now_tick))
+        Ok(if has_room { (now_tick, layout.quiet_start(now_tick)) } else { start(now_tick) })
     } else if now_tick < last_tick && !run_ahead {
         Err(Stall::ClockBehind { by_ms: layout.start_of(last_tick) - now_ms })
-    } else if layout.sequence_of(last) < layout.sequences(last_tick).1 {
+    } else if has_room {
         Ok((last_tick, layout.sequence_of(last) + 1))
     } else if now_tick < last_tick {
         Ok(start(last_tick + 1))

@@ -164,7 +164,7 @@ impl Form {
         for expected in prefix.chars() {
             rest = rest.strip_prefix(expected).ok_or_else(|| self.wrong_prefix())?;
             if self.prefix.ends_with('_') {
-                rest = rest.strip_prefix(typed::PUNCTUATION).unwrap_or(rest);
+                rest = rest.trim_start_matches(typed::PUNCTUATION);
             }
         }
         Ok(rest.into())
