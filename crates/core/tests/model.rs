@@ -1,0 +1,238 @@
+//! Loom runs the lock-free counters under every interleaving of a few callers and one keeper.
+#![cfg(loom)]
+
+use id_gen_core::layout::Layout;
+use id_gen_core::ordered::Stamps;
+use id_gen_core::segment::{Buffer, PeriodView};
+use id_gen_core::snowflake::{Counter, Run};
+use loom::thread::{self, JoinHandle};
+use std::collections::BTreeSet;
+use std::fmt::Debug;
+use std::sync::{Arc, Mutex};
+
+/// `LOOM_MAX_PREEMPTIONS` overrides it.
+const PREEMPTIONS_MAX: usize = 3;
+const NO_CAP: i64 = i64::MAX;
+
+/// Runs every interleaving. None may issue an ID twice, and between them they must issue exactly
+/// `possible`: so nothing forbidden, and nothing is left unexplored.
+fn check<Id: Ord + Debug + Send + 'static>(
+    possible: impl IntoIterator<Item = Id>,
+    scenario: impl Fn() -> Vec<Id> + Send + Sync + 'static,
+) {
+    let seen = Arc::new(Mutex::new(BTreeSet::new()));
+    let mut model = loom::model::Builder::new();
+    model.preemption_bound.get_or_insert(PREEMPTIONS_MAX);
+    let seen_by_model = Arc::clone(&seen);
+    model.check(move || {
+        let mut ids = scenario();
+        ids.sort();
+        assert!(ids.is_sorted_by(|a, b| a < b), "an ID repeats in {ids:?}");
+        seen_by_model.lock().unwrap().extend(ids);
+    });
+    assert_eq!(*seen.lock().unwrap(), possible.into_iter().collect());
+}
+
+fn spawn<Shared: 'static, Id: 'static>(
+    shared: &Arc<Shared>,
+    caller: impl FnOnce(&Shared) -> Vec<Id> + 'static,
+) -> JoinHandle<Vec<Id>> {
+    let shared = Arc::clone(shared);
+    thread::spawn(move || caller(&shared))
+}
+
+fn join<Id: Ord + Debug>(callers: impl IntoIterator<Item = JoinHandle<Vec<Id>>>) -> Vec<Id> {
+    let ascending = |ids: &Vec<Id>| assert!(ids.is_sorted(), "one caller got {ids:?}");
+    callers.into_iter().map(|caller| caller.join().unwrap()).inspect(ascending).flatten().collect()
+}
+
+fn ids(run: Option<Run>) -> Vec<i64> {
+    run.into_iter().flat_map(Run::ids).collect()
+}
+
+mod buffer {
+    use super::*;
+
+    fn holding(first: i64, last: i64) -> Arc<Buffer> {
+        let buffer = Buffer::default();
+        buffer.offer(first, last);
+        buffer.turn();
+        Arc::new(buffer)
+    }
+
+    fn take(buffer: &Buffer, want: i64) -> Vec<i64> {
+        ids(buffer.take(want, NO_CAP).or_else(|| {
+            buffer.turn();
+            buffer.take(want, NO_CAP)
+        }))
+    }
+
+    #[test]
+    fn racing_turns_neither_enter_the_gap_nor_lose_an_id() {
+        check([1, 11, 12, 13], || {
+            let buffer = holding(1, 1);
+            buffer.offer(11, 13);
+            let callers = [
+                spawn(&buffer, |buffer| [take(buffer, 1), take(buffer, 1)].concat()),
+                spawn(&buffer, |buffer| take(buffer, 2)),
+            ];
+            let ids = [join(callers), take(&buffer, 9), take(&buffer, 9)].concat();
+            assert_eq!(ids.len(), 4);
+            ids
+        });
+    }
+
+    #[test]
+    fn a_turn_never_joins_the_ends_of_two_grants() {
+        check([11, 12, 21, 22], || {
+            let buffer = Arc::new(Buffer::default());
+            buffer.offer(11, 12);
+            let callers = [spawn(&buffer, |buffer| take(buffer, 99)), spawn(&buffer, |buffer| take(buffer, 1))];
+            buffer.offer(21, 22);
+            let ids = [join(callers), take(&buffer, 99), take(&buffer, 99)].concat();
+            assert!(ids.contains(&22), "the later grant is stranded: {ids:?}");
+            ids
+        });
+    }
+
+    #[test]
+    fn a_call_after_a_skip_exceeds_it() {
+        check([1, 2, 11, 12, 13], || {
+            let buffer = holding(1, 2);
+            buffer.offer(11, 13);
+            let caller = spawn(&buffer, |buffer| [take(buffer, 2), take(buffer, 2)].concat());
+            buffer.skip_past(11);
+            let after = take(&buffer, 1);
+            assert!(after.iter().all(|id| *id > 11), "{after:?}");
+            [join([caller]), after].concat()
+        });
+    }
+
+    #[test]
+    fn one_caller_asks_for_the_next_range() {
+        check(["prefetch"], || {
+            let buffer = holding(1, 2);
+            let call = |buffer: &Buffer| {
+                take(buffer, 1);
+                if buffer.claim_prefetch() { vec!["prefetch"] } else { vec![] }
+            };
+            let claims = join([spawn(&buffer, call), spawn(&buffer, call)]);
+            assert_eq!(claims.len(), 1);
+            claims
+        });
+    }
+}
+
+mod period_view {
+    use super::*;
+
+    type Dated = (PeriodView, Buffer);
+
+    fn take((periods, buffer): &Dated) -> Vec<(i32, i64)> {
+        let Some(view) = periods.read() else { return vec![] };
+        buffer.turn();
+        ids(periods.take(buffer, view, 1, NO_CAP)).into_iter().map(|counter| (view.period, counter)).collect()
+    }
+
+    /// Starts in period 1, and offers `grants` while callers take.
+    fn flip(grants: &[(i32, i64, i64)], callers: usize) -> Vec<(i32, i64)> {
+        let dated = Arc::new(Dated::default());
+        dated.0.offer(&dated.1, 1, 5, 6);
+        dated.1.turn();
+        let callers: Vec<_> = (0..callers).map(|_| spawn(&dated, take)).collect();
+        grants.iter().for_each(|&(period, first, last)| dated.0.offer(&dated.1, period, first, last));
+        [join(callers), take(&dated)].concat()
+    }
+
+    #[test]
+    fn a_counter_keeps_the_period_that_it_was_granted_in() {
+        check([(1, 5), (1, 6), (2, 1), (2, 2)], || flip(&[(2, 1, 2)], 2));
+    }
+
+    #[test]
+    fn a_period_that_returns_goes_on_from_its_new_grant() {
+        check([(1, 5), (2, 1), (1, 20), (1, 21)], || flip(&[(2, 1, 3), (1, 20, 21)], 1));
+    }
+}
+
+mod counter {
+    use super::*;
+
+    /// An ID in octal reads as its time, its worker ID and its sequence number.
+    /// A caller that a seal overtakes throws its ID away, and so may get the second of a tick.
+    fn layout() -> Layout {
+        Layout::parse("epoch=0 time=30 worker=3 datacenter=2 sequence=1").unwrap()
+    }
+
+    fn opened(worker_id: i32, window: std::ops::Range<i64>) -> Arc<Counter> {
+        let counter = Counter::default();
+        counter.open(&layout(), 0, worker_id, window);
+        Arc::new(counter)
+    }
+
+    fn take(counter: &Counter, clock_ms: i64) -> Vec<i64> {
+        ids(counter.take(&layout(), 1, false, || clock_ms).ok())
+    }
+
+    #[test]
+    fn callers_share_a_tick_and_stop_when_it_is_full() {
+        check([0o210, 0o211, 0o310], || {
+            let counter = opened(1, 1..5);
+            let twice = |counter: &Counter| [take(counter, 2), take(counter, 2)].concat();
+            let once = |clock_ms| spawn(&counter, move |counter| take(counter, clock_ms));
+            join([spawn(&counter, twice), once(2), once(3)])
+        });
+    }
+
+    #[test]
+    fn running_ahead_stops_at_the_end_of_the_extended_window() {
+        check([0o310, 0o311, 0o410, 0o411], || {
+            let counter = opened(1, 3..4);
+            let run_ahead =
+                |counter: &Counter| (0..2).flat_map(|_| ids(counter.take(&layout(), 2, true, || 1).ok())).collect();
+            let callers = [spawn(&counter, run_ahead), spawn(&counter, run_ahead)];
+            counter.extend(5);
+            join(callers)
+        });
+    }
+
+    #[test]
+    fn a_seal_reports_a_bound_on_every_id_of_its_lease() {
+        check([0o210, 0o310, 0o320, 0o321], || {
+            let counter = opened(1, 1..5);
+            let callers = [2, 3].map(|clock_ms| spawn(&counter, move |counter| take(counter, clock_ms)));
+            let bound = counter.seal().unwrap();
+            counter.open(&layout(), 0, 2, 3..4);
+            let ids = join(callers);
+            assert!(ids.iter().all(|id| *id <= bound || *id & 0o70 == 0o20), "{ids:?} after {bound}");
+            ids
+        });
+    }
+
+    /// The second lease puts the very same value in the counter, and has a shorter window.
+    #[test]
+    fn a_paused_caller_cannot_use_an_old_window_of_the_same_worker_id() {
+        check([0o210, 0o211, 0o610], || {
+            let counter = opened(1, 1..7);
+            let callers = [2, 6].map(|clock_ms| spawn(&counter, move |counter| take(counter, clock_ms)));
+            let bound = counter.seal().unwrap();
+            let from_ms = layout().time_of(bound) + 1;
+            counter.open(&layout(), 0, 1, from_ms..from_ms + 2);
+            let ids = join(callers);
+            assert!(ids.iter().all(|id| layout().time_of(*id) < from_ms + 2), "{ids:?} after {bound}");
+            ids
+        });
+    }
+}
+
+#[test]
+fn stamps_differ_and_ascend_whatever_the_clocks_say() {
+    let stamp = |unix_ms: i64, count: u128| id_gen_core::ordered::least(unix_ms).unwrap() | count << 58;
+    check([stamp(4, 0), stamp(4, 1), stamp(5, 0), stamp(5, 1), stamp(5, 2), stamp(5, 3)], || {
+        let stamps = Arc::new(Stamps::default());
+        join(
+            [[4, 4], [5, 3]]
+                .map(|clock| spawn(&stamps, move |stamps| clock.map(|now_ms| stamps.next(now_ms, 0)).into())),
+        )
+    });
+}

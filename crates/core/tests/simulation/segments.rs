@@ -1,0 +1,79 @@
+//! One server's buffer of a SEGMENT or SERIAL namespace.
+
+use crate::ledger::{Event, Ledger};
+use id_gen_core::segment::{Buffer, PeriodView};
+use id_gen_core::sizing::{Order, adapted_size};
+use std::collections::BTreeMap;
+
+const STEP: i64 = 3;
+const CAP: i64 = 1_000_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    /// Pairs a grant with its claim, as the connection that carries both does.
+    number: u64,
+    pub period: i32,
+    pub order: Order,
+}
+
+#[derive(Default)]
+pub struct Segments {
+    buffer: Buffer,
+    periods: PeriodView,
+    wanted_period: Option<i32>,
+    awaited: Option<u64>,
+    last_size: i64,
+    granted_at_ms: i64,
+    /// What the next ID of each period must exceed.
+    floors: BTreeMap<i32, i64>,
+}
+
+impl Segments {
+    /// Returns whether the caller got any ID.
+    pub fn call(&mut self, period: i32, want: i64, ledger: &mut Ledger) -> bool {
+        self.buffer.turn();
+        let view = self.periods.read().filter(|view| view.period == period);
+        let run = view.and_then(|view| self.periods.take(&self.buffer, view, want, CAP));
+        if run.is_none() || self.buffer.claim_prefetch() {
+            self.wanted_period = Some(period);
+        }
+        let Some(run) = run else { return false };
+        let floor = self.floors.insert(period, run.last()).unwrap_or(0);
+        assert!(run.first > floor && run.count <= want, "{run:?} follows {floor} in period {period}");
+        run.ids().for_each(|counter| ledger.record_counter(period, counter));
+        true
+    }
+
+    /// As `id_gen.advance`, `by` IDs past the last one issued.
+    pub fn advance(&mut self, by: i64) {
+        let view = self.periods.read().unwrap();
+        if let Some(floor) = self.floors.get_mut(&view.period) {
+            *floor += by;
+            self.buffer.skip_past(*floor + view.offset);
+        }
+    }
+
+    /// Gives up on any earlier claim.
+    pub fn next_claim(&mut self, number: u64, clock_ms: i64) -> Option<Claim> {
+        let period = self.wanted_period?;
+        let high_water = self.periods.high_water(&self.buffer, period);
+        if high_water.is_some() && self.buffer.has_next() {
+            return None;
+        }
+        self.awaited = Some(number);
+        let size_wanted = adapted_size(self.last_size, (clock_ms - self.granted_at_ms) * 100);
+        let high_water = high_water.unwrap_or(0).max(self.floors.get(&period).copied().unwrap_or(0));
+        Some(Claim { number, period, order: Order { high_water, size_min: STEP, size_wanted, cap: CAP } })
+    }
+
+    pub fn apply(&mut self, claim: &Claim, (first, last): (i64, i64), clock_ms: i64, ledger: &mut Ledger) {
+        if self.awaited.take_if(|number| *number == claim.number).is_none() {
+            return;
+        }
+        if self.periods.high_water(&self.buffer, claim.period).is_none() && self.floors.contains_key(&claim.period) {
+            ledger.tally.note(Event::PeriodRevisited);
+        }
+        self.periods.offer(&self.buffer, claim.period, first, last);
+        (self.wanted_period, self.last_size, self.granted_at_ms) = (None, last - first + 1, clock_ms);
+    }
+}
