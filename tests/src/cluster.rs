@@ -210,6 +210,7 @@ impl Cluster {
                 // The dynamic linker expands $LIB.
                 .env("LD_PRELOAD", "/usr/$LIB/faketime/libfaketime.so.1")
                 .env("FAKETIME_TIMESTAMP_FILE", self.directory().join("clock"))
+                .env("TZ", "UTC")
                 .envs([("FAKETIME_NO_CACHE", "1"), ("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);
         }
         *self.postmaster.lock().unwrap() = Some(command.spawn().unwrap());
