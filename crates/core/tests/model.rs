@@ -150,6 +150,16 @@ mod period_view {
     }
 
     #[test]
+    fn a_view_is_never_half_of_each_period() {
+        check([(0, 0), (7, -5)], || {
+            let dated = Arc::new(Dated::default());
+            let reader = spawn(&dated, |dated| dated.0.read().iter().map(|view| (view.period, view.offset)).collect());
+            dated.0.offer(&dated.1, 7, 5, 6);
+            join([reader])
+        });
+    }
+
+    #[test]
     fn a_period_that_returns_goes_on_from_its_new_grant() {
         check([(1, 5), (2, 1), (1, 20), (1, 21)], || flip(&[(2, 1, 3), (1, 20, 21)], 1));
     }

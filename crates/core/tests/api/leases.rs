@@ -108,3 +108,25 @@ fn a_holder_asks_again_with_its_token_renews_early_and_replaces_a_lost_lease() {
     let next = [(); 2].map(|()| holder.next_request(&ring, &counter, &idle(NOW_MS)));
     assert!(matches!(next, [Some(Request::Release(_)), Some(Request::Acquire(_))]), "{next:?}");
 }
+
+/// Too rare for a few thousand random schedules to find.
+#[test]
+fn a_token_granted_twice_does_not_span_the_lease_between() {
+    let (ring, counter, mut holder) = (ring(0), Counter::default(), Holder::default());
+    let Some(Request::Acquire(request)) = holder.next_request(&ring, &counter, &situation(NOW_MS)) else { panic!() };
+    let follow = |row: &Worker, request: Acquire| {
+        acquire(&ring, std::slice::from_ref(row), &Acquire { clock_ms: row.until_ms, ..request }, row.until_ms).unwrap()
+    };
+    let first = acquire(&ring, &[], &request, NOW_MS).unwrap();
+    let between = follow(&first, Acquire { instance_id: "west".into(), ..after_restart(0) });
+    let second = follow(&between, request.clone());
+
+    // Only now does the first reply arrive.
+    holder.apply(&ring, &counter, &Request::Acquire(request), first.grant(), NOW_MS);
+    let renewal = holder.next_request(&ring, &counter, &situation(between.from_ms)).unwrap();
+    assert_eq!(holder.apply(&ring, &counter, &renewal, second.grant(), between.from_ms), Some(0));
+    assert!(counter.take(&ring.layout, 1, false, || between.from_ms).is_err());
+
+    let Some(Request::Release(rest)) = holder.next_request(&ring, &counter, &situation(NOW_MS)) else { panic!() };
+    assert_eq!(release(&second, &rest).unwrap().until_ms, between.until_ms);
+}

@@ -34,6 +34,7 @@ impl Authority {
             },
             Request::Renew(request) => {
                 let renewed = self.row(request.worker_id).and_then(|row| renew(row, request, now_ms));
+                assert!(renewed.iter().all(|row| row.token == request.token.to_string()), "{renewed:?} is another's");
                 renewed.map_or(Reply::Lost, |worker| self.store(worker))
             }
             Request::Release(request) => {

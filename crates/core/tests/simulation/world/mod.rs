@@ -1,5 +1,7 @@
 //! One schedule: a run of random steps and faults, then a calm in which every server must recover.
 
+mod faults;
+
 use crate::Rng;
 use crate::authority::Authority;
 use crate::clock::Clock;
@@ -9,7 +11,7 @@ use crate::server::{Memory, Server};
 use id_gen_core::layout::Layout;
 use id_gen_core::lease::authority::Status;
 use id_gen_core::lease::{ClockPolicy, Reply, Request, Ring};
-use rand::seq::{IndexedMutRandom, IndexedRandom};
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 const STEPS: usize = 800;
@@ -47,6 +49,8 @@ pub struct World {
     servers: Vec<Server>,
     /// Each message, with the server that it comes from or goes to.
     network: Vec<(usize, Message)>,
+    /// Messages that stay away while many later ones pass.
+    held_back: Vec<(usize, Message)>,
     /// The source of tokens and claim numbers.
     beats: u64,
     ledger: Ledger,
@@ -81,6 +85,7 @@ impl World {
             authority: Authority::default(),
             servers,
             network: Vec::new(),
+            held_back: Vec::new(),
             beats: 0,
             ledger: Ledger::default(),
         }
@@ -123,66 +128,6 @@ impl World {
             15..18 => self.beat(server),
             _ => drop(self.call(server)),
         }
-    }
-
-    fn fault(&mut self, server: usize) {
-        let (rng, target) = (&mut self.rng, &mut self.servers[server]);
-        let message = rng.random_range(0..self.network.len().max(1));
-        let fault = match rng.random_range(0..20) {
-            0..5 => {
-                target.clock.disturb(rng, self.ttl_ms);
-                "its clock is disturbed"
-            }
-            5 => {
-                self.authority.clock.disturb(rng, self.ttl_ms);
-                "the authority's clock is disturbed"
-            }
-            6 => {
-                target.paused_until_ms = self.true_ms + rng.random_range(0..3 * self.ttl_ms);
-                "pauses"
-            }
-            7 | 8 => {
-                target.memory = Memory::default();
-                "crashes"
-            }
-            9 | 10 => {
-                target.stop();
-                self.beat(server);
-                // Otherwise only the keeper left, and shared memory stays.
-                if self.rng.random_bool(0.5) {
-                    self.servers[server].memory = Memory::default();
-                }
-                "exits cleanly"
-            }
-            11 => {
-                target.memory.switch = true;
-                "is told to switch"
-            }
-            12 => {
-                target.policy = *POLICIES.choose(rng).unwrap();
-                target.memory.segments.advance(rng.random_range(0..10));
-                "gets a new policy, and its segments are advanced"
-            }
-            13 | 14 => {
-                let Some(row) = self.authority.workers.choose_mut(rng) else { return };
-                match row.status {
-                    Status::Disabled => row.status = Status::Expired,
-                    _ if rng.random_bool(0.3) => row.token = "edited".into(),
-                    _ => row.status = Status::Disabled,
-                }
-                "a DBA edits a worker"
-            }
-            _ if self.network.is_empty() => return,
-            15 | 16 => {
-                self.network.remove(message);
-                "a message is lost"
-            }
-            _ => {
-                self.network.push(self.network[message].clone());
-                "a message is duplicated"
-            }
-        };
-        self.trace(server, format_args!("{fault}"));
     }
 
     fn pass(&mut self, elapsed_ms: i64) {
@@ -246,6 +191,7 @@ impl World {
         for server in &mut self.servers {
             (server.clock, server.paused_until_ms) = (Clock::default(), 0);
         }
+        self.network.append(&mut self.held_back);
         self.deliver_all();
         let worker_count = self.ring.layout.worker_count() as usize;
         let has_spares = worker_count - self.authority.workers.len() >= 2 * self.servers.len();
