@@ -32,13 +32,18 @@ struct Shared {
 impl Clients {
     /// Each client repeats `sql`, whose rows are IDs, in the database `postgres`.
     pub fn start(cluster: &Cluster, count: usize, sql: &str) -> Self {
+        Self::on_port(cluster.port(), count, sql)
+    }
+
+    /// The same, for a server on loopback that something else has started.
+    pub fn on_port(port: u16, count: usize, sql: &str) -> Self {
+        let conninfo = format!("host=127.0.0.1 port={port} user=postgres dbname=postgres");
         let shared = Arc::new(Shared::default());
         let spawn = |session| {
-            let (shared, sql) = (shared.clone(), sql.to_owned());
-            let conninfo = format!("{} dbname=postgres", cluster.conninfo());
+            let (shared, sql, conninfo) = (shared.clone(), sql.to_owned(), conninfo.clone());
             thread::spawn(move || shared.repeat(session, &conninfo, &sql))
         };
-        let sessions: Vec<Session> = (0..count).map(|_| cluster.session()).collect();
+        let sessions: Vec<Session> = (0..count).map(|_| Session::connect(&conninfo).unwrap()).collect();
         let threads = sessions.into_iter().map(spawn).collect();
         Self { shared, threads }
     }

@@ -87,10 +87,7 @@ impl Builder {
             postmaster: Mutex::new(None),
         };
         create_data(&cluster);
-        cluster.append_settings(&[
-            format!("port = {}", cluster.port),
-            format!("unix_socket_directories = '{}'", cluster.directory().display()),
-        ]);
+        cluster.append_address();
         cluster.append_settings(&self.settings);
         cluster.set_clock("+0");
         cluster.start_again();
@@ -169,6 +166,14 @@ impl Cluster {
         assert!(self.session().one::<bool>("SELECT pg_promote()"));
     }
 
+    /// Replaces a stopped server's data with a base backup, and starts it as a standby on its old port.
+    pub fn rebuild_as_standby_of(&self, primary: &Cluster) {
+        fs::remove_dir_all(self.data()).unwrap();
+        self.back_up(primary, &["--write-recovery-conf"]);
+        self.append_address();
+        self.start_again();
+    }
+
     /// A fast shutdown, which is the clean kind.
     pub fn stop(&self) {
         self.shut_down(Signal::SIGINT);
@@ -245,6 +250,13 @@ impl Cluster {
 
     fn back_up(&self, source: &Cluster, options: &[&str]) {
         run(source.tool("pg_basebackup").args(["--checkpoint=fast", "--no-sync", "-D"]).arg(self.data()).args(options));
+    }
+
+    fn append_address(&self) {
+        self.append_settings(&[
+            format!("port = {}", self.port),
+            format!("unix_socket_directories = '{}'", self.directory().display()),
+        ]);
     }
 
     /// Adds lines to postgresql.conf, for the next start.

@@ -3,6 +3,7 @@
 mod checks;
 mod clients;
 mod cluster;
+mod fleet;
 mod process;
 mod proxy;
 mod session;
@@ -11,6 +12,7 @@ mod shorthand;
 pub use checks::{assert_ascending, assert_distinct, eventually};
 pub use clients::{Clients, Seen};
 pub use cluster::{Builder, Cluster};
+pub use fleet::{GRANTED, PASSING_STATES, Traffic, coordinator_among};
 pub use process::{Signal, free_port, project_root, run, server_command, signal};
 pub use proxy::Proxy;
 pub use session::{Failure, Session};
