@@ -1,0 +1,12 @@
+//! One ID space across shards, standbys and failovers.
+
+mod access;
+mod failover;
+mod joining;
+mod outage;
+mod publication;
+mod secrets;
+mod setup;
+mod shards;
+mod skip;
+mod standby;
