@@ -6,6 +6,7 @@ mod cluster;
 mod fleet;
 mod process;
 mod proxy;
+mod scenes;
 mod session;
 mod shorthand;
 
@@ -15,5 +16,6 @@ pub use cluster::{Builder, Cluster};
 pub use fleet::{GRANTED, PASSING_STATES, Traffic, coordinator_among};
 pub use process::{Signal, free_port, project_root, run, server_command, signal};
 pub use proxy::Proxy;
+pub use scenes::{GENERATORS, literal};
 pub use session::{Failure, Session};
 pub use shorthand::lasting;
