@@ -136,12 +136,21 @@ CREATE TABLE id_gen.id_consumed_event (
 COMMENT ON TABLE id_gen.id_consumed_event IS 'The events that id_consume_once has seen.';
 
 CREATE TABLE id_gen.id_membership (
-    role         text PRIMARY KEY CHECK (role IN ('authority', 'member')),
+    role         text NOT NULL CHECK (role IN ('authority', 'member')),
     authority_id text NOT NULL,
-    since        timestamptz NOT NULL DEFAULT clock_timestamp()
+    since        timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (role, authority_id)
 );
-COMMENT ON TABLE id_gen.id_membership IS 'The name that this database grants under, and the authority that it has joined.';
+INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', pg_catalog.gen_random_uuid());
+COMMENT ON TABLE id_gen.id_membership IS 'The names that this database grants under, and the authority that it has joined.';
 
-SELECT pg_catalog.pg_extension_config_dump(pg_catalog.format('id_gen.%I', name)::regclass, '')
-FROM pg_catalog.unnest(ARRAY['id_namespace', 'id_key', 'id_segment', 'id_counter', 'id_worker', 'id_worker_history',
-                             'id_issue_log', 'id_claim_record', 'id_consumed_event', 'id_membership']) AS name;
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_namespace', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_key', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_segment', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_counter', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_worker', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_worker_history', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_issue_log', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_claim_record', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_consumed_event', '');
+SELECT pg_catalog.pg_extension_config_dump('id_gen.id_membership', '');

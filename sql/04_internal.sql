@@ -2,61 +2,61 @@
 -- underscore are not for applications, and may change.
 
 CREATE FUNCTION id_gen._check_namespace() RETURNS trigger
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'check_namespace';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_check_namespace';
 COMMENT ON FUNCTION id_gen._check_namespace() IS 'Internal: checks a registry row and fills in its defaults.';
 
 CREATE FUNCTION id_gen._namespace_changed() RETURNS trigger
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'namespace_changed';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_changed';
 COMMENT ON FUNCTION id_gen._namespace_changed() IS 'Internal: logs a registry change and tells every session.';
 
 CREATE FUNCTION id_gen._derive_column() RETURNS trigger
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'derive_column';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_derive_column';
 COMMENT ON FUNCTION id_gen._derive_column() IS 'Internal: the trigger that id_gen.derive creates.';
 
 CREATE FUNCTION id_gen._is_own_write() RETURNS boolean
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'is_own_write';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_is_own_write';
 COMMENT ON FUNCTION id_gen._is_own_write() IS 'Internal: whether the library itself runs this statement.';
 
 CREATE FUNCTION id_gen._registration(namespace text) RETURNS jsonb
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'registration';
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_registration';
 COMMENT ON FUNCTION id_gen._registration(text) IS
     'Internal: what a namespace''s definition implies; fails if it is unknown.';
 
 CREATE FUNCTION id_gen._differences(namespace text, columns json) RETURNS text
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'definition_differences';
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_definition_differences';
 COMMENT ON FUNCTION id_gen._differences(text, json) IS
     'Internal: how a registration differs from these frozen columns.';
 
 CREATE FUNCTION id_gen._canonical_layout(layout text) RETURNS text
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'canonical_layout';
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_canonical_layout';
 COMMENT ON FUNCTION id_gen._canonical_layout(text) IS 'Internal: the list that a layout''s leases are stored under.';
 
 CREATE FUNCTION id_gen._worker_count(layout text) RETURNS bigint
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'worker_count';
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_worker_count';
 COMMENT ON FUNCTION id_gen._worker_count(text) IS 'Internal: how many worker IDs a layout has in one datacenter.';
 
-CREATE FUNCTION id_gen._log_admin(namespace text, change jsonb) RETURNS boolean
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'log_admin';
-COMMENT ON FUNCTION id_gen._log_admin(text, jsonb) IS 'Internal: writes an ADMIN row in this transaction.';
+CREATE FUNCTION id_gen._log_admin(namespace text, change json) RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_log_admin';
+COMMENT ON FUNCTION id_gen._log_admin(text, json) IS 'Internal: writes an ADMIN row in this transaction.';
 
-CREATE FUNCTION id_gen._lift_above(namespace text, relation regclass, column_name name, holds_text boolean)
+CREATE FUNCTION id_gen._lift_above(namespace text, relation oid, quoted_table text, quoted_column text, holds text)
     RETURNS bigint
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'lift_above';
-COMMENT ON FUNCTION id_gen._lift_above(text, regclass, name, boolean) IS
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_lift_above';
+COMMENT ON FUNCTION id_gen._lift_above(text, oid, text, text, text) IS
     'Internal: advances a namespace past a column; NULL if it was already past.';
 
 CREATE FUNCTION id_gen._stats(registration json) RETURNS jsonb
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'namespace_stats';
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_stats';
 COMMENT ON FUNCTION id_gen._stats(json) IS 'Internal: one row of id_gen.stats.';
 
 CREATE FUNCTION id_gen._capacity(registration json) RETURNS jsonb
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'namespace_capacity';
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_capacity';
 COMMENT ON FUNCTION id_gen._capacity(json) IS 'Internal: one row of id_gen.capacity.';
 
 CREATE FUNCTION id_gen._findings() RETURNS jsonb
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'runtime_findings';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_runtime_findings';
 COMMENT ON FUNCTION id_gen._findings() IS 'Internal: the rows of id_gen.health that come from shared memory.';
 
-CREATE FUNCTION id_gen._serve(call text) RETURNS text
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'serve';
-COMMENT ON FUNCTION id_gen._serve(text) IS 'Internal: grants segments and leases to a member, as JSON.';
+CREATE FUNCTION id_gen._serve(call bytea) RETURNS text
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_serve';
+COMMENT ON FUNCTION id_gen._serve(bytea) IS 'Internal: grants segments and leases to a member, as JSON.';

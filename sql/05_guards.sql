@@ -46,12 +46,12 @@ BEGIN
             HINT = format('Give a worker ID below %s, and a finite lease_until.', id_gen._worker_count(NEW.layout));
     END IF;
     IF TG_OP = 'UPDATE' THEN
-        PERFORM id_gen._log_admin(NULL, jsonb_build_object('action', 'update worker',
+        PERFORM id_gen._log_admin(NULL, json_build_object('action', 'update worker',
             'old', to_jsonb(OLD) - 'lease_token', 'new', to_jsonb(NEW) - 'lease_token'));
     ELSIF NEW.generation = 0 AND NEW.stamp = '' THEN
         -- A restored row has a stamp, and its log comes with it.
         NEW.stamp := 'by hand';
-        PERFORM id_gen._log_admin(NULL, jsonb_build_object('action', 'insert worker', 'new', to_jsonb(NEW) - 'lease_token'));
+        PERFORM id_gen._log_admin(NULL, json_build_object('action', 'insert worker', 'new', to_jsonb(NEW) - 'lease_token'));
     END IF;
     RETURN NEW;
 END

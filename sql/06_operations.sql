@@ -1,29 +1,29 @@
 -- What a DBA calls.
 
 CREATE FUNCTION id_gen.advance(namespace text, past bigint, scope text DEFAULT NULL) RETURNS boolean
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'advance';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_advance';
 COMMENT ON FUNCTION id_gen.advance(text, bigint, text) IS
     'Makes every later ID exceed past. It does not roll back, and never lowers.';
 
 CREATE FUNCTION id_gen.forget(namespace text) RETURNS boolean
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'forget';
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_forget';
 COMMENT ON FUNCTION id_gen.forget(text) IS 'Removes a DISABLED namespace. Its IDs may then be issued again.';
 
 CREATE FUNCTION id_gen.switch_worker() RETURNS boolean
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'switch_worker';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_switch_worker';
 COMMENT ON FUNCTION id_gen.switch_worker() IS 'Takes another worker ID now, for each layout in the registry.';
 
 CREATE FUNCTION id_gen.reset_stats() RETURNS boolean
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'reset_stats';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_reset_stats';
 COMMENT ON FUNCTION id_gen.reset_stats() IS 'Sets this database''s rows of id_gen.stats to zero.';
 
 CREATE FUNCTION id_gen.sync_namespaces() RETURNS boolean
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'sync_namespaces';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_sync_namespaces';
 COMMENT ON FUNCTION id_gen.sync_namespaces() IS
     'Copies the coordinator''s namespaces and keys here. It never overwrites.';
 
 CREATE FUNCTION id_gen.detach() RETURNS boolean
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'detach';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_detach';
 COMMENT ON FUNCTION id_gen.detach() IS
     'Lets a former member claim by itself. Its IDs may then collide with the other members''.';
 
@@ -145,7 +145,7 @@ BEGIN
             HINT = 'Use one of: log, claims, events, leases.';
     END CASE;
     GET DIAGNOSTICS purged = ROW_COUNT;
-    PERFORM id_gen._log_admin(NULL, jsonb_build_object('action', 'purge', 'what', what, 'before', cutoff, 'rows', purged));
+    PERFORM id_gen._log_admin(NULL, json_build_object('action', 'purge', 'what', what, 'before', cutoff, 'rows', purged));
     RETURN purged;
 END
 $$;

@@ -24,7 +24,8 @@ COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
 
 CREATE VIEW id_gen._issued_columns AS
     SELECT DISTINCT c.relation, c.column_name, c.id_max, c.length_max, call[2] COLLATE "C" AS namespace,
-           call[1] = 'string' AS holds_text
+           call[1] = 'string' AS holds_text,
+           CASE WHEN call[1] = 'string' THEN 'texts' WHEN c.holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds
     FROM pg_catalog.pg_proc p
     JOIN pg_catalog.pg_depend d ON (d.refclassid, d.refobjid, d.classid)
                                  = ('pg_catalog.pg_proc'::regclass, p.oid, 'pg_catalog.pg_attrdef'::regclass)
@@ -33,7 +34,7 @@ CREATE VIEW id_gen._issued_columns AS
     JOIN id_gen._columns c ON (c.relation, c.attnum) = (a.adrelid, a.adnum)
     CROSS JOIN pg_catalog.regexp_matches(pg_catalog.pg_get_expr(a.adbin, a.adrelid),
         'id_next_(int64|string)\(\(?''([a-z0-9_.-]+)''::[a-z ]+\)', 'g') AS call
-    WHERE p.probin = 'MODULE_PATHNAME' AND p.prosrc IN ('id_next_int64', 'id_next_string');
+    WHERE p.probin = 'MODULE_PATHNAME' AND p.proname IN ('id_next_int64', 'id_next_string');
 COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT issues from a namespace.';
 
 CREATE FUNCTION id_gen._owned_column(relation regclass, column_name name) RETURNS id_gen._columns
@@ -101,7 +102,7 @@ BEGIN
     RETURN CASE WHEN id_gen._add_trigger(relation, 'derive', column_name,
             format('BEFORE INSERT OR UPDATE ON %s FOR EACH ROW EXECUTE FUNCTION id_gen._derive_column', relation),
             ARRAY[column_name::text, namespace, from_column::text])
-        THEN id_gen._log_admin(namespace, jsonb_build_object(
+        THEN id_gen._log_admin(namespace, json_build_object(
             'action', 'derive', 'relation', relation::text, 'column', column_name, 'from_column', from_column))
         ELSE false END;
 END
@@ -130,7 +131,7 @@ BEGIN
         PERFORM id_gen._add_trigger(relation, 'pin', column_name, 'BEFORE ' || definition, ARRAY[column_name::text]);
     END IF;
     RETURN CASE WHEN id_gen._add_trigger(relation, 'freeze', column_name, 'AFTER ' || definition, ARRAY[column_name::text])
-        THEN id_gen._log_admin(NULL, jsonb_build_object('action', 'freeze_key', 'relation', relation::text, 'column', column_name))
+        THEN id_gen._log_admin(NULL, json_build_object('action', 'freeze_key', 'relation', relation::text, 'column', column_name))
         ELSE false END;
 END
 $$;

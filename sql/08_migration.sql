@@ -2,7 +2,7 @@
 
 CREATE FUNCTION id_gen._repair_column(relation regclass, column_name name) RETURNS bigint
     LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT max(id_gen._lift_above(c.namespace, c.relation, c.column_name, c.holds_text))
+    SELECT max(id_gen._lift_above(c.namespace, c.relation, c.relation::text, quote_ident(c.column_name), c.holds))
     FROM id_gen._issued_columns c WHERE (c.relation, c.column_name) = ($1, $2)
 $$;
 COMMENT ON FUNCTION id_gen._repair_column IS 'Internal: lifts the namespace of a column''s DEFAULT above that column.';
@@ -22,7 +22,8 @@ BEGIN
         FOREACH issued IN ARRAY columns LOOP
             BEGIN
                 advanced_past := greatest(advanced_past,
-                    id_gen._lift_above(issued.namespace, issued.relation, issued.column_name, issued.holds_text));
+                    id_gen._lift_above(issued.namespace, issued.relation, issued.relation::text,
+                                       quote_ident(issued.column_name), issued.holds));
             EXCEPTION WHEN invalid_parameter_value THEN
                 -- One column that cannot be passed must not leave the others unrepaired.
                 GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
@@ -126,7 +127,7 @@ BEGIN
     END IF;
 
     IF new_default IS DISTINCT FROM old_default THEN
-        RETURN id_gen._log_admin(namespace, jsonb_build_object(
+        RETURN id_gen._log_admin(namespace, json_build_object(
             'action', 'adopt', 'relation', relation::text, 'column', column_name,
             'old', CASE WHEN target.is_identity THEN 'identity' ELSE old_default END, 'new', new_default));
     END IF;

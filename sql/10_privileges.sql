@@ -33,7 +33,7 @@ BEGIN
     FOREACH what IN ARRAY grants LOOP
         EXECUTE format(CASE WHEN granted THEN 'GRANT %s TO %I' ELSE 'REVOKE %s FROM %I' END, what, role);
     END LOOP;
-    RETURN id_gen._log_admin(NULL, jsonb_build_object(
+    RETURN id_gen._log_admin(NULL, json_build_object(
         'action', format('%s_%s', CASE WHEN granted THEN 'grant' ELSE 'revoke' END, rights), 'role', role));
 END
 $$;

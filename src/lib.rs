@@ -1,0 +1,39 @@
+//! id_gen: IDs from a governed registry, never the same one twice.
+//!
+//! Each module imports only from those listed after it:
+//! `api`, `monitor`, `generator`, `keeper`, `store`, `registry`, `shmem`, `settings`, `pg`.
+
+mod api;
+mod generator;
+mod keeper;
+mod monitor;
+mod pg;
+mod registry;
+mod settings;
+mod shmem;
+mod store;
+
+pgrx::pg_module_magic!();
+
+// For `cargo pgrx`, which must join these in the order of their names, as scripts/build does.
+pgrx::extension_sql_file!("../sql/01_tables.sql", name = "tables");
+pgrx::extension_sql_file!("../sql/02_issuing.sql", name = "issuing", requires = ["tables"]);
+pgrx::extension_sql_file!("../sql/03_reading.sql", name = "reading", requires = ["issuing"]);
+pgrx::extension_sql_file!("../sql/04_internal.sql", name = "internal", requires = ["reading"]);
+pgrx::extension_sql_file!("../sql/05_guards.sql", name = "guards", requires = ["internal"]);
+pgrx::extension_sql_file!("../sql/06_operations.sql", name = "operations", requires = ["guards"]);
+pgrx::extension_sql_file!("../sql/07_columns.sql", name = "columns", requires = ["operations"]);
+pgrx::extension_sql_file!("../sql/08_migration.sql", name = "migration", requires = ["columns"]);
+pgrx::extension_sql_file!("../sql/09_monitoring.sql", name = "monitoring", requires = ["migration"]);
+pgrx::extension_sql_file!("../sql/10_privileges.sql", name = "privileges", requires = ["monitoring"]);
+
+#[pgrx::pg_guard]
+pub extern "C-unwind" fn _PG_init() {
+    if pg::process::is_preloading() {
+        settings::define_for_server(registry::cache::invalidate);
+        shmem::request();
+    }
+    settings::define_for_sessions();
+    registry::cache::listen();
+    generator::newborn::listen();
+}

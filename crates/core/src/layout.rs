@@ -201,8 +201,12 @@ impl Layout {
         self.worker.max() + 1
     }
 
+    pub fn greatest_id(&self) -> i64 {
+        self.pack(self.last_tick(), 0, 0) | ((1 << self.time.shift) - 1)
+    }
+
     pub fn parts(&self, id: i64) -> Result<Parts> {
-        let greatest = self.pack(self.last_tick(), 0, 0) | ((1 << self.time.shift) - 1);
+        let greatest = self.greatest_id();
         if !(0..=greatest).contains(&id) {
             return Err(Error::bad_argument(
                 format!("{id} is not a snowflake of layout \"{self}\""),

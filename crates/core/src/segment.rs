@@ -51,10 +51,15 @@ impl Buffer {
         }
     }
 
-    /// Whether the caller should ask for the next range: true once in each, at 70%.
+    /// Whether 70% of the current range is used, and nobody has claimed its prefetch yet.
     #[inline]
+    pub fn is_prefetch_due(&self) -> bool {
+        self.cursor.load(SeqCst) >= self.prefetch_at.load(SeqCst)
+    }
+
+    /// Whether the caller should ask for the next range: true once in each.
     pub fn claim_prefetch(&self) -> bool {
-        self.cursor.load(SeqCst) >= self.prefetch_at.load(SeqCst) && self.prefetch_at.swap(i64::MAX, SeqCst) != i64::MAX
+        self.is_prefetch_due() && self.prefetch_at.swap(i64::MAX, SeqCst) != i64::MAX
     }
 
     /// Makes the prefetched range current, if the current one is used up.

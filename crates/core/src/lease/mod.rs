@@ -17,7 +17,7 @@ pub enum ClockPolicy {
 }
 
 /// The worker IDs of one layout in one datacenter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ring {
     pub layout: Layout,
     pub datacenter_code: i32,

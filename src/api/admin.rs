@@ -1,0 +1,88 @@
+//! What a DBA calls, and what the DBA functions in `sql/` build on.
+
+use crate::generator::advance::{self, Holds};
+use crate::generator::snowflake;
+use crate::keeper::client;
+use crate::keeper::letter::Letter;
+use crate::monitor;
+use crate::pg::call::sql_functions;
+use crate::pg::table::Table;
+use crate::pg::value::Json;
+use crate::pg::{Oid, transaction};
+use crate::registry::{self, cache};
+use crate::shmem::database;
+use crate::store::log::{self, Caller, Entry};
+use crate::store::{self, namespaces};
+use id_gen_core::definition::{Columns, Definition, differences};
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
+use serde_json::{Value, json};
+
+/// Logs what no rollback undoes, so that the row does not roll back either.
+fn log_for_good(action: &str) -> Result<()> {
+    let entry = Entry::admin(Caller::current(), None, &json!({ "action": action }));
+    if registry::namespaces_table()?.is_uncommitted() {
+        log::write(&entry)
+    } else if transaction::on_standby() {
+        Ok(())
+    } else {
+        client::send(database::attach()?, &Letter::Log(entry)).map(drop)
+    }
+}
+
+sql_functions! {
+    fn advance(namespace: Option<String>, past: Option<i64>, scope: Option<String>) -> Result<Option<bool>> {
+        let (Some(namespace), Some(past)) = (namespace, past) else { return Ok(None) };
+        advance::advance(&*cache::get(&namespace)?, past, scope.as_deref()).map(Some)
+    }
+
+    fn forget(namespace: String) -> Result<bool> {
+        registry::get(&namespace)?;
+        transaction::require_writable("forget a namespace")?;
+        if namespaces::remove(&namespace)? {
+            return Ok(true);
+        }
+        let hint = "Set its status to DISABLED first, and make sure that nothing still holds its IDs.";
+        Err(Error::new(SqlState::WRONG_STATE, format!("namespace {} is not DISABLED", quoted(&namespace)), hint))
+    }
+
+    fn switch_worker() -> Result<bool> {
+        database::attach()?;
+        let has_switched = snowflake::switch_workers()?;
+        if has_switched {
+            log_for_good("switch_worker")?;
+        }
+        Ok(has_switched)
+    }
+
+    fn reset_stats() -> Result<bool> {
+        monitor::reset()?;
+        log_for_good("reset_stats").map(|()| true)
+    }
+
+    /// `table_name` and `column` are quoted for SQL.
+    fn lift_above(namespace: String, table: Oid, table_name: String, column: String, holds: String) -> Result<Option<i64>> {
+        let holds = match holds.as_str() {
+            "numbers" => Holds::Numbers,
+            "texts" => Holds::Texts,
+            _ => Holds::Digits,
+        };
+        advance::above_column(&*cache::get(&namespace)?, Table(table), &table_name, &column, holds)
+    }
+
+    fn registration(namespace: String) -> Result<Value> {
+        Ok(monitor::reach(&registry::get(&namespace)?).into())
+    }
+
+    fn definition_differences(namespace: String, columns: Json<Columns>) -> Result<Option<String>> {
+        Ok(differences(&registry::get(&namespace)?.definition.traits(), &Definition::new(&columns.0)?.traits()))
+    }
+
+    fn log_admin(namespace: Option<String>, change: Json<Value>) -> Result<bool> {
+        log::admin(namespace.as_deref(), change.0).map(|()| true)
+    }
+
+    fn is_own_write() -> Result<bool> {
+        Ok(store::is_own_write())
+    }
+}

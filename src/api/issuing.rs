@@ -1,0 +1,51 @@
+//! What applications call to get IDs.
+
+use crate::generator::{self, claim, quick};
+use crate::pg::call::{Record, quick_sql_function, sql_functions};
+use crate::pg::transaction;
+use crate::pg::value::Int64Array;
+use crate::store::claims;
+use id_gen_core::text::Text;
+use id_gen_core::{Error, Result, keys};
+
+quick_sql_function!(id_next_int64, quick::int64, |namespace| generator::int64(namespace, Ok(None)));
+quick_sql_function!(id_next_string, quick::text, |namespace| generator::text(namespace, Ok(None)));
+quick_sql_function!(id_next_uuid, quick::uuid, generator::uuid);
+
+fn given(scope: &Result<String>) -> Result<Option<&str>> {
+    scope.as_deref().map(Some).map_err(Error::clone)
+}
+
+// An argument taken as a `Result` fails inside the call, where the failure is counted and logged.
+sql_functions! {
+    fn id_next_scoped_int64(namespace: Option<String>, scope: Result<String>) -> Result<Option<i64>> {
+        namespace.map(|namespace| generator::int64(&namespace, given(&scope))).transpose()
+    }
+
+    fn id_next_scoped_string(namespace: Option<String>, scope: Result<String>) -> Result<Option<Text>> {
+        namespace.map(|namespace| generator::text(&namespace, given(&scope))).transpose()
+    }
+
+    fn id_next_batch_int64(namespace: Option<String>, size: Result<i64>) -> Result<Option<Int64Array>> {
+        namespace.map(|namespace| generator::batch(&namespace, size)).transpose()
+    }
+
+    fn id_compose(namespace: Option<String>, parts: Result<Vec<Option<String>>>) -> Result<Option<String>> {
+        namespace.map(|namespace| generator::compose(&namespace, parts)).transpose()
+    }
+
+    fn id_claim(namespace: Option<String>, key: Result<String>, request_hash: Result<Option<String>>) -> Result<Record> {
+        let Some(namespace) = namespace else { return Ok(Record::NULL) };
+        let (claimed, is_new) = claim::claim(&namespace, key, request_hash)?;
+        Ok(Record::new(&[&claimed.id, &claimed.value, &is_new]))
+    }
+
+    fn id_consume_once(consumer_group: String, event_id: String) -> Result<bool> {
+        transaction::require_writable("consume an event")?;
+        claims::consume(&consumer_group, &event_id)
+    }
+
+    fn id_idempotency_key(parts: Vec<Option<String>>) -> Result<String> {
+        Ok(keys::idempotency_key(parts.iter().map(Option::as_deref)))
+    }
+}

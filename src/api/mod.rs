@@ -1,0 +1,10 @@
+//! The entry points that `sql/` declares. Each reads its arguments and hands over.
+
+mod admin;
+mod cluster;
+mod derive;
+mod issuing;
+mod monitoring;
+mod order_no;
+mod reading;
+mod registry_triggers;

@@ -1,0 +1,21 @@
+//! What the monitoring views call.
+
+use crate::monitor;
+use crate::pg::call::sql_functions;
+use crate::pg::value::Json;
+use crate::registry::{self, Registration, Row};
+use serde_json::{Value, json};
+
+sql_functions! {
+    fn namespace_stats(row: Json<Row>) -> Result<Value> {
+        monitor::stats(&Registration::new(registry::namespaces_table()?, row.0)?)
+    }
+
+    fn namespace_capacity(row: Json<Row>) -> Result<Value> {
+        monitor::capacity(&Registration::new(registry::namespaces_table()?, row.0)?)
+    }
+
+    fn runtime_findings() -> Result<Value> {
+        Ok(json!(monitor::findings()?))
+    }
+}

@@ -1,0 +1,86 @@
+//! Reading IDs, and writing them in another form.
+
+use crate::pg::call::{Record, sql_functions};
+use crate::pg::time::Timestamp;
+use crate::registry::{Namespace, cache};
+use id_gen_core::layout::Layout;
+use id_gen_core::text::{Text, wide};
+use id_gen_core::{Error, Result, ordered};
+use std::rc::Rc;
+
+/// A namespace whose IDs the caller may encode and decode.
+pub(super) fn readable(name: &str) -> Result<Rc<Namespace>> {
+    let namespace = cache::get(name)?;
+    namespace.authorize()?;
+    namespace.require_int64()?;
+    Ok(namespace)
+}
+
+fn beyond(what: &str) -> Error {
+    Error::bad_argument(
+        format!("that time is beyond the end of {what}"),
+        "Pass an earlier time. For an open range, leave the bound out.",
+    )
+}
+
+sql_functions! {
+    fn id_encode(namespace: String, id: i64) -> Result<Text> {
+        readable(&namespace)?.encode(id)
+    }
+
+    fn id_decode(namespace: String, value: String) -> Result<i64> {
+        readable(&namespace)?.decode(&value)
+    }
+
+    fn id_time_of_int64(id: i64, layout: String) -> Result<Timestamp> {
+        Timestamp::from_unix_ms(Layout::parse(&layout)?.parts(id)?.unix_ms)
+    }
+
+    fn id_time_of_uuid(id: u128) -> Result<Option<Timestamp>> {
+        wide::time_of_uuid(id).map(Timestamp::from_unix_ms).transpose()
+    }
+
+    fn id_time_of_text(id: String) -> Result<Option<Timestamp>> {
+        wide::time_of_text(&id)?.map(Timestamp::from_unix_ms).transpose()
+    }
+
+    fn id_parts(id: i64, layout: String) -> Result<Record> {
+        let parts = Layout::parse(&layout)?.parts(id)?;
+        Ok(Record::new(&[&Timestamp::from_unix_ms(parts.unix_ms)?, &parts.datacenter_code, &parts.worker_id, &parts.sequence]))
+    }
+
+    fn id_min_int64(at: Timestamp, layout: String) -> Result<i64> {
+        let layout = Layout::parse(&layout)?;
+        layout.least_id(at.unix_ms()).ok_or_else(|| beyond(&format!("layout \"{layout}\"")))
+    }
+
+    fn id_min_uuid(at: Timestamp) -> Result<u128> {
+        ordered::least(at.unix_ms()).ok_or_else(|| beyond("a UUIDv7's 48 bits"))
+    }
+
+    fn id_to_uuid(id: String) -> Result<u128> {
+        wide::to_bits(&id)
+    }
+
+    fn id_to_ulid(id: u128) -> Result<Text> {
+        let mut text = Text::new();
+        wide::push_ulid(&mut text, id);
+        Ok(text)
+    }
+
+    fn id_to_typeid(id: u128, prefix: String) -> Result<Text> {
+        wide::to_typeid(id, &prefix)
+    }
+
+    fn id_typeid_valid(id: Result<String>) -> Result<bool> {
+        Ok(id.is_ok_and(|id| wide::is_typeid(&id)))
+    }
+
+    fn canonical_layout(layout: String) -> Result<String> {
+        Ok(Layout::parse(&layout)?.to_string())
+    }
+
+    fn worker_count(layout: String) -> Result<i64> {
+        Ok(Layout::parse(&layout)?.worker_count())
+    }
+}

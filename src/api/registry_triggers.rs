@@ -1,0 +1,92 @@
+//! The triggers on `id_gen.id_namespace`.
+
+use crate::pg::role;
+use crate::pg::trigger::{self, Trigger, trigger_function};
+use crate::registry::newborn::{self, Origin};
+use crate::registry::{self, Registration, Row, rules};
+use crate::store::{self, log, marks, namespaces};
+use id_gen_core::Result;
+use id_gen_core::definition::Kind;
+use serde_json::{Map, Value, json};
+
+trigger_function!(check_namespace, before_row);
+trigger_function!(namespace_changed, after_row);
+
+fn before_row(trigger: &mut Trigger) -> Result<()> {
+    let (Some(new), registry) = (trigger.new_row(), registry::namespaces_table()?) else { return Ok(()) };
+    let given: Row = new.parse()?;
+    // Admins cannot insert into that column, so this is a restore or a logical subscriber.
+    let is_restored = trigger.old_row().is_none() && given.incarnation.is_some();
+    let mut new = rules::complete(registry, given)?;
+    let (incarnation, created_at) = match trigger.old_row() {
+        Some(old) => {
+            let old = Registration::new(registry, old.parse()?)?;
+            rules::check_change(&old, &new, || Ok(marks::read(&old, 0)?.unwrap_or(old.first_mark())))?;
+            if new.row.usage_role != old.row.usage_role && !trigger::is_replicating() {
+                rules::check_usage_role(&new).map_err(|error| error.about(new.name()))?;
+            }
+            (old.incarnation, old.row.created_at)
+        }
+        None if is_restored => (newborn::announce(Origin::Restored), new.row.created_at.take()),
+        // A copy of the coordinator's.
+        None if store::is_own_write() => (newborn::announce(Origin::Registered), None),
+        None => {
+            if matches!(new.definition.kind, Kind::Code { .. }) {
+                new.row.usage_role.get_or_insert_with(|| role::name(role::current()));
+            }
+            rules::check_new(&new).map_err(|error| error.about(new.name()))?;
+            (newborn::announce(Origin::Registered), None)
+        }
+    };
+    let updated_at = if is_restored { trigger.get("updated_at")? } else { None };
+    let Registration { definition, row, step, .. } = &new;
+    let columns = [
+        ("generator_type", Some(definition.generator_type.to_owned())),
+        ("options", Some(row.frozen.options.as_ref().map_or("{}".into(), Value::to_string))),
+        ("expose_scope", Some(definition.expose_scope.into())),
+        ("id_type", Some(definition.id_type.into())),
+        ("start_value", Some(definition.start_value.to_string())),
+        ("step", Some(step.to_string())),
+        ("status", row.status.clone()),
+        ("usage_role", row.usage_role.clone()),
+        ("audit", Some(row.audit.unwrap_or(false).to_string())),
+        ("biz_domain", row.biz_domain.clone()),
+        ("owner_team", row.owner_team.clone()),
+        ("created_at", created_at.or(Some("now".into()))),
+        ("updated_at", updated_at.or(Some("now".into()))),
+        ("incarnation", Some(incarnation.to_string())),
+    ];
+    columns.iter().try_for_each(|(column, value)| trigger.set(column, value.as_deref()))
+}
+
+fn after_row(trigger: &mut Trigger) -> Result<()> {
+    let registry = registry::namespaces_table()?;
+    registry.announce_change();
+    let [old, new] =
+        [trigger.old_row(), trigger.new_row()].map(|row| row.map(|row| row.parse::<Map<String, Value>>()).transpose());
+    let (mut old, mut new) = (old?, new?);
+    if let (None, Some(row)) = (&old, trigger.new_row()) {
+        let registration = Registration::new(registry, row.parse()?)?;
+        if newborn::origin(registration.incarnation) != Some(Origin::Registered) {
+            return Ok(());
+        }
+        namespaces::equip(&registration)?;
+    }
+    let name = old.as_ref().or(new.as_ref()).and_then(|row| row.get("namespace")?.as_str()).map(str::to_owned);
+    for row in [&mut old, &mut new].into_iter().flatten() {
+        row.retain(|column, _| !["created_at", "updated_at", "incarnation"].contains(&column.as_str()));
+    }
+    let action = match (&mut old, &mut new) {
+        (Some(old), Some(new)) => {
+            new.retain(|column, value| old.get(column) != Some(value));
+            old.retain(|column, _| new.contains_key(column));
+            "update"
+        }
+        (None, _) => "register",
+        (_, None) => "forget",
+    };
+    if new.as_ref().is_some_and(Map::is_empty) {
+        return Ok(());
+    }
+    log::admin(name.as_deref(), json!({ "action": action, "old": old, "new": new }))
+}

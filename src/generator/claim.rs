@@ -1,0 +1,61 @@
+//! `id_claim`: one key, one ID.
+
+use super::issue;
+use crate::pg::{transaction, wait};
+use crate::registry::Namespace;
+use crate::store::claims::{Claim, Claimed};
+use id_gen_core::definition::Kind;
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
+
+/// What the key stands for, and whether this call made it so.
+pub fn claim(name: &str, key: Result<String>, request_hash: Result<Option<String>>) -> Result<(Claimed, bool)> {
+    issue::call(name, |namespace| {
+        let (key, request_hash) = (key?, request_hash?);
+        if key.is_empty() {
+            let hint = "Pass a key that is unique to the request: with an empty one, all requests would share an ID.";
+            return Err(Error::bad_argument("key is empty", hint).about(name));
+        }
+        let claim = Claim::new(name, &key, request_hash.as_deref());
+        loop {
+            match claim.find()? {
+                Some((_, Some(first_hash))) if request_hash.as_ref().is_some_and(|hash| *hash != first_hash) => {
+                    return Err(Error::new(
+                        SqlState::KEY_CONFLICT,
+                        format!("key {} of namespace {} was used for another request", quoted(&key), quoted(name)),
+                        "Send a retry unchanged, and a new request under a new key.",
+                    ));
+                }
+                Some((claimed, _)) => return Ok((claimed, false)),
+                None => {}
+            }
+            transaction::require_writable(&format!("claim a key of namespace {}", quoted(name)))?;
+            if let Some(claimed) = claim_first(namespace, &claim)? {
+                return Ok((claimed, true));
+            }
+            wait::check_for_interrupts();
+        }
+    })
+}
+
+/// None if a concurrent call won the key.
+fn claim_first(namespace: &Namespace, claim: &Claim) -> Result<Option<Claimed>> {
+    let next = || issue::admitted_text(namespace, None).map(|(id, text)| Claimed { id, value: Some(text.to_string()) });
+    // The loser of a race wastes its ID. Only GAPLESS minds, and pays a second write to win the key first.
+    let claimed = if matches!(namespace.definition.kind, Kind::Gapless(_)) {
+        if !claim.insert(&Claimed::default())? {
+            return Ok(None);
+        }
+        let claimed = next()?;
+        claim.fill(&claimed)?;
+        claimed
+    } else {
+        let claimed = next()?;
+        if !claim.insert(&claimed)? {
+            return Ok(None);
+        }
+        claimed
+    };
+    issue::record(namespace, 1, claimed.id.map(|id| (id, id)), || claimed.value.clone().unwrap_or_default())?;
+    Ok(Some(claimed))
+}

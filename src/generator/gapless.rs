@@ -1,0 +1,15 @@
+//! GAPLESS: a row in the caller's own transaction, so that a rollback gives the number back.
+
+use crate::pg::transaction;
+use crate::registry::Namespace;
+use crate::store::counters;
+use id_gen_core::Result;
+use id_gen_core::error::quoted;
+use id_gen_core::snowflake::Run;
+
+pub fn take(namespace: &Namespace, scope: &str, count: i64) -> Result<Run> {
+    transaction::require_writable(&format!("issue from GAPLESS namespace {}", quoted(namespace.name())))?;
+    let period = namespace.period_now();
+    let last = counters::add(namespace, scope, period, count)?.ok_or_else(|| namespace.used_up(period))?;
+    Ok(Run::consecutive(namespace.id_of(period, last - count + 1), count))
+}

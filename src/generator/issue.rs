@@ -1,0 +1,193 @@
+//! The full path: every check, every wait, the statistics and the log.
+
+use super::{gapless, newborn, segment, snowflake, wide};
+use crate::keeper::client;
+use crate::keeper::letter::Letter;
+use crate::pg::local::Local;
+use crate::pg::value::Int64Array;
+use crate::pg::{report, role, time, wait};
+use crate::registry::{self, Namespace, Status, cache};
+use crate::shmem::stats::Count;
+use crate::shmem::{self, database};
+use crate::store::log::Entry;
+use id_gen_core::definition::Kind;
+use id_gen_core::error::quoted;
+use id_gen_core::snowflake::Run;
+use id_gen_core::text::Text;
+use id_gen_core::{Error, Result, SqlState, keys};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+const BATCH_SIZE_MAX: i64 = 10_000_000;
+
+/// `scope` is for GAPLESS alone.
+pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
+    call(name, |namespace| {
+        let id = admitted_int64(namespace, scope?)?;
+        record(namespace, 1, Some((id, id)), || id.to_string()).map(|()| id)
+    })
+}
+
+pub fn text(name: &str, scope: Result<Option<&str>>) -> Result<Text> {
+    call(name, |namespace| {
+        let (id, text) = admitted_text(namespace, scope?)?;
+        record(namespace, 1, id.map(|id| (id, id)), || text.to_string()).map(|()| text)
+    })
+}
+
+pub fn uuid(name: &str) -> Result<u128> {
+    call(name, |namespace| {
+        admit(namespace)?;
+        let bits = wide::bits(&namespace.definition.kind).ok_or_else(|| namespace.definition.has_no("UUID"))?;
+        record(namespace, 1, None, || uuid::Uuid::from_u128(bits).to_string()).map(|()| bits)
+    })
+}
+
+pub fn batch(name: &str, size: Result<i64>) -> Result<Int64Array> {
+    call(name, |namespace| {
+        let size = size?;
+        if !(0..=BATCH_SIZE_MAX).contains(&size) {
+            return Err(Error::bad_argument(
+                format!("invalid batch size {size}"),
+                format!("Ask for 0 to {BATCH_SIZE_MAX} IDs at a time."),
+            ));
+        }
+        admit(namespace)?;
+        namespace.require_int64()?;
+        let mut ids = Int64Array::with_capacity(size as usize);
+        let (mut last, mut is_ascending) = (-1, true);
+        while ids.room() > 0 {
+            let run = take(namespace, "", ids.room() as i64)?;
+            (is_ascending, last) = (is_ascending && run.first > last, run.last());
+            ids.extend(run.ids());
+            wait::check_for_interrupts();
+        }
+        if !is_ascending {
+            // The worker ID changed, or the clock returned to an earlier period.
+            ids.filled().sort_unstable();
+        }
+        if let [first, ..] = *ids.filled() {
+            let last = ids.filled()[size as usize - 1];
+            record(namespace, size as u64, Some((first, last)), || format!("{first}..{last}"))?;
+        }
+        Ok(ids)
+    })
+}
+
+pub fn compose(name: &str, parts: Result<Vec<Option<String>>>) -> Result<String> {
+    call(name, |namespace| {
+        admit(namespace)?;
+        let Kind::Composite { separator } = &namespace.definition.kind else {
+            return Err(namespace.definition.has_no("parts"));
+        };
+        let key = parts.and_then(|parts| {
+            keys::compose(namespace.definition.prefix.as_deref(), separator, parts.iter().map(Option::as_deref))
+        });
+        let key = key.map_err(|error| error.about(name))?;
+        record(namespace, 1, None, || key.clone()).map(|()| key)
+    })
+}
+
+/// Runs one call for an authorized caller. Its time is counted, and its failure is counted and logged.
+pub(super) fn call<T>(name: &str, body: impl FnOnce(&Namespace) -> Result<T>) -> Result<T> {
+    shmem::require_preloaded()?;
+    let started_ns = time::steady_ns();
+    let outcome = cache::get(name).and_then(|namespace| {
+        if !namespace.is_newborn && namespace.slot.get().is_none() {
+            let slot = database::attach().and_then(|database| database.namespace(namespace.slot_key()));
+            namespace.slot.set(Some(slot.map_err(|error| error.about(name))?));
+        }
+        let outcome = namespace.authorize().and_then(|()| body(&namespace));
+        if let Some(slot) = namespace.slot.get() {
+            slot.stats.record_call(started_ns, 1);
+            slot.stats.add(Count::Failed, outcome.is_err().into());
+        }
+        outcome
+    });
+    if let Err(error) = &outcome
+        && registry::namespaces_table().is_ok_and(|table| !table.is_uncommitted())
+        && let Ok(database) = database::attach()
+    {
+        client::log_later(&database, &Entry::failure(name, error), error.state);
+    }
+    outcome
+}
+
+/// Applies the namespace's status, and opens the quick path if nothing more needs doing for each call.
+fn admit(namespace: &Namespace) -> Result<()> {
+    static WARNED: Local<RefCell<BTreeSet<i64>>> = Local::new(RefCell::new(BTreeSet::new()));
+    let is = |status| format!("namespace {} is {status}", quoted(namespace.name()));
+    match namespace.status {
+        Status::Disabled => {
+            let hint = "Use another namespace, or set its status to ENABLED in id_gen.id_namespace.";
+            return Err(Error::new(SqlState::WRONG_STATE, is("DISABLED"), hint));
+        }
+        Status::Deprecated if WARNED.borrow_mut().insert(namespace.incarnation) => {
+            let team = quoted(namespace.row.owner_team.as_deref().unwrap_or_default());
+            report::warn(&Error::new(
+                SqlState::WARNING,
+                is("DEPRECATED"),
+                format!("Ask its owner, {team}, what to use instead."),
+            ));
+        }
+        _ => {}
+    }
+    if namespace.row.audit != Some(true) {
+        namespace.cleared_for.set(role::current());
+    }
+    Ok(())
+}
+
+fn admitted_int64(namespace: &Namespace, scope: Option<&str>) -> Result<i64> {
+    admit(namespace)?;
+    if scope.is_some() && !matches!(namespace.definition.kind, Kind::Gapless(_)) {
+        return Err(namespace.definition.has_no("scopes"));
+    }
+    namespace.require_int64()?;
+    Ok(take(namespace, scope.unwrap_or_default(), 1)?.first)
+}
+
+/// The text, and the ID behind it if there is one.
+pub(super) fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Result<(Option<i64>, Text)> {
+    if namespace.definition.kind.has_int64() || scope.is_some() {
+        let id = admitted_int64(namespace, scope)?;
+        return Ok((Some(id), namespace.encode(id)?));
+    }
+    admit(namespace)?;
+    Ok((None, wide::text(namespace).ok_or_else(|| namespace.definition.has_no("next ID"))?))
+}
+
+/// Takes at least one of the `wanted` IDs.
+fn take(namespace: &Namespace, scope: &str, wanted: i64) -> Result<Run> {
+    if matches!(namespace.definition.kind, Kind::Gapless(_)) {
+        return gapless::take(namespace, scope, wanted);
+    }
+    if namespace.is_newborn {
+        newborn::require_authority(namespace)?;
+    }
+    match (namespace.lease_key(), namespace.slot.get()) {
+        (Some(key), _) => snowflake::take(namespace, key, wanted),
+        (None, Some(slot)) => segment::take(namespace, slot, wanted),
+        (None, None) => newborn::take(namespace, wanted),
+    }
+}
+
+/// Counts IDs as issued. For an audited namespace, it returns once their row has committed.
+pub(super) fn record(
+    namespace: &Namespace,
+    count: u64,
+    ids: Option<(i64, i64)>,
+    value: impl FnOnce() -> String,
+) -> Result<()> {
+    let audit_row = (namespace.row.audit == Some(true)).then(|| Entry::success(namespace.name(), &value(), ids));
+    match namespace.slot.get() {
+        None => newborn::record(namespace, count, audit_row),
+        Some(slot) => {
+            if let Some(row) = audit_row {
+                client::send(database::attach()?, &Letter::Log(row)).map_err(|error| error.about(namespace.name()))?;
+            }
+            slot.stats.add_issued(count);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! Issuing from a registration that the current transaction has made, which the keeper cannot see.
+//!
+//! Nobody else can issue from it either. So the backend counts in its own memory, where no savepoint
+//! reaches, and writes the marks just before the transaction commits or is prepared.
+
+use super::private_lease::PrivateLease;
+use crate::keeper::coordinator::{self, Reached};
+use crate::pg::local::Local;
+use crate::pg::table::Table;
+use crate::pg::transaction::{self, Ending};
+use crate::registry::{self, Registration, newborn};
+use crate::settings;
+use crate::shmem::database;
+use crate::shmem::slots::{LeaseKey, NamespaceKey, NamespaceSlot};
+use crate::store::log::{self, Entry};
+use crate::store::{marks, membership};
+use id_gen_core::error::quoted;
+use id_gen_core::snowflake::Run;
+use id_gen_core::{Error, Result, SqlState};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+#[derive(Default)]
+struct Pending {
+    namespaces: HashMap<NamespaceKey, Used>,
+    leases: Vec<Rc<PrivateLease>>,
+    is_known_authority: bool,
+    /// What to add to the statistics if the commit succeeds.
+    issued: Vec<(&'static NamespaceSlot, u64)>,
+}
+
+#[derive(Default)]
+struct Used {
+    /// By period.
+    counters: HashMap<i32, Cursor>,
+    audit_rows: Vec<Entry>,
+    issued: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Cursor {
+    first_issued: Option<i64>,
+    last: i64,
+}
+
+static PENDING: Local<RefCell<Option<Pending>>> = Local::new(RefCell::new(None));
+
+fn pending<T>(body: impl FnOnce(&mut Pending) -> T) -> T {
+    body(PENDING.borrow_mut().get_or_insert_default())
+}
+
+fn used<T>(registration: &Registration, body: impl FnOnce(&mut Used) -> T) -> T {
+    pending(|pending| body(pending.namespaces.entry(registration.slot_key()).or_default()))
+}
+
+pub fn listen() {
+    transaction::listen(&Ending { has_work: newborn::any, write, forget });
+}
+
+/// A member never serves itself.
+pub fn require_authority(registration: &Registration) -> Result<()> {
+    if pending(|pending| pending.is_known_authority) {
+        return Ok(());
+    }
+    let why = match membership::joined()?
+        .map_or_else(coordinator::reach_once, |_| Err(Error::passing("it has joined one")))
+    {
+        Ok(None | Some(Reached::Itself)) => {
+            pending(|pending| pending.is_known_authority = true);
+            return Ok(());
+        }
+        Ok(Some(Reached::Coordinator(_))) => "id_gen.coordinator names another database".into(),
+        Err(error) => error.message,
+    };
+    Err(Error::new(
+        SqlState::WRONG_STATE,
+        format!("namespace {} is not committed yet, and a member cannot issue from it", quoted(registration.name())),
+        "Register it on the coordinator, call id_gen.sync_namespaces() here, and commit before you issue.",
+    )
+    .with_detail(format!("This database takes its grants from a coordinator: {why}.")))
+}
+
+fn cursor(registration: &Registration, period: i32) -> Result<Cursor> {
+    if let Some(cursor) = used(registration, |used| used.counters.get(&period).copied()) {
+        return Ok(cursor);
+    }
+    let has_segments = registration.definition.kind.has_segments();
+    let last = if has_segments { marks::resume_point(registration, period, -1, registration.cap(period))? } else { -1 };
+    Ok(Cursor { first_issued: None, last })
+}
+
+pub fn take(registration: &Registration, count: i64) -> Result<Run> {
+    let period = registration.period_now();
+    let Cursor { first_issued, last } = cursor(registration, period)?;
+    if registration.cap(period).saturating_sub(last) < count {
+        return Err(registration.used_up(period));
+    }
+    let moved = Cursor { first_issued: first_issued.or(Some(last + 1)), last: last + count };
+    used(registration, |used| used.counters.insert(period, moved));
+    Ok(Run::consecutive(registration.id_of(period, last + 1), count))
+}
+
+/// True if it was lower.
+pub fn skip_past(registration: &Registration, period: i32, past: i64) -> Result<bool> {
+    let cursor = cursor(registration, period)?;
+    used(registration, |used| used.counters.insert(period, Cursor { last: cursor.last.max(past), ..cursor }));
+    Ok(cursor.last < past)
+}
+
+pub fn record(registration: &Registration, issued: u64, audit_row: Option<Entry>) {
+    used(registration, |used| {
+        used.issued += issued;
+        used.audit_rows.extend(audit_row);
+    });
+}
+
+pub(super) fn lease(key: LeaseKey) -> Result<Rc<PrivateLease>> {
+    if let Some(lease) = pending(|pending| pending.leases.iter().find(|lease| lease.key == key).cloned()) {
+        return Ok(lease);
+    }
+    let lease = Rc::new(PrivateLease::new(key)?);
+    pending(|pending| pending.leases.push(lease.clone()));
+    Ok(lease)
+}
+
+fn write() -> Result<()> {
+    let Some(Pending { namespaces, leases, .. }) = PENDING.take() else { return Ok(()) };
+    // A savepoint may have taken the extension or a registration away again, and then it never existed.
+    let Ok(registry) = registry::namespaces_table() else { return Ok(()) };
+    leases.iter().filter(|lease| Table(lease.key.registry) == registry).try_for_each(|lease| lease.write())?;
+    for (key, used) in namespaces {
+        let Some(registration) = registry::find(&key.name)?.filter(|registration| registration.slot_key() == key)
+        else {
+            continue;
+        };
+        for (period, Cursor { first_issued, last }) in used.counters {
+            match first_issued {
+                Some(first) => marks::record_grant(&registration, period, (first, last), &settings::instance_id())?,
+                None => drop(marks::lift(&registration, period, last)?),
+            }
+        }
+        used.audit_rows.iter().try_for_each(log::write)?;
+        // With no slot to be had, only the count is lost.
+        if let (1.., Ok(slot)) = (used.issued, database::attach().and_then(|database| database.namespace(key))) {
+            pending(|pending| pending.issued.push((slot, used.issued)));
+        }
+    }
+    Ok(())
+}
+
+fn forget(has_committed: bool) {
+    if let Some(pending) = PENDING.take().filter(|_| has_committed) {
+        pending.issued.into_iter().for_each(|(slot, count)| slot.stats.add_issued(count));
+    }
+    newborn::forget_all();
+}

@@ -1,0 +1,246 @@
+//! SNOWFLAKE and BUSINESS: IDs from the clock, within the window of a leased worker ID.
+
+use super::newborn;
+use super::private_lease::PrivateLease;
+use crate::keeper::client::{self, Wait};
+use crate::keeper::letter::Letter;
+use crate::pg::table::Table;
+use crate::pg::time;
+use crate::pg::wait::{self, Event};
+use crate::registry::{self, Namespace, Status};
+use crate::settings;
+use crate::shmem::database;
+use crate::shmem::slots::{LeaseKey, LeaseSlot};
+use crate::shmem::stats::Count;
+use crate::store::log::Entry;
+use id_gen_core::layout::Layout;
+use id_gen_core::lease::ClockPolicy;
+use id_gen_core::snowflake::{Counter, Run, Stall};
+use id_gen_core::{Error, Result, SqlState};
+use std::hash::BuildHasher;
+use std::rc::Rc;
+use std::sync::atomic::Ordering::SeqCst;
+
+/// A wait for the clock looks again this often, since the clock may be put right meanwhile.
+const CLOCK_NAP_US: i64 = 10_000;
+
+/// Where a call gets its lease from, for as long as the call lasts.
+enum Source {
+    Keeper {
+        slot: &'static LeaseSlot,
+        wait: Option<Wait>,
+        asked_to_switch: bool,
+    },
+    /// The keeper cannot see an extension that this transaction has created.
+    Private(Rc<PrivateLease>),
+}
+
+impl Source {
+    fn new(key: LeaseKey, known_slot: Option<&'static LeaseSlot>) -> Result<Self> {
+        key.ring.layout.check_holds(key.ring.datacenter_code)?;
+        let slot = match known_slot {
+            Some(slot) => slot,
+            None if Table(key.registry).is_uncommitted() => return newborn::lease(key).map(Self::Private),
+            None => database::attach()?.lease(key)?,
+        };
+        Ok(Self::Keeper { slot, wait: None, asked_to_switch: false })
+    }
+
+    fn counter(&self) -> &Counter {
+        match self {
+            Self::Keeper { slot, .. } => &slot.counter,
+            Self::Private(lease) => &lease.counter,
+        }
+    }
+
+    /// Works towards a usable lease: with `switch_from`, one that replaces that generation of the counter.
+    fn obtain(&mut self, switch_from: Option<u64>) -> Result<()> {
+        let (slot, wait, asked_to_switch) = match self {
+            Self::Private(lease) => return lease.obtain(switch_from.is_some()),
+            Self::Keeper { slot, wait, asked_to_switch } => (slot, wait, asked_to_switch),
+        };
+        let wait = match wait {
+            Some(wait) => wait,
+            None => wait.insert(Wait::new(database::attach()?, Event::Lease)?),
+        };
+        if let Some(generation) = switch_from {
+            slot.switch_from.fetch_max(generation + 1, SeqCst);
+            *asked_to_switch = true;
+        }
+        wait.for_slot(&slot.demand)
+    }
+}
+
+impl Drop for Source {
+    fn drop(&mut self) {
+        // A switch that nobody waits for must not happen later, by surprise.
+        if let Self::Keeper { slot, asked_to_switch: true, .. } = self {
+            slot.switch_from.store(0, SeqCst);
+        }
+    }
+}
+
+/// Takes up to `wanted` IDs of one tick.
+pub(super) fn take(namespace: &Namespace, key: LeaseKey, wanted: i64) -> Result<Run> {
+    let run = Taking::new(namespace, key).and_then(|mut taking| taking.take(wanted));
+    let run = run.map_err(|error| error.about(namespace.name()))?;
+    if run.last() > namespace.id_max { Err(namespace.used_up(0)) } else { Ok(run) }
+}
+
+struct Taking<'a> {
+    namespace: &'a Namespace,
+    layout: Layout,
+    source: Source,
+    started_ms: i64,
+    clock_wait_us: i64,
+    has_waited: bool,
+}
+
+impl<'a> Taking<'a> {
+    fn new(namespace: &'a Namespace, key: LeaseKey) -> Result<Self> {
+        let source = Source::new(key, namespace.lease.get())?;
+        if let (None, Source::Keeper { slot, .. }) = (namespace.lease.get(), &source) {
+            agree_with_coordinator(namespace)?;
+            namespace.lease.set(Some(slot));
+        }
+        Ok(Self {
+            namespace,
+            layout: key.ring.layout,
+            source,
+            started_ms: time::steady_ms(),
+            clock_wait_us: 0,
+            has_waited: false,
+        })
+    }
+
+    fn take(&mut self, wanted: i64) -> Result<Run> {
+        let mut run_ahead = false;
+        loop {
+            let generation = self.source.counter().generation();
+            match self.source.counter().take(&self.layout, wanted, run_ahead, time::now_ms) {
+                Ok(run) if run.first > self.namespace.floor => return Ok(run),
+                // No other worker ID would help here: only later times are above the floor.
+                Ok(_) => self.wait_for_clock(self.layout.time_of(self.namespace.floor) - time::now_ms())?,
+                Err(Stall::TimeUsedUp) => return Err(self.layout.used_up()),
+                Err(Stall::TickFull { next_tick_ms }) => self.wait_for_tick(next_tick_ms)?,
+                Err(Stall::NoLease) => self.obtain(None)?,
+                Err(Stall::ClockBehind { by_ms }) => {
+                    let policy = settings::clock_policy();
+                    self.count_step(by_ms, policy != ClockPolicy::Wait || is_short(by_ms))?;
+                    match policy {
+                        ClockPolicy::Monotonic => run_ahead = true,
+                        ClockPolicy::SwitchWorker if !is_short(by_ms + self.clock_wait_us / 1000) => {
+                            self.obtain(Some(generation))?
+                        }
+                        _ => self.wait_for_clock(by_ms)?,
+                    }
+                }
+            }
+        }
+    }
+
+    fn obtain(&mut self, switch_from: Option<u64>) -> Result<()> {
+        let now_ms = time::now_ms();
+        if now_ms >= self.layout.end_ms() {
+            return Err(self.layout.used_up());
+        }
+        if now_ms < self.layout.epoch_ms() && settings::clock_policy() != ClockPolicy::Monotonic {
+            return Err(Error::clock_behind(self.layout.epoch_ms() - now_ms));
+        }
+        if !std::mem::replace(&mut self.has_waited, true) {
+            self.count(Count::Waits, 1);
+        }
+        let outcome = self.source.obtain(switch_from);
+        if outcome.as_ref().is_err_and(|error| error.state == SqlState::CLOCK_BEHIND) {
+            self.count_step(0, false)?;
+        }
+        outcome
+    }
+
+    fn wait_for_tick(&mut self, next_tick_ms: i64) -> Result<()> {
+        if self.is_out_of_time() {
+            return Err(Error::passing(
+                "the sequence of this tick is used up, and the next did not come within id_gen.wait_timeout",
+            ));
+        }
+        self.count(Count::SequenceOverflows, 1);
+        wait::sleep_us((next_tick_ms * 1000 - time::now_us()).min(1_000_000), Event::Clock);
+        Ok(())
+    }
+
+    fn wait_for_clock(&mut self, by_ms: i64) -> Result<()> {
+        if !is_short(by_ms + self.clock_wait_us / 1000) && by_ms > 0 || self.is_out_of_time() {
+            return Err(Error::clock_behind(by_ms.max(0)));
+        }
+        let before_ns = time::steady_ns();
+        wait::sleep_us((by_ms * 1000).clamp(500, CLOCK_NAP_US), Event::Clock);
+        let waited_us = (time::steady_ns() - before_ns).max(0) / 1000;
+        self.clock_wait_us += waited_us;
+        self.count(Count::ClockWaitUs, waited_us as u64);
+        Ok(())
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        time::steady_ms() - self.started_ms > settings::wait_timeout_ms()
+    }
+
+    fn count(&self, count: Count, amount: u64) {
+        self.namespace.slot.get().inspect(|slot| slot.stats.add(count, amount));
+    }
+
+    /// Counts each step back once. A call that fails over it is logged as a failure instead.
+    fn count_step(&self, by_ms: i64, will_go_on: bool) -> Result<()> {
+        let Source::Keeper { slot, .. } = self.source else { return Ok(()) };
+        slot.stepped_at_ms.store(time::steady_ms(), SeqCst);
+        if !slot.is_step_counted.swap(true, SeqCst) {
+            self.count(Count::ClockRollbacks, 1);
+            if will_go_on {
+                client::log_later(
+                    &database::attach()?,
+                    &Entry::clock_step(self.namespace.name(), by_ms),
+                    SqlState::WARNING,
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_short(step_ms: i64) -> bool {
+    step_ms <= settings::MAX_CLOCK_WAIT_MS.get().into()
+}
+
+/// A lease is for a layout, and names no namespace; so a member has each compared once by itself.
+fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
+    let Some(conninfo) = settings::coordinator::get() else { return Ok(()) };
+    // A newborn has no slot, and is refused on a member.
+    let Some(slot) = namespace.slot.get() else { return Ok(()) };
+    let setting = foldhash::quality::FixedState::default().hash_one(conninfo) | 1;
+    if slot.verified_under.load(SeqCst) != setting {
+        client::send(database::attach()?, &Letter::Verify(namespace.name().into()))?;
+        slot.verified_under.store(setting, SeqCst);
+    }
+    Ok(())
+}
+
+/// Moves every layout that can issue here to another worker ID. False if there is none.
+pub fn switch_workers() -> Result<bool> {
+    let mut keys: Vec<LeaseKey> = Vec::new();
+    for registration in registry::all()?.iter().filter(|registration| registration.status != Status::Disabled) {
+        let can_issue = |LeaseKey { ring, .. }: &LeaseKey| {
+            ring.layout.check_holds(ring.datacenter_code).is_ok() && time::now_ms() < ring.layout.end_ms()
+        };
+        keys.extend(registration.lease_key().filter(|key| can_issue(key) && !keys.contains(key)));
+    }
+    for key in &keys {
+        let mut source = Source::new(*key, None)?;
+        let generation = source.counter().generation();
+        while source.counter().generation() == generation {
+            source.obtain(Some(generation))?;
+        }
+        while source.counter().last().is_none() {
+            source.obtain(None)?;
+        }
+    }
+    Ok(!keys.is_empty())
+}

@@ -1,0 +1,99 @@
+//! A row of `id_gen.capacity`.
+
+use crate::pg::time;
+use crate::registry::Registration;
+use crate::shmem::database;
+use crate::shmem::slots::NamespaceSlot;
+use crate::store::{counters, marks};
+use id_gen_core::Result;
+use id_gen_core::definition::Kind;
+use id_gen_core::layout::Layout;
+use id_gen_core::period::Period;
+use id_gen_core::text::Form;
+use serde_json::{Map, Value, json};
+
+/// The end of the year 9999. A later end is shown as none, as many drivers cannot read it.
+const FAR_FUTURE_S: f64 = 253_402_300_799.0;
+
+/// What a namespace can issue: which results, which IDs from now on, and how long a text.
+pub fn reach(registration: &Registration) -> Map<String, Value> {
+    let (definition, kind) = (&registration.definition, &registration.definition.kind);
+    let period = registration.period_now();
+    let (id_min, id_max) = match (kind.layout(), kind.numbering()) {
+        (Some(layout), _) => {
+            (layout.least_id(time::now_ms()).unwrap_or(i64::MAX), layout.greatest_id().min(registration.id_max))
+        }
+        (_, Some(numbering)) => (numbering.join(period, 1), numbering.join(period, registration.cap(period))),
+        _ => (definition.start_value, registration.id_max),
+    };
+    let has_text = !matches!(kind, Kind::Composite { .. });
+    let results = [("int64", kind.has_int64()), ("string", has_text), ("uuid", kind.has_uuid())];
+    let entries = [
+        ("generator_type", json!(definition.generator_type)),
+        ("results", json!(results.iter().filter(|(_, has)| *has).map(|(name, _)| name).collect::<Vec<_>>())),
+        ("has_segments", json!(kind.has_segments())),
+        ("layout", json!(kind.layout())),
+        ("id_min", json!(kind.has_int64().then_some(id_min))),
+        ("id_max", json!(kind.has_int64().then_some(id_max))),
+        ("length_max", json!(Form::length_max(definition, id_max))),
+    ];
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+pub fn capacity(registration: &Registration) -> Result<Value> {
+    let slot = database::attach()?.used_namespace(&registration.slot_key());
+    let per_second = slot.map_or(0.0, |slot| slot.stats.per_second());
+    let (used_ratio, remaining, exhausted_at) = match registration.definition.kind.layout() {
+        Some(layout) => {
+            let (used_ratio, end_s) = time_used(layout, registration.id_max);
+            (Some(used_ratio), None, Some(end_s))
+        }
+        None if registration.definition.kind.has_int64() => {
+            let (used_ratio, remaining) = counter_used(registration, slot)?;
+            (Some(used_ratio), Some(remaining), counter_end_s(registration, remaining, per_second))
+        }
+        None => (None, None, None),
+    };
+    let mut row = reach(registration);
+    row.extend([
+        ("used_ratio".into(), json!(used_ratio)),
+        ("remaining".into(), json!(remaining)),
+        ("per_second".into(), json!(per_second)),
+        ("exhausted_at".into(), json!(exhausted_at.filter(|end_s| *end_s <= FAR_FUTURE_S))),
+    ]);
+    Ok(row.into())
+}
+
+/// The share of a layout's time that has passed, and when it ends.
+fn time_used(layout: &Layout, id_max: i64) -> (f64, f64) {
+    let end_ms = if id_max < layout.greatest_id() { layout.time_of(id_max) } else { layout.end_ms() };
+    let span_ms = (end_ms - layout.epoch_ms()).max(1);
+    (((time::now_ms() - layout.epoch_ms()) as f64 / span_ms as f64).clamp(0.0, 1.0), end_ms as f64 / 1000.0)
+}
+
+/// The share of the current period's counter that is used, and how many IDs remain.
+fn counter_used(registration: &Registration, slot: Option<&NamespaceSlot>) -> Result<(f64, i64)> {
+    let (period, start) = (registration.period_now(), registration.first_mark());
+    let position = if matches!(registration.definition.kind, Kind::Gapless(_)) {
+        counters::fullest(registration, period)?
+    } else {
+        let mark = marks::read(registration, period)?.unwrap_or(start);
+        // What this server has buffered is not used yet, unless another has claimed above it.
+        let buffered = slot.and_then(|slot| {
+            let view = slot.view.read().filter(|view| view.period == period)?;
+            (slot.buffer.high_water() - view.offset >= mark).then(|| slot.buffer.cursor() - view.offset)
+        });
+        buffered.unwrap_or(mark).max(start)
+    };
+    let cap = registration.cap(period).max(start);
+    let remaining = cap.saturating_sub(position).max(0);
+    Ok((if remaining == 0 { 1.0 } else { (position - start) as f64 / cap.saturating_sub(start) as f64 }, remaining))
+}
+
+/// None if it does not end at this rate, or not before a new period starts it again.
+fn counter_end_s(registration: &Registration, remaining: i64, per_second: f64) -> Option<f64> {
+    let end_s = time::now_us() as f64 / 1e6 + if remaining == 0 { 0.0 } else { remaining as f64 / per_second };
+    let period = registration.definition.kind.numbering().map_or(Period::Never, |numbering| numbering.period);
+    let end_day = (end_s <= FAR_FUTURE_S).then(|| registration.calendar.day_at((end_s * 1000.0) as i64))??;
+    (period.of(end_day) == registration.period_now()).then_some(end_s)
+}

@@ -1,0 +1,139 @@
+//! The rows of `id_gen.health` that only shared memory can tell.
+
+use crate::keeper::launch;
+use crate::pg::time;
+use crate::registry::{self, Registration, Status};
+use crate::settings;
+use crate::shmem;
+use crate::shmem::database::{self, Attached};
+use crate::shmem::slots::LeaseSlot;
+use crate::store::membership;
+use id_gen_core::layout::Layout;
+use id_gen_core::lease::ClockPolicy;
+use id_gen_core::{Error, Result, SqlState};
+use serde::Serialize;
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+
+/// How long a past event stays a warning.
+const RECENT_MS: i64 = 60_000;
+
+#[derive(Serialize)]
+pub struct Finding {
+    check_name: &'static str,
+    namespace: Option<String>,
+    status: &'static str,
+    detail: String,
+    hint: String,
+}
+
+fn finding(check_name: &'static str, is_critical: bool, detail: impl Into<String>, hint: impl Into<String>) -> Finding {
+    let status = if is_critical { "critical" } else { "warning" };
+    Finding { check_name, namespace: None, status, detail: detail.into(), hint: hint.into() }
+}
+
+fn from_error(check_name: &'static str, is_critical: bool, error: Error) -> Finding {
+    finding(
+        check_name,
+        is_critical,
+        format!("The last attempt failed: {}.", error.to_string().trim_end_matches('.')),
+        error.hint,
+    )
+}
+
+pub fn findings() -> Result<Vec<Finding>> {
+    let database = database::attach()?;
+    let mut findings: Vec<Finding> =
+        [keeper(&database), coordinator(&database)?, namespace_slots()?].into_iter().flatten().collect();
+    for registration in registry::all()?.iter().filter(|registration| registration.status != Status::Disabled) {
+        let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
+        let found = [
+            prefetch(&database, registration),
+            lease_slot.and_then(|(_, slot)| lease(&database, slot)),
+            lease_slot.and_then(|(layout, slot)| clock(&layout, slot)),
+        ];
+        findings.extend(
+            found
+                .into_iter()
+                .flatten()
+                .map(|finding| Finding { namespace: Some(registration.name().into()), ..finding }),
+        );
+    }
+    Ok(findings)
+}
+
+fn keeper(database: &Attached) -> Option<Finding> {
+    if !database.keeper.is_starving.load(SeqCst) {
+        return None;
+    }
+    // So that the finding clears by itself once there is room.
+    launch::start_if_absent(database);
+    let detail = "No background worker slot was free for this database's keeper.";
+    database
+        .keeper
+        .is_starving
+        .load(SeqCst)
+        .then(|| finding("keeper", true, detail, "Raise max_worker_processes and restart."))
+}
+
+fn coordinator(database: &Attached) -> Result<Option<Finding>> {
+    let failure = match (settings::coordinator::is_set(), membership::joined()?) {
+        (true, _) => database.coordinator_failure.get(),
+        (false, Some(_)) => Some(membership::wrong_authority("id_gen.coordinator is not set")),
+        (false, None) => None,
+    };
+    Ok(failure.map(|error| from_error("coordinator", true, error)))
+}
+
+fn namespace_slots() -> Result<Option<Finding>> {
+    let (used, capacity) = shmem::namespace_slot_usage()?;
+    let detail = format!("{used} of {capacity} namespace slots have been used since the server started.");
+    Ok((used * 10 >= capacity * 9)
+        .then(|| finding("namespace_slots", used == capacity, detail, "Raise id_gen.max_namespaces and restart.")))
+}
+
+fn prefetch(database: &Attached, registration: &Registration) -> Option<Finding> {
+    let slot = database.used_namespace(&registration.slot_key())?;
+    let is_empty = slot.buffer.cursor() >= slot.buffer.high_water();
+    slot.demand.failure.get().map(|error| from_error("prefetch", is_empty, error))
+}
+
+fn is_recent(at_ms: &AtomicI64) -> bool {
+    Some(at_ms.load(SeqCst)).is_some_and(|at_ms| at_ms != 0 && time::steady_ms() - at_ms < RECENT_MS)
+}
+
+fn lease(database: &Attached, slot: &LeaseSlot) -> Option<Finding> {
+    let left_ms = slot.holder.with(|holder| holder.lease()).map(|lease| lease.until_ms - time::now_ms());
+    let is_over = left_ms.is_none_or(|left_ms| left_ms <= 0);
+    if let Some(error) = slot.demand.failure.get().filter(|error| error.state != SqlState::CLOCK_BEHIND) {
+        return Some(from_error("lease", is_over, error));
+    }
+    // With no keeper the lease is left to lapse, and the next caller has it renewed.
+    let is_late =
+        |left_ms| left_ms < i64::from(settings::LEASE_TTL_MS.get()) / 3 && database.keeper.pid.load(SeqCst) != 0;
+    if let Some(left_ms) = left_ms.filter(|left_ms| is_late(*left_ms)) {
+        let detail = format!("The lease's renewal is late: {} ms of its window are left.", left_ms.max(0));
+        return Some(finding(
+            "lease",
+            is_over,
+            detail,
+            "Look for the keeper in pg_stat_activity, and see what it waits for.",
+        ));
+    }
+    let hint = "Read the WORKER_LEASE_LOST rows of id_gen.id_issue_log.";
+    is_recent(&slot.lost_at_ms).then(|| finding("lease", false, "A lease was lost in the last minute.", hint))
+}
+
+fn clock(layout: &Layout, slot: &LeaseSlot) -> Option<Finding> {
+    let last = slot.counter.last();
+    let behind_ms = last.map_or(0, |last| layout.time_of(last) - time::now_ms());
+    let hint = Error::clock_behind(behind_ms).hint;
+    if behind_ms > settings::MAX_CLOCK_WAIT_MS.get().into() {
+        let detail = format!("The clock is {behind_ms} ms behind the last ID issued.");
+        return Some(finding("clock", settings::clock_policy() == ClockPolicy::Wait, detail, hint));
+    }
+    match slot.demand.failure.get().filter(|error| error.state == SqlState::CLOCK_BEHIND && last.is_none()) {
+        Some(error) => Some(from_error("clock", true, error)),
+        None => is_recent(&slot.stepped_at_ms)
+            .then(|| finding("clock", false, "The clock was behind the last ID in the last minute.", hint)),
+    }
+}

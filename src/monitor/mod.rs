@@ -1,0 +1,9 @@
+//! What the monitoring views read, as JSON whose keys are their columns. Times are seconds since 1970.
+
+mod capacity;
+mod findings;
+mod stats;
+
+pub use capacity::{capacity, reach};
+pub use findings::findings;
+pub use stats::{reset, stats};

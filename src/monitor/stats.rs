@@ -1,0 +1,58 @@
+//! A row of `id_gen.stats`, with the histogram behind its percentiles.
+
+use crate::registry::Registration;
+use crate::shmem::database;
+use crate::shmem::stats::{BUCKETS, Count, Stats, bucket_bound_ns};
+use id_gen_core::Result;
+use serde_json::{Value, json};
+use std::sync::atomic::Ordering::SeqCst;
+
+/// The metrics show one bound in this many, since each is a time series for every namespace.
+const BUCKETS_A_BOUND: usize = 3;
+
+pub fn stats(registration: &Registration) -> Result<Value> {
+    let unused = Stats::default();
+    let stats = database::attach()?.used_namespace(&registration.slot_key()).map_or(&unused, |slot| &slot.stats);
+    let mut cumulative = stats.buckets();
+    (1..BUCKETS).for_each(|bucket| cumulative[bucket] += cumulative[bucket - 1]);
+    let calls = cumulative[BUCKETS - 1];
+    let shown = (0..BUCKETS - 1).step_by(BUCKETS_A_BOUND).skip(1);
+    let buckets = shown.map(|bucket| json!([(bucket_bound_ns(bucket) as f64 / 1e9).to_string(), cumulative[bucket]]));
+    Ok(json!({
+        "issued": stats.issued(),
+        "failed": stats.get(Count::Failed),
+        "waits": stats.get(Count::Waits),
+        "segment_claims": stats.get(Count::SegmentClaims),
+        "prefetch_failures": stats.get(Count::PrefetchFailures),
+        "clock_rollbacks": stats.get(Count::ClockRollbacks),
+        "clock_wait_ms": stats.get(Count::ClockWaitUs).div_ceil(1000),
+        "clock_wait_seconds": stats.get(Count::ClockWaitUs) as f64 / 1e6,
+        "sequence_overflows": stats.get(Count::SequenceOverflows),
+        "p99_us": percentile_us(&cumulative, 0.99),
+        "p999_us": percentile_us(&cumulative, 0.999),
+        "since": Some(stats.since_us()).filter(|since_us| *since_us != 0).map(|since_us| since_us as f64 / 1e6),
+        "buckets": buckets.chain([json!(["+Inf", calls])]).collect::<Vec<_>>(),
+        "latency_sum": stats.get(Count::LatencyNs) as f64 / 1e9,
+        "latency_count": calls,
+    }))
+}
+
+/// Interpolated within its bucket, to whole nanoseconds.
+fn percentile_us(cumulative: &[u64; BUCKETS], share: f64) -> Option<f64> {
+    let rank = cumulative[BUCKETS - 1] as f64 * share;
+    let bucket = cumulative.iter().position(|calls| *calls > 0 && *calls as f64 >= rank)?;
+    let (below, from_ns) = bucket.checked_sub(1).map_or((0, 0), |before| (cumulative[before], bucket_bound_ns(before)));
+    let within = (rank - below as f64) / (cumulative[bucket] - below) as f64;
+    Some((from_ns as f64 + within * (bucket_bound_ns(bucket) - from_ns) as f64).round() / 1000.0)
+}
+
+/// Also clears the warnings about a past step of the clock or a lost lease.
+pub fn reset() -> Result<()> {
+    let database = database::attach()?;
+    database.used_namespaces().for_each(|(_, slot)| slot.stats.reset());
+    for (_, slot) in database.used_leases() {
+        slot.stepped_at_ms.store(0, SeqCst);
+        slot.lost_at_ms.store(0, SeqCst);
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! Safe wrappers around PostgreSQL and libpq. Nothing here knows about IDs.
+//!
+//! A function of `pg_sys` turns a PostgreSQL error into a panic, which runs destructors on its way
+//! to the nearest `report::at_boundary` or `report::catch`.
+
+pub mod call;
+pub mod guc;
+pub mod libpq;
+pub mod local;
+pub mod memory;
+pub mod process;
+pub mod report;
+pub mod role;
+pub mod spi;
+pub mod table;
+pub mod text;
+pub mod time;
+pub mod transaction;
+pub mod trigger;
+pub mod value;
+pub mod wait;
+pub mod worker;
+
+pub use pgrx::pg_sys::Oid;

@@ -1,0 +1,61 @@
+//! Who is calling, and acting as someone else.
+
+use super::{guc, text};
+use pgrx::pg_sys::{self, Oid};
+use std::ffi::c_int;
+
+// Without pgrx's guard, for the quick path. It only reads a variable.
+unsafe extern "C" {
+    safe fn GetUserId() -> Oid;
+}
+
+/// `current_user`.
+#[inline]
+pub fn current() -> Oid {
+    GetUserId()
+}
+
+/// The session's role, looking through SECURITY DEFINER functions.
+pub fn outer() -> Oid {
+    // SAFETY: reads a variable.
+    unsafe { pg_sys::GetOuterUserId() }
+}
+
+pub fn is_superuser() -> bool {
+    // SAFETY: it reads the catalog, which needs the transaction that is checked for.
+    unsafe { pg_sys::IsTransactionState() && pg_sys::superuser() }
+}
+
+pub fn name(role: Oid) -> String {
+    // SAFETY: the result is null or a C string.
+    unsafe { text::from_c(pg_sys::GetUserNameFromId(role, true)) }.unwrap_or_default()
+}
+
+pub fn find(name: &str) -> Option<Oid> {
+    // SAFETY: the argument is a C string.
+    let role = unsafe { pg_sys::get_role_oid(text::c_string(text::to_database(name)).as_ptr(), true) };
+    (role != Oid::INVALID).then_some(role)
+}
+
+/// A superuser is a member of every role, even of one that does not exist.
+pub fn is_member_of(name: &str) -> bool {
+    // SAFETY: no precondition.
+    is_superuser() || find(name).is_some_and(|role| unsafe { pg_sys::is_member_of_role(current(), role) })
+}
+
+/// Runs `body` with a table owner's rights and a safe `search_path`, as VACUUM does: whatever code
+/// the table brings with it gains nothing. If `body` raises an error, the rollback restores the user.
+pub fn acting_as<T>(owner: Oid, body: impl FnOnce() -> T) -> T {
+    const RESTRICTED: u32 =
+        pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION | pg_sys::SECURITY_NOFORCE_RLS;
+    let (mut user, mut context) = (Oid::INVALID, 0);
+    // SAFETY: they read and set two variables.
+    unsafe {
+        pg_sys::GetUserIdAndSecContext(&mut user, &mut context);
+        pg_sys::SetUserIdAndSecContext(owner, context | RESTRICTED as c_int);
+    }
+    let result = guc::with_setting(c"search_path", c"pg_catalog, pg_temp", body);
+    // SAFETY: as above.
+    unsafe { pg_sys::SetUserIdAndSecContext(user, context) };
+    result
+}

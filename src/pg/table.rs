@@ -1,0 +1,144 @@
+//! Reading a table directly, as it is committed now. SPI would use the caller's snapshot, which
+//! under REPEATABLE READ may be old.
+
+use super::spi::Row;
+use super::value::{SqlType, ToSql};
+use super::wait::{self, Event};
+use super::{text, time};
+use id_gen_core::{Error, Result};
+use pgrx::pg_sys::{self, Datum, Oid};
+use std::ffi::{CStr, c_int};
+
+const READ_LOCK: c_int = pg_sys::AccessShareLock as c_int;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Table(pub Oid);
+
+impl Table {
+    pub fn find(schema: &CStr, name: &CStr) -> Option<Self> {
+        // SAFETY: the arguments are C strings.
+        let oid = unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::get_namespace_oid(schema.as_ptr(), true)) };
+        (oid != Oid::INVALID).then_some(Self(oid))
+    }
+
+    /// Reads from the table's row of `pg_class`, unless it was dropped.
+    fn catalog<T>(self, read: impl FnOnce(&pg_sys::FormData_pg_class) -> T) -> Option<T> {
+        // SAFETY: the cache's tuple is a row of `pg_class`, and is read before its release.
+        unsafe {
+            let tuple =
+                pg_sys::SearchSysCache1(pg_sys::SysCacheIdentifier::RELOID as c_int, Datum::from(self.0.to_u32()));
+            let result = (!tuple.is_null()).then(|| read(&*pg_sys::GETSTRUCT(tuple).cast()))?;
+            pg_sys::ReleaseSysCache(tuple);
+            Some(result)
+        }
+    }
+
+    pub fn owner(self) -> Option<Oid> {
+        self.catalog(|class| class.relowner)
+    }
+
+    /// Whether the current transaction created it, so that no other can see it.
+    pub fn is_uncommitted(self) -> bool {
+        // SAFETY: only a table of this transaction has that field set, and it keeps its lock and its cache entry.
+        unsafe {
+            if pg_sys::GetTopTransactionIdIfAny() == pg_sys::InvalidTransactionId {
+                return false;
+            }
+            if !pg_sys::ConditionalLockRelationOid(self.0, READ_LOCK) {
+                return false;
+            }
+            let table = pg_sys::table_open(self.0, pg_sys::NoLock as c_int);
+            let is_new = (*table).rd_createSubid != 0;
+            pg_sys::table_close(table, READ_LOCK);
+            is_new
+        }
+    }
+
+    /// Makes every session reload what it has cached about the table, once this transaction commits.
+    pub fn announce_change(self) {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::CacheInvalidateRelcacheByRelid(self.0) }
+    }
+
+    /// Reads the rows whose first column, which leads the primary key, is `key`; or all rows.
+    pub fn scan<T>(self, key: Option<&str>, wait_ms_max: i64, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.lock(wait_ms_max)?;
+        let mut scan_key = pg_sys::ScanKeyData::default();
+        let mut rows = Vec::new();
+        // SAFETY: the steps of a catalog scan, under the lock. With no snapshot given it takes a fresh
+        // one, as this table has no system cache. An error's rollback releases everything.
+        unsafe {
+            let table = pg_sys::table_open(self.0, pg_sys::NoLock as c_int);
+            assert_eq!(pg_sys::SPI_gettypeid((*table).rd_att, 1), String::OID);
+            pg_sys::list_free(pg_sys::RelationGetIndexList(table));
+            let index = (*table).rd_pkindex;
+            let (strategy, equals) = (pg_sys::BTEqualStrategyNumber as u16, Oid::from(pg_sys::F_TEXTEQ));
+            pg_sys::ScanKeyInit(&mut scan_key, 1, strategy, equals, key.to_sql().unwrap_or(Datum::null()));
+            // REINDEX locks the index alone; then the heap serves.
+            let has_index = index != Oid::INVALID && pg_sys::ConditionalLockRelationOid(index, READ_LOCK);
+            let scan = pg_sys::systable_beginscan(
+                table,
+                index,
+                has_index,
+                std::ptr::null_mut(),
+                key.is_some().into(),
+                &mut scan_key,
+            );
+            loop {
+                let tuple = pg_sys::systable_getnext(scan);
+                if tuple.is_null() {
+                    break;
+                }
+                rows.push(read(&Row::new(tuple, (*table).rd_att)));
+            }
+            pg_sys::systable_endscan(scan);
+            if has_index {
+                pg_sys::UnlockRelationOid(index, READ_LOCK);
+            }
+            pg_sys::table_close(table, READ_LOCK);
+        }
+        rows.into_iter().collect()
+    }
+
+    fn lock(self, wait_ms_max: i64) -> Result<()> {
+        let deadline_ms = time::steady_ms() + wait_ms_max;
+        // SAFETY: no precondition.
+        while !unsafe { pg_sys::ConditionalLockRelationOid(self.0, READ_LOCK) } {
+            if time::steady_ms() >= deadline_ms {
+                // SAFETY: the result is null or a C string.
+                let name = unsafe { text::from_c(pg_sys::get_rel_name(self.0)) }.unwrap_or_default();
+                return Err(Error::passing(format!("table {name} is locked by another transaction")));
+            }
+            wait::sleep_us(5000, Event::Keeper);
+        }
+        Ok(())
+    }
+}
+
+/// Calls `on_table` when a table may have changed, with an invalid OID if any may have, and
+/// `on_roles` when a role or its members may have. Neither may panic.
+pub fn listen(on_table: fn(Oid), on_roles: fn()) {
+    unsafe extern "C-unwind" fn table_changed(callback: Datum, table: Oid) {
+        // SAFETY: registered below with this type.
+        (unsafe { std::mem::transmute::<usize, fn(Oid)>(callback.value()) })(table);
+    }
+    unsafe extern "C-unwind" fn roles_changed(callback: Datum, _cache: c_int, _hash: u32) {
+        // SAFETY: registered below with this type.
+        (unsafe { std::mem::transmute::<usize, fn()>(callback.value()) })();
+    }
+    use pg_sys::SysCacheIdentifier::{AUTHMEMROLEMEM, AUTHOID, DATABASEOID};
+    // SAFETY: the callbacks are static.
+    unsafe {
+        pg_sys::CacheRegisterRelcacheCallback(Some(table_changed), Datum::from(on_table as usize));
+        // A database's owner is the member of pg_database_owner.
+        for cache in [AUTHOID, AUTHMEMROLEMEM, DATABASEOID] {
+            pg_sys::CacheRegisterSyscacheCallback(cache as c_int, Some(roles_changed), Datum::from(on_roles as usize));
+        }
+    }
+}
+
+/// Runs the listeners for what other sessions have committed.
+pub fn hear_changes() {
+    // SAFETY: no precondition.
+    unsafe { pg_sys::AcceptInvalidationMessages() }
+}

@@ -1,0 +1,127 @@
+//! Being a background worker, and starting one.
+
+use super::{process, report, wait};
+use pgrx::pg_sys::{self, Datum, Oid};
+use std::ffi::{c_char, c_int};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+static MUST_STOP: AtomicBool = AtomicBool::new(false);
+static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+// Without pgrx's guard, which a signal handler must not enter.
+unsafe extern "C-unwind" {
+    fn StatementCancelHandler(signal: c_int);
+    fn SignalHandlerForConfigReload(signal: c_int);
+}
+
+/// Asks the postmaster to run `function` of this library for a database. False if no slot is free.
+pub fn start(kind: &str, function: &str, database: Oid) -> bool {
+    let fill = |field: &mut [c_char], text: &str| {
+        field.iter_mut().zip(text.bytes()).for_each(|(to, byte)| *to = byte as c_char)
+    };
+    let mut worker = pg_sys::BackgroundWorker {
+        bgw_flags: (pg_sys::BGWORKER_SHMEM_ACCESS | pg_sys::BGWORKER_BACKEND_DATABASE_CONNECTION) as c_int,
+        // So that it runs on a hot standby too.
+        bgw_start_time: pg_sys::BgWorkerStartTime::BgWorkerStart_ConsistentState,
+        bgw_restart_time: pg_sys::BGW_NEVER_RESTART,
+        bgw_main_arg: Datum::from(database.to_u32()),
+        ..Default::default()
+    };
+    fill(&mut worker.bgw_name, &format!("{kind} for database {}", database.to_u32()));
+    fill(&mut worker.bgw_type, kind);
+    fill(&mut worker.bgw_library_name, "id_gen");
+    fill(&mut worker.bgw_function_name, function);
+    // SAFETY: the description is complete, and is copied.
+    unsafe { pg_sys::RegisterDynamicBackgroundWorker(&mut worker, std::ptr::null_mut()) }
+}
+
+/// SIGTERM cancels what the worker is doing, as SIGINT does, and sets `must_stop`. That ends any wait
+/// for a lock or a standby, and still leaves the worker able to tidy up.
+pub fn handle_signals() {
+    unsafe extern "C-unwind" fn interrupt(signal: c_int) {
+        MUST_STOP.fetch_or(signal == libc::SIGTERM, SeqCst);
+        WAS_INTERRUPTED.store(true, SeqCst);
+        // SAFETY: a signal handler, called as one.
+        unsafe { StatementCancelHandler(signal) }
+    }
+    #[cfg(not(feature = "pg18"))]
+    use pg_sys::pqsignal;
+    #[cfg(feature = "pg18")]
+    use pg_sys::pqsignal_be as pqsignal;
+    // SAFETY: the handlers only set flags and the latch.
+    unsafe {
+        pqsignal(libc::SIGTERM, Some(interrupt));
+        pqsignal(libc::SIGINT, Some(interrupt));
+        pqsignal(libc::SIGHUP, Some(SignalHandlerForConfigReload));
+        pg_sys::BackgroundWorkerUnblockSignals();
+    }
+}
+
+pub fn connect(database: Oid) {
+    // SAFETY: called once, by a worker that asked for a connection.
+    unsafe {
+        pg_sys::BackgroundWorkerInitializeConnectionByOid(database, Oid::INVALID, pg_sys::BGWORKER_BYPASS_ALLOWCONN)
+    }
+}
+
+pub fn must_stop() -> bool {
+    MUST_STOP.load(SeqCst)
+}
+
+/// Drops a cancel that has nothing left to cancel.
+pub fn clear_interrupts() {
+    let _cancelled = report::catch(|| {
+        wait::check_for_interrupts();
+        Ok(())
+    });
+}
+
+/// From here on, `was_interrupted` tells whether a wait may have been cut short.
+pub fn watch_for_interrupts() {
+    WAS_INTERRUPTED.store(false, SeqCst);
+    wait::check_for_interrupts();
+}
+
+pub fn was_interrupted() -> bool {
+    // SAFETY: reads a flag, which a replication wait sets when the postmaster dies.
+    WAS_INTERRUPTED.load(SeqCst) || must_stop() || unsafe { (&raw const pg_sys::ProcDiePending).read_volatile() } != 0
+}
+
+pub fn reload_settings_if_asked() {
+    // SAFETY: the steps of any worker's main loop.
+    unsafe {
+        if (&raw const pg_sys::ConfigReloadPending).read_volatile() != 0 {
+            (&raw mut pg_sys::ConfigReloadPending).write_volatile(0);
+            pg_sys::ProcessConfigFile(pg_sys::GucContext::PGC_SIGHUP);
+        }
+    }
+}
+
+/// Lets autovacuum learn of the rows that this worker has updated.
+pub fn report_statistics() {
+    // SAFETY: called outside a transaction.
+    unsafe { pg_sys::pgstat_report_stat(false) };
+}
+
+/// Whether DROP DATABASE, a rename or a use as a template may be waiting for this worker alone to leave.
+/// Each of those locks the database first.
+pub fn is_in_the_way() -> bool {
+    let tag = pg_sys::LOCKTAG {
+        locktag_field1: 0,
+        locktag_field2: pg_sys::DatabaseRelationId.to_u32(),
+        locktag_field3: process::database().to_u32(),
+        locktag_field4: 0,
+        locktag_type: pg_sys::LockTagType::LOCKTAG_OBJECT as u8,
+        locktag_lockmethodid: pg_sys::DEFAULT_LOCKMETHOD as u8,
+    };
+    let mode = pg_sys::RowExclusiveLock as c_int;
+    // SAFETY: a session lock needs no transaction, and is released at once.
+    unsafe {
+        if pg_sys::LockAcquire(&tag, mode, true, true) != pg_sys::LockAcquireResult::LOCKACQUIRE_NOT_AVAIL {
+            pg_sys::LockRelease(&tag, mode, true);
+            return false;
+        }
+        // This worker, and perhaps the command's own session. With more, the command fails anyway.
+        pg_sys::CountDBBackends(process::database()) <= 2
+    }
+}

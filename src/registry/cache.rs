@@ -1,0 +1,123 @@
+//! This backend's namespaces, ready to issue. Any change of the registry or of a role empties it.
+
+use super::{Registration, newborn};
+use crate::pg::local::Local;
+use crate::pg::{Oid, role, table};
+use crate::shmem::slots::{LeaseSlot, NamespaceSlot};
+use foldhash::fast::FixedState;
+use id_gen_core::error::quoted;
+use id_gen_core::text::{Form, Text};
+use id_gen_core::{Error, Result, SqlState};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// What the quick path reads comes first.
+#[repr(C)]
+pub struct Namespace {
+    /// The role that may issue with no further check.
+    pub cleared_for: Cell<Oid>,
+    pub slot: Cell<Option<&'static NamespaceSlot>>,
+    pub lease: Cell<Option<&'static LeaseSlot>>,
+    pub floor: i64,
+    pub registration: Registration,
+    pub form: Form,
+    pub is_newborn: bool,
+}
+
+struct Cache {
+    is_stale: Cell<bool>,
+    registry: Cell<Oid>,
+    namespaces: RefCell<HashMap<Box<[u8]>, Rc<Namespace>, FixedState>>,
+}
+
+static CACHE: Local<Cache> = Local::new(Cache {
+    is_stale: Cell::new(false),
+    registry: Cell::new(Oid::INVALID),
+    namespaces: RefCell::new(HashMap::with_hasher(FixedState::with_seed(0))),
+});
+
+pub fn listen() {
+    let on_table = |table| {
+        if table == Oid::INVALID || table == CACHE.registry.get() {
+            invalidate();
+        }
+    };
+    table::listen(on_table, invalidate);
+}
+
+/// Only sets a flag, as it may run in the middle of a load.
+pub fn invalidate() {
+    CACHE.is_stale.set(true);
+}
+
+/// Runs `issue` if the namespace is cached and the current role is cleared for it.
+#[inline(always)]
+pub fn if_cleared<T>(name: &[u8], issue: impl FnOnce(&Namespace) -> Option<T>) -> Option<T> {
+    if CACHE.is_stale.get() {
+        return None;
+    }
+    let namespaces = CACHE.namespaces.try_borrow().ok()?;
+    issue(namespaces.get(name).filter(|namespace| namespace.cleared_for.get() == role::current())?)
+}
+
+pub fn get(name: &str) -> Result<Rc<Namespace>> {
+    table::hear_changes();
+    if CACHE.is_stale.replace(false) {
+        CACHE.namespaces.borrow_mut().clear();
+    }
+    if let Some(namespace) = CACHE.namespaces.borrow().get(name.as_bytes()) {
+        return Ok(namespace.clone());
+    }
+    // Before the load, so that a change during it is not missed.
+    CACHE.registry.set(super::namespaces_table()?.0);
+    let registration = super::get(name)?;
+    let namespace = Rc::new(Namespace {
+        cleared_for: Cell::new(Oid::INVALID),
+        slot: Cell::new(None),
+        lease: Cell::new(None),
+        floor: registration.floor()?,
+        form: Form::new(&registration.definition, registration.key()?.as_ref()),
+        is_newborn: newborn::origin(registration.incarnation).is_some(),
+        registration,
+    });
+    CACHE.namespaces.borrow_mut().insert(name.as_bytes().into(), namespace.clone());
+    Ok(namespace)
+}
+
+impl std::ops::Deref for Namespace {
+    type Target = Registration;
+
+    #[inline]
+    fn deref(&self) -> &Registration {
+        &self.registration
+    }
+}
+
+impl Namespace {
+    pub fn authorize(&self) -> Result<()> {
+        match &self.row.usage_role {
+            Some(usage_role) if self.cleared_for.get() != role::current() && !role::is_member_of(usage_role) => {
+                Err(Error::new(
+                    SqlState::NO_PRIVILEGE,
+                    format!("permission denied for namespace {}", quoted(self.name())),
+                    format!("Only members of role {} may use it.", quoted(usage_role)),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn require_int64(&self) -> Result<()> {
+        if self.definition.kind.has_int64() { Ok(()) } else { Err(self.definition.has_no("bigint")) }
+    }
+
+    #[inline]
+    pub fn encode(&self, id: i64) -> Result<Text> {
+        self.form.encode(id, |unix_ms| self.calendar.day_at(unix_ms)).map_err(|error| error.about(self.name()))
+    }
+
+    pub fn decode(&self, text: &str) -> Result<i64> {
+        self.form.decode(text, |unix_ms| self.calendar.day_at(unix_ms)).map_err(|error| error.about(self.name()))
+    }
+}

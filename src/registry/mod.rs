@@ -1,0 +1,60 @@
+//! The registry: its rows as they are committed now, and each backend's cache of them.
+
+pub mod cache;
+pub mod newborn;
+mod registration;
+pub mod rules;
+
+pub use cache::Namespace;
+pub use registration::{Registration, Row, Status};
+
+use crate::pg::table::Table;
+use crate::settings;
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
+use std::ffi::CStr;
+
+/// One of the extension's tables.
+pub fn table(name: &CStr) -> Result<Table> {
+    Table::find(c"id_gen", name).ok_or_else(|| {
+        Error::new(
+            SqlState::WRONG_STATE,
+            "extension id_gen is not installed in this database",
+            "Run CREATE EXTENSION id_gen.",
+        )
+    })
+}
+
+pub fn namespaces_table() -> Result<Table> {
+    table(c"id_namespace")
+}
+
+fn rows(name: Option<&str>) -> Result<Vec<Registration>> {
+    let table = namespaces_table()?;
+    table.scan(name, settings::wait_timeout_ms(), |row| Registration::new(table, row.parse()?))
+}
+
+pub fn all() -> Result<Vec<Registration>> {
+    rows(None)
+}
+
+pub fn find(name: &str) -> Result<Option<Registration>> {
+    Ok(rows(Some(name))?.pop())
+}
+
+pub fn get(name: &str) -> Result<Registration> {
+    match find(name)? {
+        Some(registration) => Ok(registration),
+        None => Err(unknown(name, &namespaces_table()?.scan(None, settings::wait_timeout_ms(), |row| row.get(0))?)),
+    }
+}
+
+fn unknown(name: &str, known: &[String]) -> Error {
+    // Longer than any name, it is near to none, and comparing would take long.
+    let typed: String = name.trim().to_lowercase().chars().take(2 * id_gen_core::definition::NAME_BYTES_MAX).collect();
+    let hint = match known.iter().min_by_key(|known| strsim::osa_distance(known, &typed)) {
+        Some(nearest) => format!("The nearest name is \"{nearest}\". To add a namespace, call id_gen.register."),
+        None => "The registry is empty. To add a namespace, call id_gen.register.".into(),
+    };
+    Error::new(SqlState::UNKNOWN, format!("namespace {} does not exist", quoted(name)), hint)
+}

@@ -1,0 +1,35 @@
+//! The registrations that the current transaction has made. No other process can see them yet.
+
+use crate::pg::local::Local;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Registered,
+    /// By a restore or by logical replication, which bring its key and marks with them.
+    Restored,
+}
+
+static BORN: Local<RefCell<BTreeMap<i64, Origin>>> = Local::new(RefCell::new(BTreeMap::new()));
+
+/// Returns the new registration's incarnation.
+pub fn announce(origin: Origin) -> i64 {
+    let incarnation = rand::random_range(1..=i64::MAX);
+    BORN.borrow_mut().insert(incarnation, origin);
+    incarnation
+}
+
+pub fn origin(incarnation: i64) -> Option<Origin> {
+    BORN.borrow().get(&incarnation).copied()
+}
+
+pub fn any() -> bool {
+    !BORN.borrow().is_empty()
+}
+
+/// For the end of the transaction.
+pub fn forget_all() {
+    BORN.borrow_mut().clear();
+    super::cache::invalidate();
+}

@@ -1,0 +1,177 @@
+//! One row of the registry.
+
+use crate::pg::table::Table;
+use crate::pg::time::{self, Calendar};
+use crate::settings;
+use crate::shmem::slots::{LeaseKey, NamespaceKey};
+use id_gen_core::definition::{Columns, Definition, Traits};
+use id_gen_core::error::quoted;
+use id_gen_core::lease::Ring;
+use id_gen_core::period::Numbering;
+use id_gen_core::text::Key;
+use id_gen_core::{Error, Result, SqlState};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+const DEFAULT_STEP: i64 = 1000;
+
+/// A row as `to_json` gives it. Before the registry's trigger has run, any column may be NULL.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Row {
+    #[serde(flatten)]
+    pub frozen: Columns,
+    pub step: Option<i64>,
+    pub max_capacity: Option<i64>,
+    pub status: Option<String>,
+    pub usage_role: Option<String>,
+    pub audit: Option<bool>,
+    pub biz_domain: Option<String>,
+    pub owner_team: Option<String>,
+    pub created_at: Option<String>,
+    pub incarnation: Option<i64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Enabled,
+    Deprecated,
+    Disabled,
+}
+
+pub struct Registration {
+    pub definition: Definition,
+    pub row: Row,
+    pub registry: Table,
+    pub incarnation: i64,
+    pub step: i64,
+    pub status: Status,
+    /// The least of `max_capacity` and the generator's own bound.
+    pub id_max: i64,
+    pub calendar: Calendar,
+}
+
+impl Registration {
+    pub fn new(registry: Table, row: Row) -> Result<Self> {
+        let definition = Definition::new(&row.frozen)?;
+        let calendar = match &definition.time_zone {
+            Some(zone) => calendar_of(zone).map_err(|error| error.about(&definition.name))?,
+            None => Calendar::utc(),
+        };
+        Ok(Self {
+            registry,
+            incarnation: row.incarnation.unwrap_or_default(),
+            step: row.step.unwrap_or(DEFAULT_STEP),
+            status: match row.status.as_deref() {
+                Some("DISABLED") => Status::Disabled,
+                Some("DEPRECATED") => Status::Deprecated,
+                _ => Status::Enabled,
+            },
+            id_max: row.max_capacity.unwrap_or(i64::MAX).min(definition.kind.id_max()),
+            calendar,
+            definition,
+            row,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    pub fn slot_key(&self) -> NamespaceKey {
+        NamespaceKey {
+            registry: self.registry.0,
+            incarnation: self.incarnation,
+            name: self.name().try_into().unwrap_or_default(),
+        }
+    }
+
+    /// None unless it issues snowflakes.
+    pub fn lease_key(&self) -> Option<LeaseKey> {
+        let ring = Ring { layout: *self.definition.kind.layout()?, datacenter_code: settings::DATACENTER_CODE.get() };
+        Some(LeaseKey { registry: self.registry.0, ring })
+    }
+
+    /// The digits of the current period; 0 for a generator without periods.
+    #[inline]
+    pub fn period_now(&self) -> i32 {
+        let period_of = |numbering: Numbering| Some(numbering.period.of(self.calendar.day_at(time::now_ms())?));
+        self.definition.kind.numbering().and_then(period_of).unwrap_or(0)
+    }
+
+    /// The greatest counter allowed in a period.
+    #[inline]
+    pub fn cap(&self, period: i32) -> i64 {
+        self.definition.kind.numbering().map_or(self.id_max, |numbering| numbering.cap(period, self.id_max))
+    }
+
+    /// The ID of a period's counter.
+    #[inline]
+    pub fn id_of(&self, period: i32, counter: i64) -> i64 {
+        self.definition.kind.numbering().map_or(counter, |numbering| numbering.join(period, counter))
+    }
+
+    /// The mark of a counter that has issued nothing.
+    pub fn first_mark(&self) -> i64 {
+        self.definition.start_value - 1
+    }
+
+    /// None unless the namespace is hidden.
+    pub fn key(&self) -> Result<Option<Key>> {
+        if !self.definition.is_hidden() {
+            return Ok(None);
+        }
+        let keys = super::table(c"id_key")?
+            .scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get::<Vec<u8>>(1))?;
+        keys.first().and_then(|key| Key::try_from(key.as_slice()).ok()).map(Some).ok_or_else(|| {
+            Error::new(
+                SqlState::WRONG_STATE,
+                format!("namespace {} has lost its key", quoted(self.name())),
+                "Restore table id_gen.id_key from the same dump as the registry.",
+            )
+        })
+    }
+
+    /// What must agree between a member and its coordinator.
+    pub fn traits(&self, key: Option<Key>) -> Traits {
+        let mut traits = self.definition.traits();
+        traits.extend(key.map(|key| ("key hash".into(), hex::encode(&Sha256::digest(key)[..8]).into())));
+        traits
+    }
+
+    /// The ID that every snowflake must exceed: what `advance`, or a past as a SEGMENT, has left.
+    pub fn floor(&self) -> Result<i64> {
+        if self.definition.kind.layout().is_none() {
+            return Ok(-1);
+        }
+        let marks =
+            super::table(c"id_segment")?.scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(1))?;
+        Ok(marks.into_iter().max().unwrap_or(-1))
+    }
+
+    pub fn used_up(&self, period: i32) -> Error {
+        let (what, hint) = match self.definition.kind.numbering() {
+            Some(numbering) if self.cap(period) == numbering.counter_max() => (
+                format!("the {} digits of its counter", numbering.width),
+                "Wait for its next period, or register a namespace with a greater width.",
+            ),
+            _ if self.id_max < self.definition.kind.id_max() => {
+                (format!("its max_capacity of {}", self.id_max), "Raise max_capacity in id_gen.id_namespace.")
+            }
+            _ => {
+                (format!("its {} IDs", self.id_max), "Register another namespace; for CODE, one with a greater length.")
+            }
+        };
+        Error::new(SqlState::USED_UP, format!("namespace {} would exceed {what}", quoted(self.name())), hint)
+    }
+}
+
+fn calendar_of(zone: &str) -> Result<Calendar> {
+    // PostgreSQL would read UTC+8 as POSIX does: eight hours west.
+    let is_name = zone.contains('/') || !zone.contains(|character: char| character.is_ascii_digit());
+    Calendar::named(zone).filter(|_| is_name && !zone.is_empty()).ok_or_else(|| {
+        Error::bad_argument(
+            format!("invalid value {} for option \"time_zone\"", quoted(zone)),
+            "Give a name from pg_timezone_names, such as Asia/Tokyo. An offset is refused, as its sign is read in two ways.",
+        )
+    })
+}

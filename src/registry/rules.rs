@@ -1,0 +1,101 @@
+//! What a row of the registry may hold, and what may change in it.
+
+use super::{Registration, Row};
+use crate::pg::table::Table;
+use crate::pg::{role, time};
+use id_gen_core::definition::{Kind, differences, one_of};
+use id_gen_core::error::{check_input_size, quoted};
+use id_gen_core::{Error, Result, SqlState};
+
+/// Checks a row's own values, and returns it with its defaults filled in.
+pub fn complete(registry: Table, mut row: Row) -> Result<Registration> {
+    let name = row.frozen.namespace.clone().unwrap_or_default();
+    let status = one_of("status", row.status.as_deref().unwrap_or("ENABLED"), &["ENABLED", "DEPRECATED", "DISABLED"]);
+    row.status = Some(status.map_err(|error| error.about(&name))?.into());
+    row.biz_domain.get_or_insert_with(|| name.split('.').next().unwrap_or_default().into());
+    row.owner_team.get_or_insert_with(|| role::name(role::current()));
+    let registration = Registration::new(registry, row)?;
+    check_values(&registration).map_err(|error| error.about(&name))?;
+    Ok(registration)
+}
+
+fn check_values(registration: &Registration) -> Result<()> {
+    let Registration { definition, row, step, .. } = registration;
+    if *step < 1 {
+        return Err(Error::bad_argument(format!("invalid step {step}"), "Give a step of 1 or more."));
+    }
+    if let Some(capacity) = row.max_capacity {
+        if !definition.kind.has_int64() {
+            return Err(Error::bad_argument(
+                format!("{} has no max_capacity", definition.generator_type),
+                "Leave it NULL.",
+            ));
+        }
+        if capacity < definition.start_value {
+            let hint = format!("Give the greatest ID allowed, which is {} or more; or NULL.", definition.start_value);
+            return Err(Error::bad_argument(format!("invalid max_capacity {capacity}"), hint));
+        }
+    }
+    [("biz_domain", &row.biz_domain), ("owner_team", &row.owner_team)]
+        .into_iter()
+        .try_for_each(|(column, text)| check_input_size(column, text.as_ref().map_or(0, String::len)))
+}
+
+/// What holds for a registration made here and now, and need not for a restored or copied one.
+pub fn check_new(registration: &Registration) -> Result<()> {
+    let definition = &registration.definition;
+    if definition.start_value != 1 && !matches!(definition.kind, Kind::Segment | Kind::Code { .. }) {
+        let message = format!("{} has no start_value", definition.generator_type);
+        return Err(Error::bad_argument(message, "Leave it out. To start higher, call id_gen.advance."));
+    }
+    definition.kind.layout().map_or(Ok(()), |layout| layout.check_covers(time::now_ms()))?;
+    check_usage_role(registration)
+}
+
+pub fn check_usage_role(registration: &Registration) -> Result<()> {
+    match &registration.row.usage_role {
+        Some(name) if role::find(name).is_none() => Err(Error::bad_argument(
+            format!("usage_role {} does not exist", quoted(name)),
+            "Create the role first, and give its name in its own letter case, without double quotes.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// `mark` gives the greatest ID granted so far.
+pub fn check_change(old: &Registration, new: &Registration, mark: impl FnOnce() -> Result<i64>) -> Result<()> {
+    let refuse = |detail: String, hint| {
+        let message = format!("this change of namespace {} could lead to an ID being issued twice", quoted(old.name()));
+        Err(Error::new(SqlState::REUSE, message, hint).with_detail(detail))
+    };
+    let frozen = |registration: &Registration| {
+        let mut traits = registration.definition.traits();
+        traits.extend([
+            ("namespace".into(), registration.name().into()),
+            ("id_type".into(), registration.definition.id_type.into()),
+        ]);
+        traits
+    };
+    let (old_traits, mut new_traits) = (frozen(old), frozen(new));
+    if let (Kind::Segment, Kind::Snowflake(layout)) = (&old.definition.kind, &new.definition.kind) {
+        new_traits.remove("generator_type");
+        let now_ms = time::now_ms();
+        layout.check_covers(now_ms).map_err(|error| error.about(old.name()))?;
+        let (least, mark) = (layout.least_id(now_ms).unwrap_or(0), mark()?);
+        if least <= mark {
+            let detail = format!("Its IDs reach {mark}, and the snowflakes of this instant start at {least}.");
+            return refuse(detail, "Use a layout with an earlier epoch, or keep it a SEGMENT.");
+        }
+        if least > new.id_max {
+            let message = format!("the snowflakes of namespace {} would exceed its max_capacity", quoted(old.name()));
+            return Err(Error::bad_argument(message, "Widen its columns to bigint, and set max_capacity to NULL."));
+        }
+    }
+    match differences(&old_traits, &new_traits) {
+        Some(found) => refuse(
+            format!("Its {found}."),
+            "Register a new namespace. A generator may change only from SEGMENT to SNOWFLAKE.",
+        ),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,105 @@
+//! `id_gen.coordinator`, whose password must reach no view and no log.
+//!
+//! PostgreSQL stores and shows a masked copy. The real text travels beside it, as the check hook's "extra".
+
+use super::setting;
+use crate::pg::guc::{self, Hooks, RELOAD, Words};
+use crate::pg::local::Local;
+use crate::pg::{libpq, role, text};
+use pgrx::{pg_guard, pg_sys};
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, CString, c_char, c_void};
+
+const NAME: &CStr = c"id_gen.coordinator";
+
+static MASKED: Words = Words::new();
+static REAL: Local<RefCell<Option<CString>>> = Local::new(RefCell::new(None));
+static ON_CHANGE: Local<Cell<fn()>> = Local::new(Cell::new(|| ()));
+static NEXT_LOG_HOOK: Local<Cell<pg_sys::emit_log_hook_type>> = Local::new(Cell::new(None));
+
+pub fn get() -> Option<CString> {
+    REAL.borrow().clone()
+}
+
+pub fn is_set() -> bool {
+    REAL.borrow().is_some()
+}
+
+pub(super) fn define(on_change: fn()) {
+    ON_CHANGE.set(on_change);
+    let about = c"The connection string of the database that grants this server's segments and leases.";
+    let hooks = Hooks { check: Some(check), assign: Some(assign), show: Some(show) };
+    MASKED.define(setting(NAME, RELOAD, pg_sys::GUC_SUPERUSER_ONLY, about), "", hooks);
+    // SAFETY: the hook is static, and chains to its predecessor.
+    NEXT_LOG_HOOK.set(unsafe { std::ptr::replace(&raw mut pg_sys::emit_log_hook, Some(withhold_from_log)) });
+}
+
+fn masked(conninfo: &CStr) -> CString {
+    let is_secret = |name: &str| name.contains("password") || name.contains("secret") || name.starts_with("scram_");
+    match libpq::parse(conninfo) {
+        None => c"(not a valid connection string)".into(),
+        Some(options) if options.keys().any(|name| is_secret(name)) => {
+            let shown = |(name, value): (&String, &CString)| {
+                format!("{name}={}", if is_secret(name) { "********".into() } else { value.to_string_lossy() })
+            };
+            text::c_string(options.iter().map(shown).collect::<Vec<_>>().join(" "))
+        }
+        Some(_) => conninfo.into(),
+    }
+}
+
+/// Accepts any text: a refused one would leave the setting empty, and the database issuing on its own.
+#[pg_guard]
+unsafe extern "C-unwind" fn check(
+    value: *mut *mut c_char,
+    extra: *mut *mut c_void,
+    _source: pg_sys::GucSource::Type,
+) -> bool {
+    // SAFETY: PostgreSQL passes a C string that the hook may replace, and frees whatever it gets back.
+    unsafe {
+        let real = CStr::from_ptr(*value).to_owned();
+        let shown = guc::owned_copy(&masked(&real));
+        *extra = guc::owned_copy(&real).cast();
+        if !shown.is_null() {
+            guc::free(value.replace(shown));
+        }
+        !shown.is_null() && !(*extra).is_null()
+    }
+}
+
+unsafe extern "C-unwind" fn assign(_masked: *const c_char, extra: *mut c_void) {
+    // SAFETY: it is null, or the C string that `check` made.
+    let real = (!extra.is_null()).then(|| unsafe { CStr::from_ptr(extra.cast()) }.to_owned());
+    let real = real.filter(|real| !real.as_bytes().trim_ascii().is_empty());
+    if REAL.replace(real.clone()) != real {
+        ON_CHANGE.get()();
+    }
+}
+
+/// GUC_SUPERUSER_ONLY lets `pg_monitor` through too.
+#[pg_guard]
+unsafe extern "C-unwind" fn show() -> *const c_char {
+    if role::is_superuser() { MASKED.as_ptr() } else { c"".as_ptr() }
+}
+
+/// PostgreSQL logs the text of a setting that a reload has changed.
+unsafe extern "C-unwind" fn withhold_from_log(report: *mut pg_sys::ErrorData) {
+    // SAFETY: PostgreSQL passes a report whose texts are null or C strings. The message is only cut short.
+    unsafe {
+        let pg_sys::ErrorData { message, message_id, .. } = *report;
+        if !message.is_null()
+            && !message_id.is_null()
+            && CStr::from_ptr(message_id) == c"parameter \"%s\" changed to \"%s\""
+        {
+            let replacement = c"parameter \"id_gen.coordinator\" changed".to_bytes_with_nul();
+            let bytes = CStr::from_ptr(message).to_bytes();
+            let names_it = bytes.windows(NAME.count_bytes()).any(|window| window.eq_ignore_ascii_case(NAME.to_bytes()));
+            if names_it && bytes.len() >= replacement.len() {
+                message.copy_from_nonoverlapping(replacement.as_ptr().cast(), replacement.len());
+            }
+        }
+        if let Some(next) = NEXT_LOG_HOOK.get() {
+            next(report);
+        }
+    }
+}

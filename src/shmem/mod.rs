@@ -1,0 +1,87 @@
+//! What the server's processes share.
+//!
+//! Locking rules:
+//! - Issuing an ID that is buffered takes no lock: the counters are atomics, from the core crate.
+//! - One LWLock guards every `Locked` field and every insertion into a table. It is held for a few
+//!   instructions, and never across a call into PostgreSQL.
+//! - Only a database's keeper offers segments, opens and seals counters, and answers demands.
+//! - A slot is freed only when no process is attached to its database, so a reference to one is good
+//!   for the life of the process that got it.
+//!
+//! All capacities are fixed when the server starts.
+
+pub mod backlog;
+pub mod database;
+pub mod demand;
+pub mod mailbox;
+mod packed;
+pub mod slots;
+pub mod stats;
+mod table;
+
+use crate::pg::local::Local;
+use crate::pg::memory::{self, Arena};
+use crate::pg::process;
+use crate::settings;
+use database::Database;
+use id_gen_core::{Error, Result, SqlState};
+use slots::{LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
+use std::cell::Cell;
+use table::Table;
+
+#[derive(Clone, Copy)]
+struct Shared {
+    databases: Table<(), Database>,
+    namespaces: Table<NamespaceKey, NamespaceSlot>,
+    leases: Table<LeaseKey, LeaseSlot>,
+    mailbox: &'static [mailbox::Pigeonhole],
+    backlog: &'static [backlog::Place],
+}
+
+static SHARED: Local<Cell<Option<Shared>>> = Local::new(Cell::new(None));
+static STAMPS: Local<Cell<&'static [slots::ServerStamps]>> = Local::new(Cell::new(&[]));
+
+pub fn request() {
+    memory::request(carve);
+}
+
+fn carve(arena: &mut Arena) {
+    let namespaces = settings::MAX_NAMESPACES.get() as usize;
+    // A database or a layout in use has a namespace, and nearly always several.
+    let databases_or_layouts = (namespaces / 4).max(256);
+    STAMPS.set(arena.take(1, Default::default));
+    SHARED.set(Some(Shared {
+        databases: Table::carve(arena, databases_or_layouts),
+        namespaces: Table::carve(arena, namespaces),
+        leases: Table::carve(arena, databases_or_layouts),
+        mailbox: arena.take(process::max_connections(), Default::default),
+        backlog: arena.take(backlog::PLACES, Default::default),
+    }));
+}
+
+fn shared() -> Result<Shared> {
+    SHARED.get().ok_or_else(|| {
+        Error::new(
+            SqlState::WRONG_STATE,
+            "id_gen is not in shared_preload_libraries",
+            "Add shared_preload_libraries = 'id_gen' to postgresql.conf, keeping any libraries already there, and \
+             restart the server.",
+        )
+    })
+}
+
+/// The counter that orders this server's ULIDs and UUIDv7s.
+#[inline]
+pub fn stamps() -> Option<&'static id_gen_core::ordered::Stamps> {
+    STAMPS.get().first().map(|stamps| &stamps.0)
+}
+
+pub fn require_preloaded() -> Result<()> {
+    shared().map(drop)
+}
+
+/// How many namespace slots are in use, and how many there are.
+pub fn namespace_slot_usage() -> Result<(usize, usize)> {
+    let namespaces = shared()?.namespaces;
+    Ok((namespaces.owners().count(), namespaces.capacity()))
+}

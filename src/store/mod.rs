@@ -1,0 +1,65 @@
+//! The extension's tables. Everything here runs in its caller's transaction.
+
+pub mod authority;
+pub mod claims;
+pub mod counters;
+pub mod log;
+pub mod marks;
+pub mod membership;
+pub mod namespaces;
+pub mod protocol;
+pub mod workers;
+
+use crate::pg::local::Local;
+use crate::pg::spi::{self, Parameter, Row};
+use crate::pg::{process, role};
+use crate::registry;
+use id_gen_core::{Error, Result};
+use sha2::{Digest, Sha256};
+use std::cell::Cell;
+
+static IS_OWN_WRITE: Local<Cell<bool>> = Local::new(Cell::new(false));
+
+/// Whether the running statement is this module's, which the tables' guards let through.
+pub fn is_own_write() -> bool {
+    IS_OWN_WRITE.get()
+}
+
+/// Runs a statement as the tables' owner, and returns how many rows it processed.
+fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) -> Result<()>) -> Result<u64> {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_OWN_WRITE.set(self.0);
+        }
+    }
+    let owner =
+        registry::namespaces_table()?.owner().ok_or_else(|| Error::passing("extension id_gen is being dropped"))?;
+    let _restore = Restore(IS_OWN_WRITE.replace(true));
+    role::acting_as(owner, || spi::run(sql, parameters, read))
+}
+
+/// True if the statement touched a row.
+fn write(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<bool> {
+    Ok(run(sql, parameters, |_| Ok(()))? > 0)
+}
+
+fn rows<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+    let mut rows = Vec::new();
+    run(sql, parameters, |row| read(row).map(|value| rows.push(value)))?;
+    Ok(rows)
+}
+
+fn row<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Option<T>> {
+    Ok(rows(sql, parameters, read)?.pop())
+}
+
+/// A row with another stamp was written before a promotion or a restore, and may have lost its last changes.
+fn stamp() -> Result<String> {
+    Ok(format!("{}/{}", process::timeline(), registry::namespaces_table()?.0.to_u32()))
+}
+
+/// What a text of any length is indexed by. The hashes are stored, so this must never change.
+fn hash(text: &str) -> Vec<u8> {
+    Sha256::digest(text).to_vec()
+}
