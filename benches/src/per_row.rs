@@ -1,0 +1,112 @@
+//! Many IDs in one statement.
+
+use crate::Plan;
+use crate::measure::{ROUNDS, medians, ns_each, per_row};
+use crate::report::Target::{self, AtLeast};
+use crate::report::{Report, cost};
+use id_gen_tests::Cluster;
+
+const NEXTVAL: &str = "nextval('plain')";
+const CACHED: &str = "nextval('cached')";
+const RANDOM_UUID: &str = "gen_random_uuid()";
+const UUIDV7: &str = "uuidv7()";
+const NOTHING: &str = "1";
+/// The default layout has 4,096 IDs a millisecond.
+const CEILING: (&str, f64) = ("the layout's ceiling", 1e6 / 4096.0);
+
+const PEERS: [(&str, &str); 5] = [
+    (NOTHING, "no function"),
+    (NEXTVAL, "nextval"),
+    (CACHED, "nextval, CACHE 1000"),
+    (RANDOM_UUID, RANDOM_UUID),
+    (UUIDV7, UUIDV7),
+];
+
+/// A label, the call, and its targets against peers.
+type Case = (&'static str, &'static str, &'static [(&'static str, f64)]);
+
+const CASES: [Case; 7] = [
+    ("SEGMENT", "id_next_int64('bench.segment')", &[(NEXTVAL, 4.0), (CACHED, 2.0)]),
+    ("SERIAL", "id_next_int64('bench.serial')", &[(NEXTVAL, 2.0)]),
+    ("UUIDV7", "id_next_uuid('bench.uuidv7')", &[(RANDOM_UUID, 6.0), (UUIDV7, 6.0)]),
+    ("ULID text", "id_next_string('bench.ulid')", &[(RANDOM_UUID, 5.0)]),
+    ("CODE text", "id_next_string('bench.code')", &[(RANDOM_UUID, 2.0)]),
+    ("hidden BUSINESS text", "id_next_string('bench.business')", &[(RANDOM_UUID, 2.0)]),
+    ("SNOWFLAKE", "id_next_int64('bench.snowflake')", &[]),
+];
+
+pub fn generators(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let (mut session, rows) = (cluster.session(), 1_000_000 * plan.scale);
+    let has_uuidv7: bool = session.one("SELECT to_regprocedure('uuidv7()') IS NOT NULL");
+    let peers: Vec<_> = PEERS.into_iter().filter(|(call, _)| has_uuidv7 || *call != UUIDV7).collect();
+    let calls: Vec<&str> = peers.iter().map(|(call, _)| *call).chain(CASES.map(|(_, call, _)| call)).collect();
+    let costs = medians(ROUNDS, &calls, |call| ns_each(&mut session, &per_row(call, rows), rows));
+    let ns = |call: &str| costs[calls.iter().position(|measured| *measured == call).unwrap()];
+
+    for (label, call, targets) in CASES {
+        let compare = |peer: &str, theirs, target| {
+            report.compare(&format!("{label}, an ID per row"), cost(ns(call), "ns"), peer, theirs, target)
+        };
+        for (peer_call, peer) in &peers {
+            if let Some((_, least)) = targets.iter().find(|(rival, _)| rival == peer_call) {
+                compare(peer, ns(peer_call), AtLeast(*least));
+            }
+        }
+        match label {
+            "SEGMENT" => compare("no function", ns(NOTHING), Target::None),
+            "SNOWFLAKE" => compare(CEILING.0, CEILING.1, AtLeast(0.9)),
+            _ => {}
+        }
+    }
+    let ours = CASES.map(|(label, call, _)| (label.to_owned(), ns(call), true));
+    report.bars = peers.iter().map(|(call, label)| (label.to_string(), ns(call), false)).chain(ours).collect();
+}
+
+pub fn batches(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let (mut session, size) = (cluster.session(), (1_000_000 * plan.scale).min(10_000_000));
+    let rivals = [
+        per_row(NEXTVAL, size),
+        format!("SELECT cardinality(id_next_batch_int64('bench.segment', {size}))"),
+        // It selects nothing, and so fails the count, if the last ID is dated ahead of the clock.
+        format!(
+            "SELECT cardinality(ids) FROM id_next_batch_int64('bench.snowflake', {size}) ids WHERE id_time(ids[{size}]) <= clock_timestamp()"
+        ),
+    ];
+    let costs = medians(ROUNDS, &rivals, |sql| ns_each(&mut session, sql, size));
+    report.compare(&format!("SEGMENT, a batch of {size}"), cost(costs[1], "ns"), "nextval", costs[0], AtLeast(50.0));
+    report.compare(&format!("SNOWFLAKE, a batch of {size}"), cost(costs[2], "ns"), CEILING.0, CEILING.1, AtLeast(0.9));
+}
+
+pub fn tables(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let (mut session, rows, namespaces) = (cluster.session(), 500_000 * plan.scale, 1000 * plan.scale);
+    session.run(
+        "CREATE TABLE ours (id bigint PRIMARY KEY DEFAULT id_next_int64('bench.segment'), n integer);
+         CREATE TABLE theirs (id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY, n integer)",
+    );
+    let costs = medians(ROUNDS, &["ours", "theirs"], |table| {
+        session.run("TRUNCATE ours, theirs").run("CHECKPOINT");
+        ns_each(
+            &mut session,
+            &format!("INSERT INTO {table} (n) SELECT generate_series(1, {rows}); SELECT {rows}"),
+            rows,
+        )
+    });
+    report.compare("bulk INSERT with the DEFAULT", cost(costs[0], "ns"), "an identity column", costs[1], AtLeast(1.0));
+
+    let rows = 2 * rows;
+    session.run(&format!(
+        "SELECT id_gen.register('tenant_' || n || '.order', 'SEGMENT') FROM generate_series(1, {namespaces}) n;
+         CREATE TABLE names AS SELECT 'tenant_' || 1 + n % {namespaces} || '.order' AS name FROM generate_series(1, {rows}) n"
+    ));
+    session.run("VACUUM names");
+    let costs = medians(ROUNDS, &["id_next_int64(name)", NEXTVAL], |call| {
+        ns_each(&mut session, &format!("SELECT count({call}) FROM names"), rows)
+    });
+    report.compare(
+        &format!("{namespaces} namespaces, name varying per row"),
+        cost(costs[0], "ns"),
+        "nextval",
+        costs[1],
+        AtLeast(1.0),
+    );
+}

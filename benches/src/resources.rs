@@ -1,0 +1,68 @@
+//! Memory, and the cost of monitoring.
+
+use crate::Plan;
+use crate::measure::{ROUNDS, medians, ns_each, per_row};
+use crate::report::Target::AtMost;
+use crate::report::{Report, amount};
+use id_gen_tests::Cluster;
+use std::time::Instant;
+
+/// What a process has allocated for itself and touched.
+fn private_kib(pid: i32) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok()).unwrap()
+}
+
+pub fn memory(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let mut session = cluster.session();
+    let shared_bytes: i64 = session.one("SELECT allocated_size FROM pg_shmem_allocations WHERE name = 'id_gen'");
+    let limit_mib = 8.0 * plan.scale as f64;
+    report.compare(
+        "shared memory",
+        amount(shared_bytes as f64 / 1048576.0, "MiB"),
+        "the limit",
+        limit_mib,
+        AtMost(1.0),
+    );
+
+    // A small capacity keeps the segments small, so that the keeper has thousands of claims to make.
+    let rows = 100_000_000 * plan.scale;
+    session.run(&format!(
+        "UPDATE id_gen.id_namespace SET max_capacity = {} WHERE namespace = 'bench.segment'",
+        rows / 100 * 111
+    ));
+    let mut issue_and_weigh = |rows| {
+        ns_each(&mut session, &per_row("id_next_string('bench.segment')", rows), rows);
+        [session.pid(), session.keeper_pid().unwrap()].map(private_kib)
+    };
+    let (before, after) = (issue_and_weigh(rows / 10), issue_and_weigh(rows));
+    for (at, process) in ["backend", "keeper"].into_iter().enumerate() {
+        report.compare(
+            &format!("{process} memory after {rows} more IDs"),
+            amount(after[at], "KiB"),
+            "before them",
+            before[at],
+            AtMost(1.05),
+        );
+    }
+}
+
+pub fn metrics(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let counts = [400 * plan.scale, 4000 * plan.scale];
+    // Each on a server of its own, as together they would not fit the default id_gen.max_namespaces.
+    let second = crate::start_server(plan);
+    let rivals = [(cluster, counts[0]), (&second, counts[1])].map(|(cluster, count)| {
+        let mut session = cluster.session();
+        session.run(&format!("SELECT id_gen.register('many.n' || n, 'SEGMENT') FROM generate_series(1, {count}) n"));
+        session.run(&format!("SELECT id_next_int64('many.n' || n) FROM generate_series(1, {count}) n"));
+        (std::cell::RefCell::new(session), count)
+    });
+    let us_each = medians(ROUNDS, &rivals, |(session, count)| {
+        let started = Instant::now();
+        let length: i32 = session.borrow_mut().one("SELECT length(id_gen.metrics())");
+        assert!(length as u64 > 1000 * count);
+        started.elapsed().as_micros() as f64 / *count as f64
+    });
+    let (work, peer) = (format!("metrics(), for each of {} namespaces", counts[1]), format!("of {}", counts[0]));
+    report.compare(&work, amount(us_each[1], "µs"), &peer, us_each[0], AtMost(1.25));
+}
