@@ -212,8 +212,7 @@ impl Cluster {
         command.arg("-D").arg(self.data()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
         if self.has_fake_clock {
             command
-                // The dynamic linker expands $LIB.
-                .env("LD_PRELOAD", "/usr/$LIB/faketime/libfaketime.so.1")
+                .env("LD_PRELOAD", crate::faketime::preload(self.directory()))
                 .env("FAKETIME_TIMESTAMP_FILE", self.directory().join("clock"))
                 .env("TZ", "UTC")
                 .envs([("FAKETIME_NO_CACHE", "1"), ("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);

@@ -3,6 +3,7 @@
 mod checks;
 mod clients;
 mod cluster;
+mod faketime;
 mod fleet;
 mod process;
 mod proxy;
