@@ -1,0 +1,33 @@
+//! examples/monitoring, run with the real Prometheus and postgres_exporter.
+
+mod promtool;
+mod scrape;
+mod stack;
+
+use id_gen_tests::{Cluster, project_root};
+use std::path::PathBuf;
+
+fn example(name: &str) -> PathBuf {
+    project_root().join("examples/monitoring").join(name)
+}
+
+/// A server with something to report under every metric, and a role `monitor` that may read it.
+fn busy_cluster() -> Cluster {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run(
+        "CREATE ROLE monitor LOGIN IN ROLE pg_monitor;
+         SELECT id_gen.register('sku', 'SEGMENT', max_capacity => 10000);
+         SELECT id_gen.register('order', 'SNOWFLAKE');
+         SELECT id_gen.register('event', 'UUIDV7');
+         SELECT id_gen.register('unused', 'SERIAL')",
+    );
+    session.run("SELECT id_next_int64('sku'), id_next_int64('order') FROM generate_series(1, 2500)");
+    session.run("SELECT id_next_uuid('event') FROM generate_series(1, 7)");
+    session.fails("SELECT id_next_int64('event')", "42809");
+    cluster
+}
+
+fn read_metrics(cluster: &Cluster) -> String {
+    cluster.session_as("monitor", "postgres").one("SELECT id_gen.metrics()")
+}
