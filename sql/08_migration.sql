@@ -69,10 +69,15 @@ BEGIN
             MESSAGE = format('namespace "%s" is %s, and has no result for %s', namespace, registration ->> 'generator_type', described),
             HINT = 'Pair an integer, text or uuid column, not a generated one, with a generator that has such a result.';
     END IF;
-    IF target.id_max < (registration -> 'id_max')::numeric AND registration ->> 'generator_type' IN ('SEGMENT', 'CODE') THEN
+    IF target.id_max < (registration ->> 'id_max')::numeric AND registration ->> 'generator_type' IN ('SEGMENT', 'CODE') THEN
         UPDATE id_gen.id_namespace n SET max_capacity = target.id_max WHERE n.namespace = namespace;
+        IF (SELECT c.remaining FROM id_gen.capacity c WHERE c.namespace = namespace) = 0 THEN
+            RAISE invalid_parameter_value USING
+                MESSAGE = format('namespace "%s" is already past what %s holds', namespace, described),
+                HINT = 'Change its type to bigint first: a cap would stop the namespace for all its users.';
+        END IF;
         RETURN true;
-    ELSIF target.id_max < (registration -> 'id_max')::numeric OR target.length_max < (registration -> 'length_max')::numeric THEN
+    ELSIF target.id_max < (registration ->> 'id_max')::numeric OR target.length_max < (registration ->> 'length_max')::numeric THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('%s is too narrow for the IDs of namespace "%s"', described, namespace),
             HINT = 'Change its type to bigint or text first.';
@@ -122,7 +127,7 @@ BEGIN
 
     PERFORM id_gen._repair_column(relation, column_name);
     -- A dated number or a snowflake is far above any sequence that did not itself imitate one.
-    IF sequence_max >= (id_gen._registration(namespace) -> 'id_min')::bigint THEN
+    IF sequence_max >= (id_gen._registration(namespace) ->> 'id_min')::bigint THEN
         PERFORM id_gen.advance(namespace, sequence_max);
     END IF;
 

@@ -1,6 +1,6 @@
 //! `id_gen.adopt`: moving a column that is in use onto a namespace.
 
-use id_gen_tests::{Clients, Cluster, literal};
+use id_gen_tests::{Clients, Cluster, assert_distinct, literal};
 
 #[test]
 fn every_kind_of_column_moves_while_four_sessions_insert() {
@@ -33,7 +33,7 @@ fn every_kind_of_column_moves_while_four_sessions_insert() {
         session.prints(&adopt, "f");
         let seen = clients.finish();
         assert!(seen.failures.is_empty(), "{name}: {:?}", seen.failures);
-        id_gen_tests::assert_distinct(&seen.ids, 400);
+        assert_distinct(&seen.ids, 400);
         session.confirm(&format!("SELECT issued >= 190 FROM id_gen.stats WHERE namespace = '{name}'"));
         session.run(&format!("DROP TABLE {table}"));
     }
@@ -86,13 +86,15 @@ fn the_column_must_suit_the_namespace() {
     let cluster = Cluster::start();
     let mut session = cluster.session();
     session.register_every_generator().run(
-        "CREATE DOMAIN tiny AS smallint;
+        "SELECT id_gen.register('far', 'SEGMENT', start_value => 30000); SELECT id_next_batch_int64('far', 5000);
+         CREATE DOMAIN tiny AS smallint;
          CREATE TABLE things (small tiny, medium serial, token uuid, name text, short varchar(10));
          INSERT INTO things (small) VALUES (32766); CREATE VIEW seen AS TABLE things",
     );
     for (arguments, state) in [
         ("'things', 'medium', 'snowflake'", "22023"),
         ("'things', 'short', 'ulid'", "22023"),
+        ("'things', 'small', 'far'", "22023"),
         ("'things', 'Medium', 'segment'", "22023"),
         ("'seen', 'medium', 'segment'", "22023"),
         ("'things', 'medium', 'ulid'", "42809"),
