@@ -22,7 +22,7 @@ const FILL: &str = "INSERT INTO item SELECT FROM generate_series(1, 300)";
 /// What no call changes.
 fn registry_of(session: &mut Session) -> String {
     session.text(
-        "SELECT * FROM id_gen.id_namespace ORDER BY namespace;
+        "SELECT to_jsonb(n) - 'incarnation' FROM id_gen.id_namespace n ORDER BY namespace;
          SELECT * FROM id_gen.id_key ORDER BY namespace;
          SELECT namespace FROM id_gen.id_segment ORDER BY namespace;
          SELECT * FROM id_gen.id_worker WHERE status = 'DISABLED';

@@ -1,6 +1,6 @@
 //! A transaction issues from what it has itself created, which the keeper cannot see yet.
 
-use id_gen_tests::{Cluster, Session, assert_ascending, assert_distinct};
+use id_gen_tests::{Cluster, Session, assert_ascending};
 
 const MIGRATION: &str = "
     SELECT id_gen.register('sku', 'SEGMENT', step => 10), id_gen.register('flake', 'SNOWFLAKE', audit => true);
@@ -26,7 +26,7 @@ impl Issued {
     fn check(&self, session: &mut Session) {
         assert_eq!(self.skus[0], 1);
         assert_ascending(&self.skus, 50);
-        assert_distinct(&self.flakes, 50);
+        assert_ascending(&self.flakes, 50);
         session.confirm("SELECT bool_and((SELECT count(*) = 1 FROM id_gen.explain('flake', flake))) FROM item");
         session.confirm("SELECT bool_and((SELECT count(*) = 1 FROM id_gen.explain('sku', id))) FROM item");
         session.confirm(
@@ -136,5 +136,29 @@ fn the_extension_goes_in_any_schema() {
         issued.check(&mut session);
         session.postgres_refuses("SELECT id_next_int64('sku')", "42883");
         session.run(&format!("DROP TABLE item; DROP EXTENSION id_gen; DROP SCHEMA {schema}"));
+    }
+}
+
+#[test]
+fn the_marks_are_written_however_a_migration_ends() {
+    let cluster = bare_cluster();
+    cluster.session().run("CREATE ROLE clerk");
+    let issues_at_commit = "
+        CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN PERFORM id_next_batch_int64('sku', 5000); RETURN NULL; END $$;
+        CREATE TABLE note (body text);
+        CREATE CONSTRAINT TRIGGER late AFTER INSERT ON note INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION late();
+        INSERT INTO note VALUES ('')";
+    for (database, ending, last_sku) in [
+        ("restricted", "SET LOCAL ROLE clerk; SET LOCAL search_path = ''; SET TRANSACTION READ ONLY", 25),
+        ("triggered", issues_at_commit, 5025),
+        ("held", "DECLARE rest CURSOR WITH HOLD FOR SELECT id_next_int64('sku') FROM generate_series(1, 50)", 75),
+    ] {
+        let mut session = cluster.new_database(database, "");
+        let mut issued = Issued::default();
+        issued.insert(session.run("BEGIN ISOLATION LEVEL SERIALIZABLE; CREATE EXTENSION id_gen").run(MIGRATION));
+        assert_eq!(session.run(ending).run("COMMIT").mark("sku"), last_sku, "{database}");
+        issued.insert(&mut session);
+        issued.check(&mut session);
     }
 }

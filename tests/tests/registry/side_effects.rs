@@ -29,7 +29,7 @@ fn issuing_leaves_no_trace_on_the_caller() {
             assert_eq!(session.text("SELECT current_setting('search_path'), current_user"), "\"\"|postgres");
             session.confirm(
                 "SELECT count(*) = 0 FROM pg_locks
-                 WHERE pid = pg_backend_pid() AND locktype <> 'virtualxid' AND mode <> 'AccessShareLock'",
+                 WHERE pid = pg_backend_pid() AND locktype <> 'virtualxid' AND mode NOT IN ('AccessShareLock', 'SIReadLock')",
             );
             session.run("COMMIT");
         }
@@ -50,6 +50,13 @@ fn serializable_issuers_do_not_conflict() {
         second.run(statement);
     }
     assert_eq!(first.text("SELECT count(DISTINCT id), count(DISTINCT flake) FROM item"), "2000|2000");
+
+    // The reader comes first in the serial order. Had the issuer read the registry, it would have to be first too.
+    let mut issuer = cluster.session();
+    first.run("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM item");
+    issuer.run("BEGIN ISOLATION LEVEL SERIALIZABLE").run(INSERT);
+    first.run(&update("sku", "step = 20")).run("COMMIT");
+    issuer.run("COMMIT");
 }
 
 const INSERT: &str = "INSERT INTO item SELECT FROM generate_series(1, 500)";

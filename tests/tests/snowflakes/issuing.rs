@@ -77,5 +77,5 @@ fn a_migration_and_the_keeper_never_share_an_id() {
     for id in [first, second, third] {
         installer.confirm(&format!("SELECT count(*) = 1 FROM id_gen.explain('flake', {id})"));
     }
-    assert!(first < second && second != third);
+    assert_ascending(&[first, second, third], 3);
 }

@@ -1,6 +1,6 @@
 //! Named and custom layouts, and the datacenter bits.
 
-use crate::{registration, server_clock_ms, with_flake};
+use crate::{registration, run_clock_from, server_clock_ms, with_flake};
 use id_gen_tests::{Cluster, assert_ascending, eventually};
 
 #[test]
@@ -62,15 +62,16 @@ fn a_bad_layout_is_refused_with_its_cause() {
 
 #[test]
 fn time_bits_end_without_a_wrap() {
-    let (_cluster, mut session) = with_flake(Cluster::builder());
+    let (cluster, mut session) = with_flake(Cluster::builder().fake_clock());
+    let end_ms = server_clock_ms(&mut session) + 600_000;
     // The second layout has 64 bits, so its time ends at the sign bit.
-    let end_ms = server_clock_ms(&mut session) + 2000;
     let layouts = [("short", "time=20 worker=5 sequence=12", 37), ("wide", "time=21 worker=21 sequence=22", 63)];
     for (namespace, fields, _) in layouts {
         session.confirm(&registration(namespace, &format!("epoch={} {fields}", end_ms - (1 << 20))));
     }
 
-    let mut issued = layouts.map(|(namespace, ..)| vec![session.next(namespace)]);
+    let mut issued = layouts.map(|(namespace, ..)| session.next_many(namespace, 2));
+    run_clock_from(&cluster, end_ms - 2000);
     eventually("both layouts have ended", || {
         let results = layouts.map(|(namespace, ..)| session.try_next(namespace));
         for (ids, result) in issued.iter_mut().zip(&results) {

@@ -145,3 +145,33 @@ fn only_an_expired_lease_is_taken_over() {
          FROM id_gen.id_worker JOIN id_gen.id_worker_history USING (worker_id)",
     );
 }
+
+#[test]
+fn a_new_keeper_resumes_the_lease_in_order() {
+    let (cluster, mut session) = with_short_leases();
+    let clients = Clients::start(&cluster, 3, "SELECT id_next_int64('flake') FROM generate_series(1, 10)");
+    for _ in 0..5 {
+        clients.wait_for_more(2000);
+        eventually("a keeper runs", || session.keeper_pid().is_some());
+        session
+            .run("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE backend_type = 'id_gen keeper'");
+    }
+    clients.wait_for_more(2000);
+    clients.finish().assert_flawless(12_000);
+    assert_eq!(session.text("SELECT count(*) FROM id_gen.id_worker"), "1");
+}
+
+#[test]
+fn a_held_worker_row_ends_issuing_with_its_window() {
+    let (cluster, mut session) = with_short_leases();
+    let first = session.run("SELECT id_gen.register('sku', 'SEGMENT', step => 1)").next("flake");
+    let mut holder = cluster.session();
+    holder.run("BEGIN; UPDATE id_gen.id_worker SET status = 'DISABLED'");
+    session.poll("SELECT lease_until < clock_timestamp() FROM id_gen.id_worker");
+    assert_ascending(&session.next_many("sku", 100), 100);
+    let failure = session.run("SET id_gen.wait_timeout = '500ms'").next_fails("flake", "55P03");
+    assert!(failure.detail.contains("lock"), "{failure:?}");
+
+    holder.run("ROLLBACK");
+    assert_eq!(worker_of(next_on_time(session.run("RESET id_gen.wait_timeout"))), worker_of(first));
+}

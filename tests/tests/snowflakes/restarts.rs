@@ -1,19 +1,13 @@
 //! The server stops, and may come back with its clock behind.
 
-use crate::{next_on_time, refused_as_behind_ms, unix_ms_of, with_clock_policy, with_flake, worker_of};
+use crate::{next_on_time, refused_as_behind_ms, run_clock_from, unix_ms_of, with_clock_policy, with_flake, worker_of};
 use id_gen_tests::{Clients, Cluster, Session, assert_distinct, lasting};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 /// Holds the clock at an instant, so that no delay of the machine lets it catch up.
 fn stop_clock_at(cluster: &Cluster, session: &mut Session, unix_ms: i64) {
     cluster.set_clock(
         &session.text(&format!("SELECT to_char(to_timestamp({unix_ms} / 1000.0), 'YYYY-MM-DD HH24:MI:SS.MS')")),
     );
-}
-
-fn run_clock_from(cluster: &Cluster, unix_ms: i64) {
-    let true_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64;
-    cluster.set_clock(&format!("{:+}", (unix_ms - true_ms) as f64 / 1000.0));
 }
 
 /// Issues, crashes, and restarts with the clock behind the last ID: by a second, then by an hour.
