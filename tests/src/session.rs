@@ -91,14 +91,18 @@ impl Session {
     /// The result as `psql -At` prints it: `|` between columns, a newline between rows, NULL as nothing.
     #[track_caller]
     pub fn text(&mut self, sql: &str) -> String {
-        let messages = expect(self.client.simple_query(sql).map_err(Failure::from), sql);
+        expect(self.try_text(sql), sql)
+    }
+
+    pub fn try_text(&mut self, sql: &str) -> Result<String, Failure> {
+        let messages = self.client.simple_query(sql)?;
         let rows = messages.iter().filter_map(|message| match message {
             SimpleQueryMessage::Row(row) => {
                 Some((0..row.len()).map(|column| row.get(column).unwrap_or_default()).collect::<Vec<_>>().join("|"))
             }
             _ => None,
         });
-        rows.collect::<Vec<_>>().join("\n")
+        Ok(rows.collect::<Vec<_>>().join("\n"))
     }
 
     #[track_caller]
