@@ -115,6 +115,7 @@ CREATE FUNCTION checkout(buyer text, request_id text, sku bigint, typed_coupon t
 DECLARE
     -- Decoding forgives spaces and lower case, and refuses a mistyped code.
     coupon_code text := id_encode('marketing.coupon', id_decode('marketing.coupon', typed_coupon));
+    stock_key text := id_compose('inventory.key', 'sku', sku::text, 'global');
     new_id bigint;
 BEGIN
     SELECT claim.id, claim.value, claim.is_new INTO new_id, order_no, is_new
@@ -124,7 +125,7 @@ BEGIN
         INSERT INTO orders (id, customer, sku_id, coupon, cents)
         VALUES (new_id, buyer, sku, coupon_code,
                 (SELECT cents FROM skus WHERE id = sku) - coalesce((SELECT cents_off FROM coupons WHERE code = coupon_code), 0));
-        UPDATE inventory SET on_hand = on_hand - 1 WHERE key = id_compose('inventory.key', 'sku', sku::text, 'global');
+        UPDATE inventory SET on_hand = on_hand - 1 WHERE key = stock_key;
         INSERT INTO outbox (topic, order_id) VALUES ('order.placed', new_id);
     END IF;
 END

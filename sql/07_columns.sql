@@ -23,19 +23,30 @@ CREATE VIEW id_gen._columns AS
 COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
 
 CREATE VIEW id_gen._issued_columns AS
+    WITH callers AS (
+        SELECT d.classid, d.objid
+        FROM pg_catalog.pg_proc p
+        JOIN pg_catalog.pg_depend d ON (d.refclassid, d.refobjid) = ('pg_catalog.pg_proc'::regclass, p.oid)
+        WHERE p.probin = 'MODULE_PATHNAME' AND p.proname IN ('id_next_int64', 'id_next_string')
+    ), defaults (relid, attnum, expression) AS MATERIALIZED (
+        SELECT a.adrelid, a.adnum, a.adbin
+        FROM callers JOIN pg_catalog.pg_attrdef a ON (a.tableoid, a.oid) = (classid, objid)
+        UNION ALL
+        SELECT a.attrelid, a.attnum, domain.typdefaultbin
+        FROM callers JOIN pg_catalog.pg_type domain ON (domain.tableoid, domain.oid) = (classid, objid)
+        JOIN pg_catalog.pg_attribute a ON a.atttypid = domain.oid AND NOT a.atthasdef
+    )
     SELECT DISTINCT c.relation, c.column_name, c.id_max, c.length_max, call[2] COLLATE "C" AS namespace,
            call[1] = 'string' AS holds_text,
            CASE WHEN call[1] = 'string' THEN 'texts' WHEN c.holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds
-    FROM pg_catalog.pg_proc p
-    JOIN pg_catalog.pg_depend d ON (d.refclassid, d.refobjid, d.classid)
-                                 = ('pg_catalog.pg_proc'::regclass, p.oid, 'pg_catalog.pg_attrdef'::regclass)
-    JOIN pg_catalog.pg_attrdef a ON a.oid = d.objid
-    JOIN pg_catalog.pg_class r ON r.oid = a.adrelid AND r.relkind IN ('r', 'p') AND r.relpersistence <> 't'
-    JOIN id_gen._columns c ON (c.relation, c.attnum) = (a.adrelid, a.adnum)
-    CROSS JOIN pg_catalog.regexp_matches(pg_catalog.pg_get_expr(a.adbin, a.adrelid),
-        'id_next_(int64|string)\(\(?''([a-z0-9_.-]+)''::[a-z ]+\)', 'g') AS call
-    WHERE p.probin = 'MODULE_PATHNAME' AND p.proname IN ('id_next_int64', 'id_next_string');
-COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT issues from a namespace.';
+    FROM defaults
+    JOIN pg_catalog.pg_class r ON r.oid = defaults.relid AND r.relkind IN ('r', 'p')
+                              AND NOT pg_catalog.pg_is_other_temp_schema(r.relnamespace)
+    JOIN id_gen._columns c ON (c.relation, c.attnum) = (defaults.relid, defaults.attnum)
+    -- Given the table, pg_get_expr would lock it, and id_gen.health would hang behind a migration.
+    CROSS JOIN pg_catalog.regexp_matches(pg_catalog.pg_get_expr(defaults.expression, 0),
+        'id_next_(int64|string)\((?:namespace => )?\(?''([a-z0-9_.-]+)''::[a-z ]+\)', 'g') AS call;
+COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT, or whose domain''s, issues from a namespace.';
 
 CREATE FUNCTION id_gen._owned_column(relation regclass, column_name name) RETURNS id_gen._columns
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$

@@ -47,7 +47,8 @@ DECLARE
 BEGIN
     -- First, as it waits for every user of the sequence and empties their caches.
     EXECUTE format('ALTER SEQUENCE %s NO CYCLE', sequence);
-    EXECUTE format('SELECT last_value, CASE WHEN seqincrement < 0 THEN seqmax ELSE last_value - (NOT is_called)::int END '
+    EXECUTE format('SELECT last_value, CASE WHEN seqincrement < 0 THEN greatest(seqstart, last_value) '
+                   'ELSE last_value - (NOT is_called)::int END '
                    'FROM %s, pg_sequence WHERE seqrelid = $1', sequence)
         INTO last_value, greatest_used USING sequence;
     EXECUTE format('ALTER SEQUENCE %s INCREMENT 1 MINVALUE %s MAXVALUE %s START %3$s', sequence, last_value - 1, last_value);

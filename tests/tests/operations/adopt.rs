@@ -47,9 +47,10 @@ fn new_ids_exceed_every_sharing_table_and_its_sequence() {
         "SELECT id_gen.register('shared', 'SEGMENT');
          CREATE TABLE high (id bigint); INSERT INTO high VALUES (70000), (NULL), (-5);
          CREATE TABLE low (id bigserial); INSERT INTO low SELECT FROM generate_series(1, 10);
+         CREATE TABLE falling (id int GENERATED ALWAYS AS IDENTITY (INCREMENT -1 MAXVALUE 2147483647 START 80000));
          CREATE TABLE emptied (id bigserial); SELECT setval('emptied_id_seq', 900000)",
     );
-    for (table, floor) in [("high", 70_000), ("low", 70_000), ("emptied", 900_000)] {
+    for (table, floor) in [("high", 70_000), ("low", 70_000), ("falling", 80_000), ("emptied", 900_000)] {
         session.confirm(&format!("SELECT id_gen.adopt('{table}', 'id', 'shared')"));
         for table in ["high", table] {
             session.confirm(&format!("INSERT INTO {table} DEFAULT VALUES RETURNING id > {floor}"));

@@ -10,12 +10,6 @@ fn reports(session: &mut Session, check: &str, expected: &str) {
     session.confirm(&format!("SELECT bool_and(status = 'ok' OR coalesce(detail <> '' AND hint <> '', false)) {rows}"));
 }
 
-/// For the checks that may or may not name a namespace.
-#[track_caller]
-fn comes_to(session: &mut Session, check: &str, status: &str) {
-    session.comes_to_print(&format!("SELECT DISTINCT status FROM id_gen.health WHERE check_name = '{check}'"), status);
-}
-
 #[test]
 fn capacity_column_width_and_usage_role() {
     let cluster = Cluster::start();
@@ -39,6 +33,11 @@ fn capacity_column_width_and_usage_role() {
         reports(&mut session, "column_width", expected);
         reports(session.run(&format!("ALTER TABLE of_{namespace} ALTER id TYPE {wide}")), "column_width", "ok");
     }
+
+    let mut migration = cluster.session();
+    migration.run("BEGIN; LOCK TABLE of_segment");
+    reports(session.run("SET lock_timeout = '5s'"), "column_width", "ok");
+    migration.run("COMMIT");
 
     session.run("CREATE ROLE sales; SELECT id_gen.register('ulid', 'ULID', usage_role => 'sales')");
     reports(session.run("ALTER ROLE sales RENAME TO trade"), "usage_role", "critical ulid");
@@ -81,20 +80,20 @@ fn lease_and_free_workers() {
     let cluster = Cluster::builder().set("id_gen.lease_ttl", "2s").start();
     let (mut session, mut blocker) = (cluster.session(), cluster.session());
     session.run("SELECT id_gen.register('order', 'SNOWFLAKE')").next("order");
-    comes_to(&mut session, "lease", "ok");
+    reports(&mut session, "lease", "ok");
 
     blocker.run("BEGIN; SELECT FROM id_gen.id_worker FOR UPDATE");
     session.poll("SELECT bool_or(status <> 'ok') FROM id_gen.health WHERE check_name = 'lease'");
     blocker.run("COMMIT");
     session.next_with_retries("order");
-    comes_to(session.run("SELECT id_gen.reset_stats()"), "lease", "ok");
+    reports(session.run("SELECT id_gen.reset_stats()"), "lease", "ok");
 
     session.run("UPDATE id_gen.id_worker SET status = 'DISABLED'");
     session
         .poll("SELECT count(*) > 0 FROM id_gen.id_issue_log WHERE issue_type = 'WORKER_LEASE_LOST'")
         .next_with_retries("order");
-    comes_to(&mut session, "lease", "warning");
-    comes_to(session.run("SELECT id_gen.reset_stats()"), "lease", "ok");
+    reports(&mut session, "lease", "warning order");
+    reports(session.run("SELECT id_gen.reset_stats()"), "lease", "ok");
 
     let disable_up_to = |last: u32| {
         format!(
@@ -107,10 +106,10 @@ fn lease_and_free_workers() {
     reports(session.run(&disable_up_to(31)), "free_workers", "critical");
     session.run("SET id_gen.wait_timeout = '300ms'");
     eventually("callers fail for want of a lease", || session.try_next("order").is_err());
-    comes_to(&mut session, "lease", "critical");
+    reports(&mut session, "lease", "critical order");
     reports(session.run("UPDATE id_gen.id_worker SET status = 'EXPIRED'"), "free_workers", "ok");
     session.next_with_retries("order");
-    comes_to(session.run("SELECT id_gen.reset_stats()"), "lease", "ok");
+    reports(session.run("SELECT id_gen.reset_stats()"), "lease", "ok");
 }
 
 #[test]
@@ -118,14 +117,14 @@ fn clock() {
     let cluster = Cluster::builder().fake_clock().start();
     let mut session = cluster.session();
     session.run("SELECT id_gen.register('order', 'SNOWFLAKE')").next("order");
-    comes_to(&mut session, "clock", "ok");
+    reports(&mut session, "clock", "ok");
     cluster.set_clock("-1h");
     session.next_fails("order", "58000");
-    comes_to(&mut session, "clock", "critical");
+    reports(&mut session, "clock", "critical order");
     cluster.set_clock("+0");
     session.next_with_retries("order");
-    comes_to(&mut session, "clock", "warning");
-    comes_to(session.run("SELECT id_gen.reset_stats()"), "clock", "ok");
+    reports(&mut session, "clock", "warning order");
+    reports(session.run("SELECT id_gen.reset_stats()"), "clock", "ok");
 }
 
 #[test]

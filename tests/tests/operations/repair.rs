@@ -29,6 +29,22 @@ fn repair_lifts_a_namespace_above_loaded_rows_and_never_lowers_it() {
 }
 
 #[test]
+fn repair_finds_a_default_however_it_is_written() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run(
+        "SELECT id_gen.register(name, 'SEGMENT') FROM unnest('{cast,domain,named,temporary}'::text[]) name;
+         CREATE DOMAIN key AS bigint DEFAULT id_next_int64('domain');
+         CREATE TABLE loaded (a int DEFAULT id_next_int64('cast'::varchar)::int, b key, overridden key DEFAULT 0,
+                              c bigint DEFAULT id_next_int64(namespace => 'named'));
+         CREATE TEMPORARY TABLE staged (id bigint DEFAULT id_next_int64('temporary'));
+         INSERT INTO loaded VALUES (10, 20, 999, 30); INSERT INTO staged VALUES (40)",
+    );
+    cluster.session().prints(REPAIR, "cast|10\ndomain|20\nnamed|30");
+    session.prints(REPAIR, "temporary|40");
+}
+
+#[test]
 fn repair_reads_texts_and_dated_numbers() {
     let cluster = Cluster::builder().fake_clock().start();
     cluster.move_clock_to("2031-04-29 12:00");

@@ -63,7 +63,7 @@ fn waits_for_the_clock_and_for_the_next_tick_are_counted() {
     session.next_batch("narrow", 5000);
     session.prints("SELECT sequence_overflows > 0, clock_rollbacks, clock_wait_ms FROM id_gen.stats", "t|0|0");
     session.next("narrow");
-    cluster.set_clock("-1.5");
+    cluster.set_clock("-2.5");
     session.next("narrow");
     session.prints("SELECT clock_rollbacks, clock_wait_ms BETWEEN 100 AND 4000, failed FROM id_gen.stats", "1|t|0");
 }
