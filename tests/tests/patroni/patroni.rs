@@ -120,7 +120,7 @@ impl Patroni {
         assert!(outcome.contains("Successfully switched over"), "{outcome}");
     }
 
-    /// Ends a node as a power cut would: its Patroni gets no chance to hand over.
+    /// Kills a node's Patroni, so that it cannot hand over, and then stops its server with no checkpoint.
     pub fn kill(&mut self, node: usize) {
         end(self.agents[node].take());
         let pid_file = self.path(&format!("data{node}/postmaster.pid"));

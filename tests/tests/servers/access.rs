@@ -32,9 +32,9 @@ fn only_member_roles_get_grants_and_keys() {
     let mut local = impatient(&shard);
     local.run("SELECT id_gen.register('segment', 'SEGMENT')");
 
-    let (ids, _) = issue_until_refused(&mut local, "segment", "permission denied");
-    assert_eq!(ids, []);
-    shard.session().try_run(SYNC).unwrap_err().says("grant_member");
+    let (ids, refusal) = issue_until_refused(&mut local, "segment", "grant_member");
+    assert_eq!((ids.len(), refusal.state.as_str()), (0, "42501"));
+    shard.session().fails(SYNC, "42501").says("grant_member");
     assert_eq!(local.text("SELECT count(*) FROM id_gen.id_key"), "0");
     coordinator.session_as("shard", "postgres").postgres_refuses("SELECT id_gen.grant_member('shard')", "42501");
 
@@ -55,7 +55,7 @@ fn only_member_roles_get_grants_and_keys() {
     // The member's connection stays open, and is refused all the same.
     central.confirm("SELECT id_gen.revoke_member('shard')").confirm("SELECT NOT id_gen.revoke_member('shard')");
     let granted = central.mark("segment");
-    let (buffered, _) = issue_until_refused(&mut local, "segment", "permission denied");
+    let (buffered, _) = issue_until_refused(&mut local, "segment", "grant_member");
     assert_eq!((buffered.last(), central.mark("segment")), (Some(&granted), granted));
 }
 

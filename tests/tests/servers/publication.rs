@@ -18,7 +18,8 @@ fn a_publication_for_all_tables_does_not_break_issuing() {
         issued.extend(session.batch_of_each(5000));
         let renewed_at = session.text("SELECT max(heartbeat_at) FROM id_gen.id_worker");
         session.poll(&format!("SELECT max(heartbeat_at) > '{renewed_at}' FROM id_gen.id_worker"));
-        session.confirm("SELECT id_gen.switch_worker()").confirm("SELECT id_gen.advance('segment', 1000000)");
+        session.confirm("SELECT id_gen.switch_worker()");
+        session.confirm("SELECT id_gen.advance('segment', max(max_id) + 100000000) FROM id_gen.id_segment");
         issued.extend(session.batch_of_each(5000));
 
         session.run(r#"SELECT id_gen.register('invoice', 'GAPLESS', options => '{"period": "never"}', audit => true)"#);

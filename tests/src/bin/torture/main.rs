@@ -18,8 +18,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const USAGE: &str = "usage: torture [--seed N] [--ids N] [--faults N]";
-/// How long a fault and its recovery should take. It sets the clients' pace.
-const ROUND: Duration = Duration::from_millis(2500);
+/// How long a fault lasts on average. It sets the clients' pace.
+const ROUND: Duration = Duration::from_millis(1500);
 /// The longest that the servers may take to get over a fault.
 const RECOVERY_MAX: Duration = Duration::from_secs(60);
 
