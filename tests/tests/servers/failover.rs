@@ -62,6 +62,21 @@ fn an_asynchronous_standby_that_missed_50_000_ids_skips_them() {
 }
 
 #[test]
+fn a_shards_standby_issues_and_stays_a_member_when_promoted() {
+    let coordinator = authority(Cluster::builder());
+    let shard = member(Cluster::builder(), &coordinator.conninfo());
+    let standby = Cluster::builder().standby_of(&shard);
+    let mut issued = standby.session().batch_of_each(3000);
+    standby.promote();
+
+    // The old primary lives on, as after a failover with no fencing.
+    for server in [&shard, &standby, &coordinator, &shard, &standby] {
+        issued.extend(server.session().batch_of_each(10_000));
+    }
+    assert_distinct(&issued, 265_000);
+}
+
+#[test]
 fn a_grant_whose_replication_wait_was_cancelled_is_not_used() {
     let coordinator = authority(Cluster::builder());
     let shard = member(Cluster::builder(), &coordinator.conninfo());

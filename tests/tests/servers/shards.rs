@@ -1,6 +1,6 @@
 //! Members of one coordinator never collide.
 
-use crate::setup::{authority, impatient, member};
+use crate::setup::{SETTING, authority, impatient, member};
 use id_gen_tests::{Cluster, Session, Signal, Traffic, assert_distinct, eventually};
 
 #[test]
@@ -43,16 +43,19 @@ fn shards_cloned_from_one_backup_get_different_worker_ids() {
     // A backup carries a configured name too, and the original's live lease.
     let original = member(Cluster::builder().set("id_gen.instance_id", "shard"), &coordinator.conninfo());
     let mut issued = original.session().batch_of_each(100);
-    let clones = [(); 2].map(|()| Cluster::builder().clone_of(&original));
+    issued.extend(coordinator.session().batch_of_each(100));
+    let [first, second] = [(); 2].map(|()| Cluster::builder().clone_of(&original));
+    // It has the coordinator's system identifier and OIDs, and must not take it for itself.
+    let split_off = Cluster::builder().set(SETTING, &coordinator.conninfo()).clone_of(&coordinator);
 
     let mut workers = Vec::new();
-    for shard in [&clones[0], &clones[1], &original] {
+    for shard in [&first, &second, &split_off, &original, &coordinator] {
         let mut session = shard.session();
         workers.push(session.one::<i32>("SELECT worker_id FROM id_parts(id_next_int64('snowflake'))"));
         issued.extend(session.batch_of_each(5000));
     }
-    assert_distinct(&workers, 3);
-    assert_distinct(&issued, 75_000);
+    assert_distinct(&workers, 5);
+    assert_distinct(&issued, 125_000);
 }
 
 /// Two worker IDs and four IDs a tick, so that two holders of one tick are sure to collide.

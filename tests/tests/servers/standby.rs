@@ -64,3 +64,14 @@ fn a_primary_that_lists_itself_is_the_authority() {
     primary.restart();
     assert!(primary.session().next("fresh") > *ids.iter().max().unwrap(), "it needs no detach");
 }
+
+#[test]
+fn a_standby_refuses_a_coordinator_that_its_primary_does_not_share() {
+    let [primary, stranger] = [(); 2].map(|()| Cluster::start());
+    for server in [&primary, &stranger] {
+        server.session().run("SELECT id_gen.register('segment', 'SEGMENT')");
+    }
+    let standby = Cluster::builder().set(SETTING, &stranger.conninfo()).standby_of(&primary);
+    assert_eq!(primary.session().next("segment"), 1);
+    standby.session().next_fails("segment", "55000").says("coordinator");
+}
