@@ -25,12 +25,13 @@ fn issuing_leaves_no_trace_on_the_caller() {
             ids.push(session.one(&format!("SELECT public.id_next_string('{namespace}')::bigint")));
             assert_ascending(&ids, 102);
 
-            assert_eq!(session.text("SELECT lastval(), pg_current_xact_id_if_assigned()"), format!("{ticket}|"));
             assert_eq!(session.text("SELECT current_setting('search_path'), current_user"), "\"\"|postgres");
-            session.confirm(
-                "SELECT count(*) = 0 FROM pg_locks
+            let locks = session.text(
+ "SELECT locktype, relation::regclass, mode FROM pg_locks
                  WHERE pid = pg_backend_pid() AND locktype <> 'virtualxid' AND mode NOT IN ('AccessShareLock', 'SIReadLock')",
-            );
+);
+            assert_eq!(locks, "", "{namespace} after {begin}");
+            assert_eq!(session.text("SELECT lastval(), pg_current_xact_id_if_assigned()"), format!("{ticket}|"));
             session.run("COMMIT");
         }
     }
