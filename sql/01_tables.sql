@@ -6,6 +6,11 @@ BEGIN
     IF NOT EXISTS (SELECT FROM pg_catalog.pg_extension
                    WHERE extname = 'id_gen' AND extnamespace = pg_catalog.to_regnamespace('id_gen')) THEN
         CREATE SCHEMA id_gen;
+    ELSIF NOT (SELECT rolsuper FROM pg_catalog.pg_roles r JOIN pg_catalog.pg_namespace n ON n.nspowner = r.oid
+               WHERE nspname = 'id_gen') THEN
+        -- Its owner could plant functions that this script's own would call as a superuser.
+        RAISE insufficient_privilege USING
+            MESSAGE = 'schema id_gen must belong to a superuser', HINT = 'Run ALTER SCHEMA id_gen OWNER TO CURRENT_USER.';
     END IF;
 END
 $$;

@@ -30,8 +30,9 @@ CREATE FUNCTION id_claim(namespace text, key text, request_hash text DEFAULT NUL
 COMMENT ON FUNCTION id_claim(text, text, text) IS
     'Issues one ID for a key, and returns that ID whenever the key comes again.';
 
+-- STABLE, so that `WHERE key = id_compose(...)` uses an index.
 CREATE FUNCTION id_compose(namespace text, VARIADIC parts text[]) RETURNS text
-    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_compose';
+    LANGUAGE c STABLE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_compose';
 COMMENT ON FUNCTION id_compose(text, text[]) IS 'Joins a COMPOSITE namespace''s prefix and the parts into a key.';
 
 CREATE FUNCTION id_consume_once(consumer_group text, event_id text) RETURNS boolean

@@ -1,13 +1,6 @@
 -- What ties users' columns to namespaces. The functions that change a table run as their caller.
 
 CREATE VIEW id_gen._columns AS
-    WITH RECURSIVE typed AS (
-        SELECT attrelid, attnum, attname, attidentity, attgenerated, atttypid AS base_type, atttypmod AS modifier
-        FROM pg_catalog.pg_attribute WHERE attnum > 0 AND NOT attisdropped
-        UNION ALL
-        SELECT attrelid, attnum, attname, attidentity, attgenerated, t.typbasetype, t.typtypmod
-        FROM typed JOIN pg_catalog.pg_type t ON t.oid = base_type AND t.typtype = 'd'
-    )
     SELECT attrelid::regclass AS relation, attnum, attname AS column_name, attidentity <> '' AS is_identity,
            attgenerated <> '' AS is_generated,
            CASE WHEN base_type = ANY ('{int2,int4,int8,numeric}'::regtype[]) THEN 'int64'
@@ -19,7 +12,15 @@ CREATE VIEW id_gen._columns AS
                     THEN 10::numeric ^ (((modifier - 4) >> 16) - ((((modifier - 4) & 2047) # 1024) - 1024)) - 1
            END AS id_max,
            CASE WHEN base_type = ANY ('{varchar,bpchar}'::regtype[]) AND modifier >= 4 THEN modifier - 4 END AS length_max
-    FROM typed JOIN pg_catalog.pg_type t ON t.oid = base_type AND t.typtype <> 'd';
+    FROM pg_catalog.pg_attribute, LATERAL (
+        WITH RECURSIVE typed (base_type, modifier) AS (
+            SELECT atttypid, atttypmod
+            UNION ALL
+            SELECT typbasetype, typtypmod FROM typed JOIN pg_catalog.pg_type ON oid = base_type AND typtype = 'd'
+        )
+        SELECT base_type, modifier, typcategory FROM typed JOIN pg_catalog.pg_type ON oid = base_type AND typtype <> 'd'
+        LIMIT 1) t
+    WHERE attnum > 0 AND NOT attisdropped;
 COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
 
 CREATE VIEW id_gen._issued_columns AS
@@ -28,7 +29,7 @@ CREATE VIEW id_gen._issued_columns AS
         FROM pg_catalog.pg_proc p
         JOIN pg_catalog.pg_depend d ON (d.refclassid, d.refobjid) = ('pg_catalog.pg_proc'::regclass, p.oid)
         WHERE p.probin = 'MODULE_PATHNAME' AND p.proname IN ('id_next_int64', 'id_next_string')
-    ), defaults (relid, attnum, expression) AS MATERIALIZED (
+    ), defaults (relid, attnum, expression) AS (
         SELECT a.adrelid, a.adnum, a.adbin
         FROM callers JOIN pg_catalog.pg_attrdef a ON (a.tableoid, a.oid) = (classid, objid)
         UNION ALL
@@ -40,9 +41,12 @@ CREATE VIEW id_gen._issued_columns AS
            call[1] = 'string' AS holds_text,
            CASE WHEN call[1] = 'string' THEN 'texts' WHEN c.holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds
     FROM defaults
-    JOIN pg_catalog.pg_class r ON r.oid = defaults.relid AND r.relkind IN ('r', 'p')
-                              AND NOT pg_catalog.pg_is_other_temp_schema(r.relnamespace)
-    JOIN id_gen._columns c ON (c.relation, c.attnum) = (defaults.relid, defaults.attnum)
+    -- LIMIT makes this an index lookup for each default. As a join, its time can grow with the square of the tables.
+    CROSS JOIN LATERAL (
+        SELECT c.* FROM pg_catalog.pg_class r, id_gen._columns c
+        WHERE (r.oid, c.relation::oid, c.attnum) = (defaults.relid, defaults.relid, defaults.attnum)
+          AND r.relkind IN ('r', 'p') AND NOT pg_catalog.pg_is_other_temp_schema(r.relnamespace)
+        LIMIT 1) c
     -- Given the table, pg_get_expr would lock it, and id_gen.health would hang behind a migration.
     CROSS JOIN pg_catalog.regexp_matches(pg_catalog.pg_get_expr(defaults.expression, 0),
         'id_next_(int64|string)\((?:namespace => )?\(?''([a-z0-9_.-]+)''::[a-z ]+\)', 'g') AS call;
@@ -81,7 +85,7 @@ DECLARE
     stored_arguments bytea := (SELECT string_agg(convert_to(a, getdatabaseencoding()) || '\x00'::bytea, '') FROM unnest(arguments) a);
 BEGIN
     IF octet_length(trigger_name) > 63 THEN
-        trigger_name := format('id_gen_%s_%s', purpose, left(@extschema@.id_idempotency_key(column_name), 32));
+        trigger_name := format('id_gen_%s_%s', purpose, left(encode(sha256(convert_to(column_name, 'UTF8')), 'hex'), 32));
     END IF;
     IF EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgname, tgargs) = (relation, trigger_name::name, stored_arguments)) THEN
         RETURN false;

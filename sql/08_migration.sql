@@ -2,7 +2,7 @@
 
 CREATE FUNCTION id_gen._repair_column(relation regclass, column_name name) RETURNS bigint
     LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT max(id_gen._lift_above(c.namespace, c.relation, c.relation::text, quote_ident(c.column_name), c.holds))
+    SELECT max(id_gen._lift_above(c.namespace, c.relation::oid, c.relation::text, quote_ident(c.column_name), c.holds))
     FROM id_gen._issued_columns c WHERE (c.relation, c.column_name) = ($1, $2)
 $$;
 COMMENT ON FUNCTION id_gen._repair_column IS 'Internal: lifts the namespace of a column''s DEFAULT above that column.';
@@ -22,9 +22,9 @@ BEGIN
         FOREACH issued IN ARRAY columns LOOP
             BEGIN
                 advanced_past := greatest(advanced_past,
-                    id_gen._lift_above(issued.namespace, issued.relation, issued.relation::text,
+                    id_gen._lift_above(issued.namespace, issued.relation::oid, issued.relation::text,
                                        quote_ident(issued.column_name), issued.holds));
-            EXCEPTION WHEN invalid_parameter_value THEN
+            EXCEPTION WHEN data_exception OR raise_exception THEN
                 -- One column that cannot be passed must not leave the others unrepaired.
                 GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
                 RAISE WARNING USING HINT = hint,

@@ -68,6 +68,10 @@ BEGIN
         JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid AND e.extname = 'id_gen'
         CROSS JOIN pg_catalog.aclexplode(object.acls) acl
         WHERE acl.grantee <> object.owner
+        UNION
+        SELECT pg_catalog.format('REVOKE CREATE ON SCHEMA id_gen FROM %s',
+                                 CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+        FROM pg_catalog.pg_namespace, pg_catalog.aclexplode(nspacl) WHERE nspname = 'id_gen' AND grantee <> nspowner
     LOOP
         EXECUTE statement;
     END LOOP;

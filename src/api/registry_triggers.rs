@@ -4,7 +4,7 @@ use crate::pg::role;
 use crate::pg::trigger::{self, Trigger, trigger_function};
 use crate::registry::newborn::{self, Origin};
 use crate::registry::{self, Registration, Row, rules};
-use crate::store::{self, log, marks, namespaces};
+use crate::store::{self, log, namespaces};
 use id_gen_core::Result;
 use id_gen_core::definition::Kind;
 use serde_json::{Map, Value, json};
@@ -15,13 +15,15 @@ trigger_function!(namespace_changed, after_row);
 fn before_row(trigger: &mut Trigger) -> Result<()> {
     let (Some(new), registry) = (trigger.new_row(), registry::namespaces_table()?) else { return Ok(()) };
     let given: Row = new.parse()?;
+    let old = trigger.old_row().map(|old| Registration::new(registry, old.parse()?)).transpose()?;
     // Admins cannot insert into that column, so this is a restore or a logical subscriber.
-    let is_restored = trigger.old_row().is_none() && given.incarnation.is_some();
-    let mut new = rules::complete(registry, given)?;
-    let (incarnation, created_at) = match trigger.old_row() {
+    let is_restored = old.is_none() && given.incarnation.is_some();
+    let mut new = match &old {
+        Some(old) => rules::change(old, given)?,
+        None => rules::complete(registry, given)?,
+    };
+    let (incarnation, created_at) = match old {
         Some(old) => {
-            let old = Registration::new(registry, old.parse()?)?;
-            rules::check_change(&old, &new, || Ok(marks::read(&old, 0)?.unwrap_or(old.first_mark())))?;
             if new.row.usage_role != old.row.usage_role && !trigger::is_replicating() {
                 rules::check_usage_role(&new).map_err(|error| error.about(new.name()))?;
             }

@@ -14,12 +14,13 @@ use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result};
 use std::collections::BTreeMap;
 
+/// Anyone with a table can store such a value, and a mark can never be lowered again.
+const SUSPECT_ID: i64 = 1 << 62;
+
 /// Makes every later ID exceed `past`. True if that changed anything.
 pub fn advance(namespace: &Namespace, past: i64, scope: Option<&str>) -> Result<bool> {
     namespace.require_int64()?;
-    if scope.is_some() && !matches!(namespace.definition.kind, Kind::Gapless(_)) {
-        return Err(namespace.definition.has_no("scopes"));
-    }
+    namespace.require_scopes(scope)?;
     let (period, counter) = match namespace.definition.kind.numbering() {
         None => (0, past),
         Some(numbering) if past <= numbering.counter_max() => (namespace.period_now(), past),
@@ -122,7 +123,17 @@ pub fn above_column(
     })?;
     let mut advanced_past = None;
     for (period, counter) in greatest {
-        if lift(namespace, period, counter, "")? {
+        let layout = namespace.definition.kind.layout();
+        if layout.is_none() && counter >= SUSPECT_ID && counter > namespace.latest_mark()? {
+            let message = format!("its value {counter} would use up most of namespace {}", quoted(namespace.name()));
+            return Err(Error::bad_argument(
+                message,
+                "If that is a true ID and not a marker, pass it to id_gen.advance.",
+            ));
+        }
+        // The clock has passed an older snowflake by itself, so its new floor is no news.
+        let is_news = layout.is_none_or(|layout| layout.time_of(counter) >= time::now_ms());
+        if lift(namespace, period, counter, "")? && is_news {
             advanced_past = Some(namespace.id_of(period, counter));
         }
     }

@@ -23,14 +23,14 @@ const BATCH_SIZE_MAX: i64 = 10_000_000;
 /// `scope` is for GAPLESS alone.
 pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
     call(name, |namespace| {
-        let id = admitted_int64(namespace, scope?)?;
+        let id = admitted_int64(namespace, scope.map_err(|error| error.about(name))?)?;
         record(namespace, 1, Some((id, id)), || id.to_string()).map(|()| id)
     })
 }
 
 pub fn text(name: &str, scope: Result<Option<&str>>) -> Result<Text> {
     call(name, |namespace| {
-        let (id, text) = admitted_text(namespace, scope?)?;
+        let (id, text) = admitted_text(namespace, scope.map_err(|error| error.about(name))?)?;
         record(namespace, 1, id.map(|id| (id, id)), || text.to_string()).map(|()| text)
     })
 }
@@ -140,9 +140,7 @@ fn admit(namespace: &Namespace) -> Result<()> {
 
 fn admitted_int64(namespace: &Namespace, scope: Option<&str>) -> Result<i64> {
     admit(namespace)?;
-    if scope.is_some() && !matches!(namespace.definition.kind, Kind::Gapless(_)) {
-        return Err(namespace.definition.has_no("scopes"));
-    }
+    namespace.require_scopes(scope)?;
     namespace.require_int64()?;
     Ok(take(namespace, scope.unwrap_or_default(), 1)?.first)
 }

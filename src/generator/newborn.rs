@@ -86,7 +86,11 @@ fn cursor(registration: &Registration, period: i32) -> Result<Cursor> {
         return Ok(cursor);
     }
     let has_segments = registration.definition.kind.has_segments();
-    let last = if has_segments { marks::resume_point(registration, period, -1, registration.cap(period))? } else { -1 };
+    let last = if has_segments {
+        transaction::even_if_read_only(|| marks::resume_point(registration, period, -1, registration.cap(period)))?
+    } else {
+        -1
+    };
     Ok(Cursor { first_issued: None, last })
 }
 
@@ -119,7 +123,7 @@ pub(super) fn lease(key: LeaseKey) -> Result<Rc<PrivateLease>> {
     if let Some(lease) = pending(|pending| pending.leases.iter().find(|lease| lease.key == key).cloned()) {
         return Ok(lease);
     }
-    let lease = Rc::new(PrivateLease::new(key)?);
+    let lease = Rc::new(transaction::even_if_read_only(|| PrivateLease::new(key))?);
     pending(|pending| pending.leases.push(lease.clone()));
     Ok(lease)
 }

@@ -94,6 +94,7 @@ struct Taking<'a> {
     started_ms: i64,
     clock_wait_us: i64,
     has_waited: bool,
+    has_overflowed: bool,
 }
 
 impl<'a> Taking<'a> {
@@ -110,6 +111,7 @@ impl<'a> Taking<'a> {
             started_ms: time::steady_ms(),
             clock_wait_us: 0,
             has_waited: false,
+            has_overflowed: false,
         })
     }
 
@@ -163,8 +165,10 @@ impl<'a> Taking<'a> {
                 "the sequence of this tick is used up, and the next did not come within id_gen.wait_timeout",
             ));
         }
-        self.count(Count::SequenceOverflows, 1);
-        wait::sleep_us((next_tick_ms * 1000 - time::now_us()).min(1_000_000), Event::Clock);
+        if !std::mem::replace(&mut self.has_overflowed, true) {
+            self.count(Count::SequenceOverflows, 1);
+        }
+        wait::sleep_us((next_tick_ms * 1000 - time::now_us()).min(CLOCK_NAP_US), Event::Clock);
         Ok(())
     }
 

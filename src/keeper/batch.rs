@@ -45,12 +45,17 @@ impl Batch<'_> {
     ) -> Result<Vec<Result<Reply>>> {
         let requests: Vec<Result<Request>> =
             commit::each(Durability::Local, self.jobs, |job| job.request(self.instance_id));
-        let call = Call { authority_id: joined, requests: requests.iter().flatten().cloned().collect() };
+        // A standby cannot join. It shares its primary's IDs, so it must share its primary's authority.
+        let authority_id = match joined {
+            None if link.is_for_standby() => transaction::run(membership::own_names)?.pop(),
+            joined => joined,
+        };
+        let call = Call { authority_id, requests: requests.iter().flatten().cloned().collect() };
         let answer = link.call(&call, patience)?;
         let mut answered = answer.replies.into_iter();
         let mut next_reply = || answered.next().unwrap_or_else(|| Err(Error::passing("the coordinator left it out")));
         let replies = requests.into_iter().map(|request| request.and_then(|_| next_reply()));
-        if transaction::on_standby() {
+        if link.is_for_standby() {
             return Ok(replies.collect());
         }
         let pairs: Vec<_> = self.jobs.iter().zip(replies).collect();

@@ -3,6 +3,7 @@
 use crate::pg::libpq::{self, Connection, Options, Patience};
 use crate::pg::{process, text, time, transaction};
 use crate::settings;
+use crate::store::membership;
 use crate::store::protocol::{Answer, Call};
 use id_gen_core::{Error, Result, SqlState};
 use std::ffi::CStr;
@@ -22,9 +23,13 @@ pub struct Coordinator(Connection);
 /// Tries each host once, from `next_host` on, and leaves that at the host after the one that answered.
 ///
 /// libpq would do this itself only when it may block: otherwise a silent host holds up the rest for ever.
+///
+/// A database that `may_be_listed` looks for itself among all the hosts before it settles for another. Or a
+/// promoted standby would become a member of its old primary, if that still answers.
 pub fn reach(
     conninfo: &CStr,
     database: &str,
+    may_be_listed: bool,
     next_host: &mut usize,
     meanwhile: &mut dyn FnMut() -> Result<()>,
 ) -> Result<Reached> {
@@ -43,17 +48,20 @@ pub fn reach(
         seconds.filter(|seconds| *seconds > 0).map_or(CONNECT_MS_MAX, |seconds| i64::from(seconds) * 1000);
 
     let hosts = one_host_each(&options);
-    let mut causes = Vec::new();
+    let (mut causes, mut first_reached) = (Vec::new(), None);
     for _ in &hosts {
         let host = &hosts[*next_host % hosts.len()];
         *next_host += 1;
         match greet(host, database, &mut Patience { wait_ms_max, meanwhile }) {
+            Ok(other @ Reached::Coordinator(_)) if may_be_listed => first_reached = first_reached.or(Some(other)),
             Ok(reached) => return Ok(reached),
             Err(error) => causes.push(error.message),
         }
-        meanwhile()?;
+        if let Err(error) = meanwhile() {
+            return first_reached.ok_or(error);
+        }
     }
-    Err(unreachable(&causes.join("; ")))
+    first_reached.ok_or_else(|| unreachable(&causes.join("; ")))
 }
 
 fn one_host_each(options: &Options) -> Vec<Options> {
@@ -134,5 +142,5 @@ pub fn reach_once() -> Result<Option<Reached>> {
             Err(unreachable("no answer came within id_gen.wait_timeout"))
         }
     };
-    reach(&conninfo, &database, &mut 0, &mut within_timeout).map(Some)
+    reach(&conninfo, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)
 }

@@ -40,6 +40,11 @@ impl Link {
         }
     }
 
+    /// As of the last `refresh`: a promotion in the middle of a call must not turn it into joining.
+    pub fn is_for_standby(&self) -> bool {
+        self.basis.1
+    }
+
     /// Whether `route` would answer without connecting.
     pub fn is_ready(&self) -> bool {
         self.basis.0.is_none() || self.reached.is_some()
@@ -53,15 +58,16 @@ impl Link {
         meanwhile: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Route> {
         if let (Some(conninfo), None) = (&self.basis.0, &self.reached) {
-            self.reached =
-                Some(report::catch(|| coordinator::reach(conninfo, database, &mut self.next_host, meanwhile))?);
+            let may_be_listed = !is_member && !self.is_for_standby();
+            let reach = || coordinator::reach(conninfo, database, may_be_listed, &mut self.next_host, meanwhile);
+            self.reached = Some(report::catch(reach)?);
         }
         match self.reached {
             Some(Reached::Coordinator(_)) => Ok(Route::Remote),
             Some(Reached::Itself) if is_member => {
                 Err(membership::wrong_authority("id_gen.coordinator names the database itself"))
             }
-            None if self.basis.1 => Err(standby_without_coordinator()),
+            None if self.is_for_standby() => Err(standby_without_coordinator()),
             None if is_member => Err(membership::wrong_authority("id_gen.coordinator is not set")),
             _ => Ok(Route::Local),
         }

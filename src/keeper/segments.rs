@@ -32,12 +32,10 @@ impl Claim {
     pub fn order(&self, registration: &Registration) -> Result<Order> {
         let Want { period, step, cap, batch } = self.want;
         let buffered = self.slot.view.high_water(&self.slot.buffer, period);
-        Ok(Order {
-            high_water: buffered.max(marks::read(registration, period)?).unwrap_or(registration.first_mark()),
-            size_min: step.max(batch),
-            size_wanted: self.size_wanted,
-            cap,
-        })
+        let high_water = buffered.max(marks::read(registration, period)?).unwrap_or(registration.first_mark());
+        // A batch that cannot fit will be refused, and must not use up what remains.
+        let size_min = if batch <= cap.saturating_sub(high_water) { step.max(batch) } else { step };
+        Ok(Order { high_water, size_min, size_wanted: self.size_wanted, cap })
     }
 
     /// The range must be durable.

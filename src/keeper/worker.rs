@@ -62,6 +62,7 @@ fn live(oid: Oid) -> Result<()> {
     commit::pin_settings();
 
     let mut keeper = transaction::run(|| {
+        worker::answer_to_database_owner();
         Ok(Keeper {
             database: database::attach()?,
             database_name: process::database_name(oid).unwrap_or_default(),

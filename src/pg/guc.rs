@@ -97,10 +97,6 @@ impl Words {
         unsafe { text::from_c(self.0.get()) }.unwrap_or_default()
     }
 
-    pub fn as_ptr(&self) -> *const c_char {
-        self.0.get()
-    }
-
     pub fn define(&'static self, setting: Setting, default: &str, hooks: Hooks) {
         let Setting { name, about, context, flags } = setting;
         let default = text::c_string(default).into_raw();

@@ -1,4 +1,4 @@
-//! A client connection to another server, which never blocks this process's signals.
+//! A client connection to another server. Its waits answer signals, but for the lookup of a host's name.
 
 use super::wait::{self, Event};
 use super::{text, time};

@@ -1,12 +1,15 @@
 //! Reading a table directly, as it is committed now. SPI would use the caller's snapshot, which
 //! under REPEATABLE READ may be old.
 
+use super::local::Local;
 use super::spi::Row;
 use super::value::{SqlType, ToSql};
 use super::wait::{self, Event};
 use super::{text, time};
 use id_gen_core::{Error, Result};
 use pgrx::pg_sys::{self, Datum, Oid};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_int};
 
 const READ_LOCK: c_int = pg_sys::AccessShareLock as c_int;
@@ -15,10 +18,27 @@ const READ_LOCK: c_int = pg_sys::AccessShareLock as c_int;
 pub struct Table(pub Oid);
 
 impl Table {
-    pub fn find(schema: &CStr, name: &CStr) -> Option<Self> {
+    /// A table of the extension, in the schema of its name. Once an extension is dropped, anyone may
+    /// put a look-alike in its place.
+    pub fn find(extension: &CStr, name: &CStr) -> Option<Self> {
+        static GENUINE: Local<RefCell<BTreeSet<u32>>> = Local::new(RefCell::new(BTreeSet::new()));
         // SAFETY: the arguments are C strings.
-        let oid = unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::get_namespace_oid(schema.as_ptr(), true)) };
-        (oid != Oid::INVALID).then_some(Self(oid))
+        let oid =
+            unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::get_namespace_oid(extension.as_ptr(), true)) };
+        if !GENUINE.borrow().contains(&oid.to_u32()) {
+            // SAFETY: as above.
+            let (owner, expected) = unsafe {
+                (
+                    pg_sys::getExtensionOfObject(pg_sys::RelationRelationId, oid),
+                    pg_sys::get_extension_oid(extension.as_ptr(), true),
+                )
+            };
+            if owner == Oid::INVALID || owner != expected {
+                return None;
+            }
+            GENUINE.borrow_mut().insert(oid.to_u32());
+        }
+        Some(Self(oid))
     }
 
     /// Reads from the table's row of `pg_class`, unless it was dropped.
@@ -65,8 +85,7 @@ impl Table {
         self.lock(wait_ms_max)?;
         let mut scan_key = pg_sys::ScanKeyData::default();
         let mut rows = Vec::new();
-        // SAFETY: the steps of a catalog scan, under the lock. With no snapshot given it takes a fresh
-        // one, as this table has no system cache. An error's rollback releases everything.
+        // SAFETY: the steps of a catalog scan, under the lock. An error's rollback releases everything.
         unsafe {
             let table = pg_sys::table_open(self.0, pg_sys::NoLock as c_int);
             assert_eq!(pg_sys::SPI_gettypeid((*table).rd_att, 1), String::OID);
@@ -76,22 +95,24 @@ impl Table {
             pg_sys::ScanKeyInit(&mut scan_key, 1, strategy, equals, key.to_sql().unwrap_or(Datum::null()));
             // REINDEX locks the index alone; then the heap serves.
             let has_index = index != Oid::INVALID && pg_sys::ConditionalLockRelationOid(index, READ_LOCK);
-            let scan = pg_sys::systable_beginscan(
-                table,
-                index,
-                has_index,
-                std::ptr::null_mut(),
-                key.is_some().into(),
-                &mut scan_key,
-            );
+            // Always fresh for a table with no system cache, and allowed in parallel mode.
+            let snapshot = pg_sys::RegisterSnapshot(pg_sys::GetCatalogSnapshot(self.0));
+            // Scanning with that snapshot would take predicate locks for a SERIALIZABLE caller.
+            let every_version = &raw mut pg_sys::SnapshotAnyData;
+            let scan =
+                pg_sys::systable_beginscan(table, index, has_index, every_version, key.is_some().into(), &mut scan_key);
+            let is_visible = (*(*table).rd_tableam).tuple_satisfies_snapshot.expect("every access method has it");
             loop {
                 let tuple = pg_sys::systable_getnext(scan);
                 if tuple.is_null() {
                     break;
                 }
-                rows.push(read(&Row::new(tuple, (*table).rd_att)));
+                if pg_sys::ffi::pg_guard_ffi_boundary(|| is_visible(table, (*scan).slot, snapshot)) {
+                    rows.push(read(&Row::new(tuple, (*table).rd_att)));
+                }
             }
             pg_sys::systable_endscan(scan);
+            pg_sys::UnregisterSnapshot(snapshot);
             if has_index {
                 pg_sys::UnlockRelationOid(index, READ_LOCK);
             }

@@ -77,6 +77,17 @@ pub fn require_writable(action: &str) -> Result<()> {
     Err(Error::new(SqlState::STANDBY, format!("cannot {action} {place}"), hint))
 }
 
+/// For a transaction that has written, and may have turned READ ONLY since. If `body` raises an
+/// error, the rollback restores the mode.
+pub fn even_if_read_only<T>(body: impl FnOnce() -> T) -> T {
+    // SAFETY: sets a global.
+    let set = |is_read_only| unsafe { std::ptr::replace(&raw mut pg_sys::XactReadOnly, is_read_only) };
+    let was_read_only = set(false);
+    let result = body();
+    set(was_read_only);
+    result
+}
+
 /// Whether this transaction, or one of its live savepoints, has that ID.
 pub fn is_current(xid: i64) -> bool {
     // SAFETY: no precondition.
@@ -100,12 +111,10 @@ pub fn listen(ending: &'static Ending) {
             return;
         }
         match event {
-            // SAFETY: PostgreSQL calls this. A transaction may turn READ ONLY after it has written.
-            XactEvent::XACT_EVENT_PRE_COMMIT | XactEvent::XACT_EVENT_PRE_PREPARE => unsafe {
-                let was_read_only = std::ptr::replace(&raw mut pg_sys::XactReadOnly, false);
-                report::at_boundary(|| with_snapshot(ending.write));
-                pg_sys::XactReadOnly = was_read_only;
-            },
+            XactEvent::XACT_EVENT_PRE_COMMIT | XactEvent::XACT_EVENT_PRE_PREPARE => {
+                // SAFETY: PostgreSQL calls this.
+                unsafe { report::at_boundary(|| with_snapshot(|| even_if_read_only(ending.write))) }
+            }
             XactEvent::XACT_EVENT_COMMIT | XactEvent::XACT_EVENT_PREPARE => (ending.forget)(true),
             XactEvent::XACT_EVENT_ABORT => (ending.forget)(false),
             _ => {}

@@ -64,6 +64,21 @@ pub fn connect(database: Oid) {
     }
 }
 
+/// Lets the database's owner signal this worker, which DROP DATABASE WITH (FORCE) insists on.
+/// The worker's rights stay as they are. It needs a transaction.
+pub fn answer_to_database_owner() {
+    // SAFETY: the cache's tuple is a row of `pg_database`, and is read before its release. Others read
+    // `roleId` without a lock, as one word.
+    unsafe {
+        let cache = pg_sys::SysCacheIdentifier::DATABASEOID as c_int;
+        let tuple = pg_sys::SearchSysCache1(cache, Datum::from(process::database().to_u32()));
+        if !tuple.is_null() {
+            (*pg_sys::MyProc).roleId = (*pg_sys::GETSTRUCT(tuple).cast::<pg_sys::FormData_pg_database>()).datdba;
+            pg_sys::ReleaseSysCache(tuple);
+        }
+    }
+}
+
 pub fn must_stop() -> bool {
     MUST_STOP.load(SeqCst)
 }

@@ -5,6 +5,7 @@ use crate::pg::local::Local;
 use crate::pg::{Oid, role, table};
 use crate::shmem::slots::{LeaseSlot, NamespaceSlot};
 use foldhash::fast::FixedState;
+use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
 use id_gen_core::text::{Form, Text};
 use id_gen_core::{Error, Result, SqlState};
@@ -19,6 +20,7 @@ pub struct Namespace {
     pub cleared_for: Cell<Oid>,
     pub slot: Cell<Option<&'static NamespaceSlot>>,
     pub lease: Cell<Option<&'static LeaseSlot>>,
+    /// Every snowflake must exceed it.
     pub floor: i64,
     pub registration: Registration,
     pub form: Form,
@@ -76,7 +78,7 @@ pub fn get(name: &str) -> Result<Rc<Namespace>> {
         cleared_for: Cell::new(Oid::INVALID),
         slot: Cell::new(None),
         lease: Cell::new(None),
-        floor: registration.floor()?,
+        floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
         form: Form::new(&registration.definition, registration.key()?.as_ref()),
         is_newborn: newborn::origin(registration.incarnation).is_some(),
         registration,
@@ -110,6 +112,13 @@ impl Namespace {
 
     pub fn require_int64(&self) -> Result<()> {
         if self.definition.kind.has_int64() { Ok(()) } else { Err(self.definition.has_no("bigint")) }
+    }
+
+    pub fn require_scopes(&self, scope: Option<&str>) -> Result<()> {
+        if scope.is_none() || matches!(self.definition.kind, Kind::Gapless(_)) {
+            return Ok(());
+        }
+        Err(Error { hint: "Leave the scope out: only GAPLESS has them.".into(), ..self.definition.has_no("scopes") })
     }
 
     #[inline]

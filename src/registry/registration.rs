@@ -138,11 +138,8 @@ impl Registration {
         traits
     }
 
-    /// The ID that every snowflake must exceed: what `advance`, or a past as a SEGMENT, has left.
-    pub fn floor(&self) -> Result<i64> {
-        if self.definition.kind.layout().is_none() {
-            return Ok(-1);
-        }
+    /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or a past as a SEGMENT.
+    pub fn latest_mark(&self) -> Result<i64> {
         let marks =
             super::table(c"id_segment")?.scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(1))?;
         Ok(marks.into_iter().max().unwrap_or(-1))

@@ -62,12 +62,21 @@ pub fn check_usage_role(registration: &Registration) -> Result<()> {
     }
 }
 
-/// `mark` gives the greatest ID granted so far.
-pub fn check_change(old: &Registration, new: &Registration, mark: impl FnOnce() -> Result<i64>) -> Result<()> {
-    let refuse = |detail: String, hint| {
-        let message = format!("this change of namespace {} could lead to an ID being issued twice", quoted(old.name()));
-        Err(Error::new(SqlState::REUSE, message, hint).with_detail(detail))
-    };
+fn reuse(old: &Registration, detail: String, hint: &str) -> Error {
+    let message = format!("this change of namespace {} could lead to an ID being issued twice", quoted(old.name()));
+    Error::new(SqlState::REUSE, message, hint).with_detail(detail)
+}
+
+/// Checks an UPDATE, and returns the new row with its defaults filled in.
+pub fn change(old: &Registration, row: Row) -> Result<Registration> {
+    const HINT: &str = "Register a new namespace. A generator may change only from SEGMENT to SNOWFLAKE.";
+    // First, or the row's other columns would be blamed for not suiting the new generator.
+    let from = old.definition.generator_type;
+    let to = row.frozen.generator_type.as_deref().unwrap_or_default().trim().to_ascii_uppercase();
+    if to != from && (from, to.as_str()) != ("SEGMENT", "SNOWFLAKE") {
+        return Err(reuse(old, format!("Its generator_type is \"{from}\", not {}.", quoted(&to)), HINT));
+    }
+    let new = complete(old.registry, row)?;
     let frozen = |registration: &Registration| {
         let mut traits = registration.definition.traits();
         traits.extend([
@@ -76,15 +85,15 @@ pub fn check_change(old: &Registration, new: &Registration, mark: impl FnOnce() 
         ]);
         traits
     };
-    let (old_traits, mut new_traits) = (frozen(old), frozen(new));
+    let (old_traits, mut new_traits) = (frozen(old), frozen(&new));
     if let (Kind::Segment, Kind::Snowflake(layout)) = (&old.definition.kind, &new.definition.kind) {
         new_traits.remove("generator_type");
         let now_ms = time::now_ms();
         layout.check_covers(now_ms).map_err(|error| error.about(old.name()))?;
-        let (least, mark) = (layout.least_id(now_ms).unwrap_or(0), mark()?);
+        let (least, mark) = (layout.least_id(now_ms).unwrap_or(0), old.latest_mark()?);
         if least <= mark {
             let detail = format!("Its IDs reach {mark}, and the snowflakes of this instant start at {least}.");
-            return refuse(detail, "Use a layout with an earlier epoch, or keep it a SEGMENT.");
+            return Err(reuse(old, detail, "Use a layout with an earlier epoch, or keep it a SEGMENT."));
         }
         if least > new.id_max {
             let message = format!("the snowflakes of namespace {} would exceed its max_capacity", quoted(old.name()));
@@ -92,10 +101,7 @@ pub fn check_change(old: &Registration, new: &Registration, mark: impl FnOnce() 
         }
     }
     match differences(&old_traits, &new_traits) {
-        Some(found) => refuse(
-            format!("Its {found}."),
-            "Register a new namespace. A generator may change only from SEGMENT to SNOWFLAKE.",
-        ),
-        None => Ok(()),
+        Some(found) => Err(reuse(old, format!("Its {found}."), HINT)),
+        None => Ok(new),
     }
 }

@@ -1,6 +1,7 @@
 //! `id_gen.coordinator`, whose password must reach no view and no log.
 //!
-//! PostgreSQL stores and shows a masked copy. The real text travels beside it, as the check hook's "extra".
+//! PostgreSQL stores a placeholder, since `pg_monitor` can read what it stores. The real text travels
+//! beside that, as the check hook's "extra", and superusers are shown it with its secrets masked.
 
 use super::setting;
 use crate::pg::guc::{self, Hooks, RELOAD, Words};
@@ -12,7 +13,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 
 const NAME: &CStr = c"id_gen.coordinator";
 
-static MASKED: Words = Words::new();
+static PLACEHOLDER: Words = Words::new();
 static REAL: Local<RefCell<Option<CString>>> = Local::new(RefCell::new(None));
 static ON_CHANGE: Local<Cell<fn()>> = Local::new(Cell::new(|| ()));
 static NEXT_LOG_HOOK: Local<Cell<pg_sys::emit_log_hook_type>> = Local::new(Cell::new(None));
@@ -29,7 +30,7 @@ pub(super) fn define(on_change: fn()) {
     ON_CHANGE.set(on_change);
     let about = c"The connection string of the database that grants this server's segments and leases.";
     let hooks = Hooks { check: Some(check), assign: Some(assign), show: Some(show) };
-    MASKED.define(setting(NAME, RELOAD, pg_sys::GUC_SUPERUSER_ONLY, about), "", hooks);
+    PLACEHOLDER.define(setting(NAME, RELOAD, pg_sys::GUC_SUPERUSER_ONLY, about), "", hooks);
     // SAFETY: the hook is static, and chains to its predecessor.
     NEXT_LOG_HOOK.set(unsafe { std::ptr::replace(&raw mut pg_sys::emit_log_hook, Some(withhold_from_log)) });
 }
@@ -58,16 +59,16 @@ unsafe extern "C-unwind" fn check(
     // SAFETY: PostgreSQL passes a C string that the hook may replace, and frees whatever it gets back.
     unsafe {
         let real = CStr::from_ptr(*value).to_owned();
-        let shown = guc::owned_copy(&masked(&real));
+        let stored = guc::owned_copy(if real.is_empty() { c"" } else { c"(hidden)" });
         *extra = guc::owned_copy(&real).cast();
-        if !shown.is_null() {
-            guc::free(value.replace(shown));
+        if !stored.is_null() {
+            guc::free(value.replace(stored));
         }
-        !shown.is_null() && !(*extra).is_null()
+        !stored.is_null() && !(*extra).is_null()
     }
 }
 
-unsafe extern "C-unwind" fn assign(_masked: *const c_char, extra: *mut c_void) {
+unsafe extern "C-unwind" fn assign(_placeholder: *const c_char, extra: *mut c_void) {
     // SAFETY: it is null, or the C string that `check` made.
     let real = (!extra.is_null()).then(|| unsafe { CStr::from_ptr(extra.cast()) }.to_owned());
     let real = real.filter(|real| !real.as_bytes().trim_ascii().is_empty());
@@ -79,7 +80,9 @@ unsafe extern "C-unwind" fn assign(_masked: *const c_char, extra: *mut c_void) {
 /// GUC_SUPERUSER_ONLY lets `pg_monitor` through too.
 #[pg_guard]
 unsafe extern "C-unwind" fn show() -> *const c_char {
-    if role::is_superuser() { MASKED.as_ptr() } else { c"".as_ptr() }
+    static SHOWN: Local<RefCell<Option<CString>>> = Local::new(RefCell::new(None));
+    let shown = get().filter(|_| role::is_superuser()).map(|real| masked(&real));
+    SHOWN.borrow_mut().insert(shown.unwrap_or_default()).as_ptr()
 }
 
 /// PostgreSQL logs the text of a setting that a reload has changed.

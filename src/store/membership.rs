@@ -26,7 +26,7 @@ pub fn leave() -> Result<bool> {
 pub fn wrong_authority(cause: &str) -> Error {
     Error::new(
         SqlState::WRONG_STATE,
-        format!("this database has joined a coordinator, and {cause}"),
+        format!("this database is bound to one coordinator, and {cause}"),
         "Point id_gen.coordinator at that coordinator. To leave it, and risk collisions with its members, call id_gen.detach().",
     )
 }
