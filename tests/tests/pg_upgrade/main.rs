@@ -1,6 +1,7 @@
 //! pg_upgrade to a later major version.
 
 use id_gen_tests::{Cluster, GRANTED, assert_distinct, free_port, run};
+use std::process::Command;
 
 /// Everything that must arrive unchanged.
 const KEPT: [&str; 8] = [
@@ -78,11 +79,18 @@ fn upgrade(old: &Cluster, old_bin: &str, new: &Cluster) {
             run(server.tool("pg_checksums").arg("--disable").arg(server.data()));
         }
     }
-    run(new
+    let outcome = new
         .tool("pg_upgrade")
         .current_dir(new.directory())
         .env_remove("PGHOST")
         .envs([("PGBINOLD", old_bin), ("PGPORTOLD", &free_port().to_string()), ("PGPORTNEW", &free_port().to_string())])
-        .envs([("PGDATAOLD", old.data()), ("PGDATANEW", new.data())]));
+        .envs([("PGDATAOLD", old.data()), ("PGDATANEW", new.data())])
+        .output()
+        .unwrap();
+    if !outcome.status.success() {
+        let restore_logs = "tail -n 20 pg_upgrade_output.d/*/log/pg_upgrade_dump_*.log || true";
+        let details = run(Command::new("sh").args(["-c", restore_logs]).current_dir(new.data()));
+        panic!("{}{details}", String::from_utf8_lossy(&outcome.stdout));
+    }
     new.start_again();
 }
