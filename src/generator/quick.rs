@@ -2,6 +2,7 @@
 //! ordinary gives `None`, and the full path deals with it.
 
 use super::wide;
+use crate::pg::call::Site;
 use crate::pg::time;
 use crate::registry::{Namespace, cache};
 use crate::shmem::slots::NamespaceSlot;
@@ -10,18 +11,18 @@ use id_gen_core::definition::Kind;
 use id_gen_core::text::Text;
 
 #[inline(always)]
-pub fn int64(name: &[u8]) -> Option<i64> {
-    counted(name, next_int64)
+pub fn int64(site: &Site) -> Option<i64> {
+    counted(site, next_int64)
 }
 
 #[inline(always)]
-pub fn uuid(name: &[u8]) -> Option<u128> {
-    counted(name, |namespace, _| wide::bits(&namespace.definition.kind))
+pub fn uuid(site: &Site) -> Option<u128> {
+    counted(site, |namespace, _| wide::bits(&namespace.definition.kind))
 }
 
 #[inline(always)]
-pub fn text(name: &[u8]) -> Option<Text> {
-    counted(name, |namespace, slot| {
+pub fn text(site: &Site) -> Option<Text> {
+    counted(site, |namespace, slot| {
         if namespace.definition.kind.has_int64() {
             namespace.encode(next_int64(namespace, slot)?).ok()
         } else {
@@ -31,8 +32,8 @@ pub fn text(name: &[u8]) -> Option<Text> {
 }
 
 #[inline(always)]
-fn counted<T>(name: &[u8], next: impl FnOnce(&Namespace, &NamespaceSlot) -> Option<T>) -> Option<T> {
-    cache::if_cleared(name, |namespace| {
+fn counted<T>(site: &Site, next: impl FnOnce(&Namespace, &NamespaceSlot) -> Option<T>) -> Option<T> {
+    cache::if_cleared(site, |namespace| {
         let slot = namespace.slot.get()?;
         let started_ns = slot.stats.is_sample_due().then(time::steady_ns);
         let value = next(namespace, slot)?;

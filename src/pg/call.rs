@@ -89,19 +89,57 @@ pub unsafe fn enter<T: Returned>(info: FunctionCallInfo, body: impl FnOnce(&mut 
 #[inline(always)]
 pub unsafe fn enter_quickly<T: Quick + Returned>(
     info: FunctionCallInfo,
-    quick: impl FnOnce(&[u8]) -> Option<T>,
+    quick: impl FnOnce(&Site) -> Option<T>,
     full: fn(&str) -> Result<T>,
 ) -> Datum {
     // SAFETY: by the contract above. No value with a `Drop` is alive while PostgreSQL is called.
     unsafe {
         // The only way that an open transaction hears of a change; a flag test when there is none.
         AcceptInvalidationMessages();
-        let text = (*(*info).args.as_ptr()).value.cast_mut_ptr::<pg_sys::varlena>();
-        let is_plain = !pgrx::varlena::varatt_is_1b_e(text) && !pgrx::varlena::varatt_is_4b_c(text);
-        if is_plain && let Some(value) = quick(pgrx::varlena::varlena_to_byte_slice(text)) {
+        if let Some(value) = quick(&Site(info)) {
             return value.datum(|size| palloc(size));
         }
         enter(info, |call| full(&call.next::<String>("namespace")?))
+    }
+}
+
+/// The place in a query where a function of one `text` is being called.
+pub struct Site(FunctionCallInfo);
+
+impl Site {
+    /// None if the argument is compressed or stored apart.
+    #[inline(always)]
+    pub fn argument(&self) -> Option<&[u8]> {
+        // SAFETY: the argument is a `text` that is not NULL, and lasts for the call.
+        unsafe {
+            let text = (*(*self.0).args.as_ptr()).value.cast_mut_ptr::<pg_sys::varlena>();
+            let is_plain = !pgrx::varlena::varatt_is_1b_e(text) && !pgrx::varlena::varatt_is_4b_c(text);
+            is_plain.then(|| pgrx::varlena::varlena_to_byte_slice(text))
+        }
+    }
+
+    /// What `remember` has kept; otherwise 0.
+    #[inline(always)]
+    pub fn memo(&self) -> usize {
+        // SAFETY: a direct call from C has no `flinfo`.
+        unsafe { (*self.0).flinfo.as_ref() }.map_or(0, |function| function.fn_extra.addr())
+    }
+
+    /// Keeps a number for the later calls from this place, if its argument is a constant.
+    #[inline(always)]
+    pub fn remember(&self, memo: usize) {
+        // SAFETY: each node's tag is checked before it is read, and a call has one argument in its list.
+        unsafe {
+            let Some(function) = (*self.0).flinfo.as_mut() else { return };
+            if function.fn_expr.as_ref().is_some_and(|node| node.type_ == pg_sys::NodeTag::T_FuncExpr)
+                && let call = &*function.fn_expr.cast::<pg_sys::FuncExpr>()
+                && call.funcid == function.fn_oid
+                && let Some(arguments) = call.args.as_ref().filter(|arguments| arguments.length == 1)
+                && (*(*arguments.elements).ptr_value.cast::<pg_sys::Node>()).type_ == pg_sys::NodeTag::T_Const
+            {
+                function.fn_extra = std::ptr::without_provenance_mut(memo);
+            }
+        }
     }
 }
 

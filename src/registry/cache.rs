@@ -1,6 +1,7 @@
 //! This backend's namespaces, ready to issue. Any change of the registry or of a role empties it.
 
 use super::{Registration, newborn};
+use crate::pg::call::Site;
 use crate::pg::local::Local;
 use crate::pg::{Oid, role, table};
 use crate::shmem::slots::{LeaseSlot, NamespaceSlot};
@@ -30,14 +31,54 @@ pub struct Namespace {
 struct Cache {
     is_stale: Cell<bool>,
     registry: Cell<Oid>,
-    namespaces: RefCell<HashMap<Box<[u8]>, Rc<Namespace>, FixedState>>,
+    contents: RefCell<Contents>,
+}
+
+/// Each load gets the next ticket, which a call site may keep: one from before an emptying finds nothing.
+struct Contents {
+    first_ticket: usize,
+    namespaces: Vec<Rc<Namespace>>,
+    tickets: HashMap<Box<[u8]>, usize, FixedState>,
 }
 
 static CACHE: Local<Cache> = Local::new(Cache {
     is_stale: Cell::new(false),
     registry: Cell::new(Oid::INVALID),
-    namespaces: RefCell::new(HashMap::with_hasher(FixedState::with_seed(0))),
+    contents: RefCell::new(Contents {
+        first_ticket: 1,
+        namespaces: Vec::new(),
+        tickets: HashMap::with_hasher(FixedState::with_seed(0)),
+    }),
 });
+
+impl Contents {
+    #[inline(always)]
+    fn redeem(&self, ticket: usize) -> Option<&Rc<Namespace>> {
+        self.namespaces.get(ticket.wrapping_sub(self.first_ticket))
+    }
+
+    fn find(&self, name: &[u8]) -> Option<&Rc<Namespace>> {
+        self.redeem(*self.tickets.get(name)?)
+    }
+
+    #[inline(never)]
+    fn find_for(&self, site: &Site) -> Option<&Rc<Namespace>> {
+        let ticket = *self.tickets.get(site.argument()?)?;
+        site.remember(ticket);
+        self.redeem(ticket)
+    }
+
+    fn add(&mut self, namespace: Rc<Namespace>) {
+        self.tickets.insert(namespace.name().as_bytes().into(), self.first_ticket + self.namespaces.len());
+        self.namespaces.push(namespace);
+    }
+
+    fn empty(&mut self) {
+        self.first_ticket += self.namespaces.len();
+        self.namespaces.clear();
+        self.tickets.clear();
+    }
+}
 
 pub fn listen() {
     let on_table = |table| {
@@ -55,20 +96,21 @@ pub fn invalidate() {
 
 /// Runs `issue` if the namespace is cached and the current role is cleared for it.
 #[inline(always)]
-pub fn if_cleared<T>(name: &[u8], issue: impl FnOnce(&Namespace) -> Option<T>) -> Option<T> {
+pub fn if_cleared<T>(site: &Site, issue: impl FnOnce(&Namespace) -> Option<T>) -> Option<T> {
     if CACHE.is_stale.get() {
         return None;
     }
-    let namespaces = CACHE.namespaces.try_borrow().ok()?;
-    issue(namespaces.get(name).filter(|namespace| namespace.cleared_for.get() == role::current())?)
+    let contents = CACHE.contents.try_borrow().ok()?;
+    let namespace = contents.redeem(site.memo()).or_else(|| contents.find_for(site))?;
+    if namespace.cleared_for.get() == role::current() { issue(namespace) } else { None }
 }
 
 pub fn get(name: &str) -> Result<Rc<Namespace>> {
     table::hear_changes();
     if CACHE.is_stale.replace(false) {
-        CACHE.namespaces.borrow_mut().clear();
+        CACHE.contents.borrow_mut().empty();
     }
-    if let Some(namespace) = CACHE.namespaces.borrow().get(name.as_bytes()) {
+    if let Some(namespace) = CACHE.contents.borrow().find(name.as_bytes()) {
         return Ok(namespace.clone());
     }
     // Before the load, so that a change during it is not missed.
@@ -83,7 +125,7 @@ pub fn get(name: &str) -> Result<Rc<Namespace>> {
         is_newborn: newborn::origin(registration.incarnation).is_some(),
         registration,
     });
-    CACHE.namespaces.borrow_mut().insert(name.as_bytes().into(), namespace.clone());
+    CACHE.contents.borrow_mut().add(namespace.clone());
     Ok(namespace)
 }
 

@@ -1,7 +1,7 @@
 //! The FF1 permutation (NIST SP 800-38G) on machine words, for domains whose halves fit 63 bits.
 
 use aes::Aes128;
-use aes::cipher::{BlockCipherEncrypt, consts::U16};
+use aes::cipher::{BlockCipherEncBackend, BlockCipherEncClosure, BlockCipherEncrypt, BlockSizeUser, consts::U16};
 
 const ROUNDS: u8 = 10;
 
@@ -32,35 +32,27 @@ impl<Cipher: BlockCipherEncrypt<BlockSize = U16>> Ff1<Cipher> {
 
         let mut blocks = message.as_chunks().0.iter().map(|block| u128::from_be_bytes(*block));
         let header = blocks.next().unwrap_or_default();
-        let prefix = blocks.fold(header, |mac, block| encrypt_block(&cipher, mac) ^ block);
+        let prefix = blocks.fold(header, |mac, block| {
+            let mut mac = mac.to_be_bytes().into();
+            cipher.encrypt_block(&mut mac);
+            u128::from_be_bytes(mac.into()) ^ block
+        });
         Self { cipher, moduli, half_bytes, prefix }
     }
 
     pub fn encrypt(&self, value: u128) -> u128 {
-        let (mut left, mut right) = divide(value, self.moduli[1]);
-        for round in 0..ROUNDS {
-            let modulus = self.moduli[usize::from(round % 2)];
-            let sum = left + self.round_value(round, right, modulus);
-            (left, right) = (right, divide(sum.into(), modulus).1);
-        }
-        self.join(left, right)
+        self.permute::<true>(value)
     }
 
     pub fn decrypt(&self, value: u128) -> u128 {
-        let (mut left, mut right) = divide(value, self.moduli[1]);
-        for round in (0..ROUNDS).rev() {
-            let modulus = self.moduli[usize::from(round % 2)];
-            let difference = right + modulus - self.round_value(round, left, modulus);
-            (left, right) = (divide(difference.into(), modulus).1, left);
-        }
-        self.join(left, right)
+        self.permute::<false>(value)
     }
 
-    #[inline]
-    fn round_value(&self, round: u8, half: u64, modulus: u64) -> u64 {
-        let block = self.prefix ^ u128::from(round) << (8 * self.half_bytes) ^ u128::from(half);
-        let bytes_kept = self.half_bytes.next_multiple_of(4) + 4;
-        divide(encrypt_block(&self.cipher, block) >> (128 - 8 * bytes_kept), modulus).1
+    fn permute<const FORWARDS: bool>(&self, value: u128) -> u128 {
+        let mut halves = divide(value, self.moduli[1]);
+        // All ten rounds in one visit: readying the processor's AES unit costs more than a block does.
+        self.cipher.encrypt_with_backend(Rounds::<_, FORWARDS> { ff1: self, halves: &mut halves });
+        self.join(halves.0, halves.1)
     }
 
     fn join(&self, left: u64, right: u64) -> u128 {
@@ -68,15 +60,39 @@ impl<Cipher: BlockCipherEncrypt<BlockSize = U16>> Ff1<Cipher> {
     }
 }
 
-#[inline]
-fn encrypt_block(cipher: &impl BlockCipherEncrypt<BlockSize = U16>, block: u128) -> u128 {
-    let mut block = block.to_be_bytes().into();
-    cipher.encrypt_block(&mut block);
-    u128::from_be_bytes(block.into())
+struct Rounds<'a, Cipher, const FORWARDS: bool> {
+    ff1: &'a Ff1<Cipher>,
+    halves: &'a mut (u64, u64),
+}
+
+impl<Cipher, const FORWARDS: bool> BlockSizeUser for Rounds<'_, Cipher, FORWARDS> {
+    type BlockSize = U16;
+}
+
+impl<Cipher, const FORWARDS: bool> BlockCipherEncClosure for Rounds<'_, Cipher, FORWARDS> {
+    #[inline(always)]
+    fn call<Backend: BlockCipherEncBackend<BlockSize = U16>>(self, backend: &Backend) {
+        let Ff1 { moduli, half_bytes, prefix, .. } = *self.ff1;
+        let bits_dropped = 128 - 8 * (half_bytes.next_multiple_of(4) + 4);
+        let (mut left, mut right) = *self.halves;
+        for step in 0..ROUNDS {
+            let (round, half) = if FORWARDS { (step, right) } else { (ROUNDS - 1 - step, left) };
+            let modulus = moduli[usize::from(round % 2)];
+            let mut block = (prefix ^ u128::from(round) << (8 * half_bytes) ^ u128::from(half)).to_be_bytes().into();
+            backend.encrypt_block_inplace(&mut block);
+            let value = divide(u128::from_be_bytes(block.into()) >> bits_dropped, modulus).1;
+            (left, right) = if FORWARDS {
+                (right, divide((left + value).into(), modulus).1)
+            } else {
+                (divide((right + modulus - value).into(), modulus).1, left)
+            };
+        }
+        *self.halves = (left, right);
+    }
 }
 
 /// Quotient and remainder. Every domain that id_gen prints is a power of two, and needs no division.
-#[inline]
+#[inline(always)]
 fn divide(value: u128, modulus: u64) -> (u64, u64) {
     if modulus & (modulus - 1) == 0 {
         ((value >> modulus.trailing_zeros()) as u64, value as u64 & (modulus - 1))
