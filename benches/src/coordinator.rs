@@ -1,7 +1,7 @@
 //! A member at a distance, and how many claims a coordinator grants.
 
 use crate::Plan;
-use crate::measure::{ROUNDS, medians, ns_each, per_row};
+use crate::measure::{medians, ns_each, per_row};
 use crate::per_statement::pgbench;
 use crate::report::Target::{self, AtLeast};
 use crate::report::{Report, amount, cost};
@@ -23,7 +23,7 @@ pub fn member_and_claims(plan: &Plan, coordinator: &Cluster, report: &mut Report
     let sessions = [&member, &standalone].map(|cluster| RefCell::new(cluster.session()));
     for (kind, rows) in [("segment", 20_000_000 * plan.scale), ("snowflake", 3_000_000 * plan.scale)] {
         let sql = per_row(&format!("id_next_int64('bench.{kind}')"), rows);
-        let costs = medians(ROUNDS, &sessions, |session| ns_each(&mut session.borrow_mut(), &sql, rows));
+        let costs = medians(plan.rounds, &sessions, |session| ns_each(&mut session.borrow_mut(), &sql, rows));
         let work = format!("{} on a member 20 ms away", kind.to_uppercase());
         report.compare(&work, cost(costs[0], "ns"), "a standalone server", costs[1], AtLeast(0.9));
     }

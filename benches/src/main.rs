@@ -11,7 +11,7 @@ mod resources;
 use id_gen_tests::Cluster;
 use report::Report;
 
-const USAGE: &str = "make bench ARGS='[--scale N] [--clients 1,2,8,64] [--chart FILE] [SUITE...]'";
+const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,64] [--chart FILE] [SUITE...]'";
 
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
@@ -29,6 +29,7 @@ const SUITES: [(&str, Suite); 8] = [
 pub struct Plan {
     /// Multiplies every size.
     pub scale: u64,
+    pub rounds: usize,
     pub clients: Vec<u64>,
     chart: String,
     suites: Vec<String>,
@@ -36,11 +37,12 @@ pub struct Plan {
 
 fn read_plan() -> Option<Plan> {
     let chart = id_gen_tests::project_root().join("target/bench.svg").display().to_string();
-    let mut plan = Plan { scale: 1, clients: vec![8], chart, suites: Vec::new() };
+    let mut plan = Plan { scale: 1, rounds: 7, clients: vec![8], chart, suites: Vec::new() };
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
             "--scale" => plan.scale = arguments.next()?.parse().ok().filter(|scale| *scale > 0)?,
+            "--rounds" => plan.rounds = arguments.next()?.parse().ok().filter(|rounds| *rounds > 0)?,
             "--clients" => {
                 plan.clients = arguments.next()?.split(',').map(|count| count.parse().ok()).collect::<Option<_>>()?
             }

@@ -3,8 +3,6 @@
 use id_gen_tests::Session;
 use std::time::Instant;
 
-pub const ROUNDS: usize = 7;
-
 /// Each rival's results: one warm-up that is dropped, then `rounds` turns.
 pub fn in_turns<Rival, T>(rounds: usize, rivals: &[Rival], mut measure: impl FnMut(&Rival) -> T) -> Vec<Vec<T>> {
     rivals.iter().for_each(|rival| drop(measure(rival)));

@@ -1,7 +1,7 @@
 //! Many IDs in one statement.
 
 use crate::Plan;
-use crate::measure::{ROUNDS, medians, ns_each, per_row};
+use crate::measure::{medians, ns_each, per_row};
 use crate::report::Target::{self, AtLeast};
 use crate::report::{Report, cost};
 use id_gen_tests::Cluster;
@@ -40,7 +40,11 @@ pub fn generators(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let has_uuidv7: bool = session.one("SELECT to_regprocedure('uuidv7()') IS NOT NULL");
     let peers: Vec<_> = PEERS.into_iter().filter(|(call, _)| has_uuidv7 || *call != UUIDV7).collect();
     let calls: Vec<&str> = peers.iter().map(|(call, _)| *call).chain(CASES.map(|(_, call, _)| call)).collect();
-    let costs = medians(ROUNDS, &calls, |call| ns_each(&mut session, &per_row(call, rows), rows));
+    let costs = medians(plan.rounds, &calls, |call| {
+        // PostgreSQL's UUIDs cost so much more that a tenth of the rows takes as long.
+        let rows = if [RANDOM_UUID, UUIDV7].contains(call) { rows / 10 } else { rows };
+        ns_each(&mut session, &per_row(call, rows), rows)
+    });
     let ns = |call: &str| costs[calls.iter().position(|measured| *measured == call).unwrap()];
 
     for (label, call, targets) in CASES {
@@ -72,7 +76,7 @@ pub fn batches(plan: &Plan, cluster: &Cluster, report: &mut Report) {
             "SELECT cardinality(ids) FROM id_next_batch_int64('bench.snowflake', {size}) ids WHERE id_time(ids[{size}]) <= clock_timestamp()"
         ),
     ];
-    let costs = medians(ROUNDS, &rivals, |sql| ns_each(&mut session, sql, size));
+    let costs = medians(plan.rounds, &rivals, |sql| ns_each(&mut session, sql, size));
     report.compare(&format!("SEGMENT, a batch of {size}"), cost(costs[1], "ns"), "nextval", costs[0], AtLeast(50.0));
     report.compare(&format!("SNOWFLAKE, a batch of {size}"), cost(costs[2], "ns"), CEILING.0, CEILING.1, AtLeast(0.9));
 }
@@ -83,7 +87,7 @@ pub fn tables(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         "CREATE TABLE ours (id bigint PRIMARY KEY DEFAULT id_next_int64('bench.segment'), n integer);
          CREATE TABLE theirs (id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY, n integer)",
     );
-    let costs = medians(ROUNDS, &["ours", "theirs"], |table| {
+    let costs = medians(plan.rounds, &["ours", "theirs"], |table| {
         session.run("TRUNCATE ours, theirs").run("CHECKPOINT");
         ns_each(
             &mut session,
@@ -99,7 +103,7 @@ pub fn tables(plan: &Plan, cluster: &Cluster, report: &mut Report) {
          CREATE TABLE names AS SELECT 'tenant_' || 1 + n % {namespaces} || '.order' AS name FROM generate_series(1, {rows}) n"
     ));
     session.run("VACUUM names");
-    let costs = medians(ROUNDS, &["id_next_int64(name)", NEXTVAL], |call| {
+    let costs = medians(plan.rounds, &["id_next_int64(name)", NEXTVAL], |call| {
         ns_each(&mut session, &format!("SELECT count({call}) FROM names"), rows)
     });
     report.compare(

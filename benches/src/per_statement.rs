@@ -7,7 +7,7 @@ use crate::report::{Report, amount, cost};
 use id_gen_tests::{Cluster, run};
 use std::fs;
 
-const ROUNDS: usize = 7;
+const SECONDS: u64 = 1;
 
 pub struct Load {
     pub per_second: f64,
@@ -44,11 +44,6 @@ fn tail_us(loads: &[Load], share: f64) -> f64 {
     percentile(&mut loads.iter().flat_map(|load| load.latencies_us.iter().copied()).collect::<Vec<_>>(), share)
 }
 
-/// Longer at a greater scale, though not in proportion: time is not a size.
-fn seconds(plan: &Plan) -> u64 {
-    1 + u64::from(plan.scale.ilog2())
-}
-
 pub fn calls(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let scripts = [
         "SELECT 1",
@@ -57,7 +52,7 @@ pub fn calls(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         "SELECT id_next_int64('bench.snowflake')",
     ];
     for &clients in &plan.clients {
-        let loads = in_turns(ROUNDS, &scripts, |script| pgbench(cluster, script, clients, seconds(plan)));
+        let loads = in_turns(plan.rounds, &scripts, |script| pgbench(cluster, script, clients, SECONDS));
         let [nothing, nextval, segment, snowflake] = &loads[..] else { unreachable!() };
         for (kind, ours) in [("SEGMENT", segment), ("SNOWFLAKE", snowflake)] {
             let work = format!("{kind}, a call a statement, {clients} clients");
@@ -92,7 +87,7 @@ pub fn claims(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     for (commit, note, target) in [("on", "", Some(0.7)), ("off", ", no flush", None)] {
         cluster.configure("synchronous_commit", commit);
         for &clients in &plan.clients {
-            let loads = in_turns(ROUNDS, &scripts, |script| pgbench(cluster, script, clients, seconds(plan)));
+            let loads = in_turns(plan.rounds, &scripts, |script| pgbench(cluster, script, clients, SECONDS));
             let (work, peer) = (format!("id_claim, {clients} clients{note}"), "INSERT … ON CONFLICT");
             report.compare(
                 &work,

@@ -1,7 +1,7 @@
 //! Memory, and the cost of monitoring.
 
 use crate::Plan;
-use crate::measure::{ROUNDS, medians, ns_each, per_row};
+use crate::measure::{medians, ns_each, per_row};
 use crate::report::Target::AtMost;
 use crate::report::{Report, amount};
 use id_gen_tests::Cluster;
@@ -57,7 +57,7 @@ pub fn metrics(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         session.run(&format!("SELECT id_next_int64('many.n' || n) FROM generate_series(1, {count}) n"));
         (std::cell::RefCell::new(session), count)
     });
-    let us_each = medians(ROUNDS, &rivals, |(session, count)| {
+    let us_each = medians(plan.rounds, &rivals, |(session, count)| {
         let started = Instant::now();
         let length: i32 = session.borrow_mut().one("SELECT length(id_gen.metrics())");
         assert!(length as u64 > 1000 * count);
