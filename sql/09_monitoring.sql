@@ -16,9 +16,9 @@ COMMENT ON VIEW id_gen.capacity IS 'How much of each namespace is left, and when
 
 CREATE VIEW id_gen.health AS
     WITH live AS MATERIALIZED (
-        SELECT n.namespace, n.generator_type, n.usage_role, c.*
+        SELECT n.namespace, n.usage_role, c.*
         FROM id_gen.id_namespace n, pg_catalog.jsonb_to_record(id_gen._capacity(pg_catalog.to_json(n))) AS c (
-            used_ratio float8, remaining bigint, exhausted_at float8, layout text, id_max bigint, length_max integer)
+            used_ratio float8, remaining bigint, exhausted_at float8, layout text)
         WHERE n.status <> 'DISABLED'
     ), rings AS (
         SELECT layout, datacenter_code, id_gen._worker_count(layout) AS workers,
@@ -49,8 +49,11 @@ CREATE VIEW id_gen.health AS
                CASE WHEN generator_type IN ('SEGMENT', 'CODE') AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
                pg_catalog.format('Column %I of table %s cannot hold all of its IDs.', c.column_name, c.relation),
                'Widen the column, or set max_capacity to the most that it holds.'
-        FROM live JOIN id_gen._issued_columns c USING (namespace)
-        WHERE c.id_max < live.id_max OR c.holds_text AND c.length_max < live.length_max
+        FROM id_gen._issued_columns c, LATERAL (
+            SELECT generator_type, id_gen._capacity(pg_catalog.to_json(n)) AS reach FROM id_gen.id_namespace n
+            WHERE n.namespace = c.namespace AND n.status <> 'DISABLED' LIMIT 1) n
+        WHERE (c.id_max IS NOT NULL OR c.length_max IS NOT NULL)
+          AND (c.id_max < (reach ->> 'id_max')::bigint OR c.holds_text AND c.length_max < (reach ->> 'length_max')::integer)
         UNION ALL
         SELECT 'usage_role', namespace, 'critical', pg_catalog.format('Role %I does not exist, so only superusers can issue.', usage_role),
                'Create the role, or set usage_role to its new name.'
