@@ -17,9 +17,9 @@ CREATE FUNCTION id_gen._is_own_write() RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_is_own_write';
 COMMENT ON FUNCTION id_gen._is_own_write() IS 'Internal: whether the library itself runs this statement.';
 
-CREATE FUNCTION id_gen._registration(namespace text) RETURNS jsonb
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_registration';
-COMMENT ON FUNCTION id_gen._registration(text) IS
+CREATE FUNCTION id_gen._reach(namespace text) RETURNS jsonb
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_reach';
+COMMENT ON FUNCTION id_gen._reach(text) IS
     'Internal: what a namespace''s definition implies; fails if it is unknown.';
 
 CREATE FUNCTION id_gen._differences(namespace text, columns json) RETURNS text

@@ -89,12 +89,12 @@ CREATE FUNCTION id_gen.explain(namespace text, id bigint)
                    instance_id text, held_from timestamptz, held_until timestamptz)
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    registration jsonb := id_gen._registration(namespace);
-    its_layout text := registration ->> 'layout';
+    reach jsonb := id_gen._reach(namespace);
+    its_layout text := reach ->> 'layout';
 BEGIN
-    IF its_layout IS NULL AND NOT (registration -> 'has_segments')::boolean THEN
+    IF its_layout IS NULL AND NOT (reach -> 'has_segments')::boolean THEN
         RAISE wrong_object_type USING
-            MESSAGE = format('namespace "%s" is %s, which needs no segment or lease', namespace, registration ->> 'generator_type'),
+            MESSAGE = format('namespace "%s" is %s, which needs no segment or lease', namespace, reach ->> 'generator_type'),
             HINT = 'Read the time of a ULID, UUIDv7, TypeID or KSUID with id_time.';
     END IF;
 

@@ -62,15 +62,15 @@ CREATE FUNCTION id_gen._fit_namespace(target id_gen._columns, namespace text) RE
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    registration jsonb := id_gen._registration(namespace);
+    reach jsonb := id_gen._reach(namespace);
     described text := format('column %I of table %s', target.column_name, target.relation);
 BEGIN
-    IF NOT coalesce(registration -> 'results' ? target.holds, false) OR target.is_generated THEN
+    IF NOT coalesce(reach -> 'results' ? target.holds, false) OR target.is_generated THEN
         RAISE wrong_object_type USING
-            MESSAGE = format('namespace "%s" is %s, and has no result for %s', namespace, registration ->> 'generator_type', described),
+            MESSAGE = format('namespace "%s" is %s, and has no result for %s', namespace, reach ->> 'generator_type', described),
             HINT = 'Pair an integer, text or uuid column, not a generated one, with a generator that has such a result.';
     END IF;
-    IF target.id_max < (registration ->> 'id_max')::numeric AND registration ->> 'generator_type' IN ('SEGMENT', 'CODE') THEN
+    IF target.id_max < (reach ->> 'id_max')::numeric AND reach ->> 'generator_type' IN ('SEGMENT', 'CODE') THEN
         UPDATE id_gen.id_namespace n SET max_capacity = target.id_max WHERE n.namespace = namespace;
         IF (SELECT c.remaining FROM id_gen.capacity c WHERE c.namespace = namespace) = 0 THEN
             RAISE invalid_parameter_value USING
@@ -78,7 +78,7 @@ BEGIN
                 HINT = 'Change its type to bigint first: a cap would stop the namespace for all its users.';
         END IF;
         RETURN true;
-    ELSIF target.id_max < (registration ->> 'id_max')::numeric OR target.length_max < (registration ->> 'length_max')::numeric THEN
+    ELSIF target.id_max < (reach ->> 'id_max')::numeric OR target.length_max < (reach ->> 'length_max')::numeric THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('%s is too narrow for the IDs of namespace "%s"', described, namespace),
             HINT = 'Change its type to bigint or text first.';
@@ -128,7 +128,7 @@ BEGIN
 
     PERFORM id_gen._repair_column(relation, column_name);
     -- A dated number or a snowflake is far above any sequence that did not itself imitate one.
-    IF sequence_max >= (id_gen._registration(namespace) ->> 'id_min')::bigint THEN
+    IF sequence_max >= (id_gen._reach(namespace) ->> 'id_min')::bigint THEN
         PERFORM id_gen.advance(namespace, sequence_max);
     END IF;
 

@@ -13,7 +13,7 @@ DECLARE
             'INSERT (worker_id, datacenter_code, layout, status), UPDATE (status) ON id_gen.id_worker',
             'EXECUTE ON FUNCTION id_gen.advance, id_gen.adopt, id_gen.derive, id_gen.freeze_key, id_gen.repair, id_gen.forget,
                 id_gen.switch_worker, id_gen.explain, id_gen.purge, id_gen.reset_stats, id_gen.metrics, id_gen.sync_namespaces,
-                id_gen.detach, id_gen._registration, id_gen._differences, id_gen._log_admin, id_gen._owned_column,
+                id_gen.detach, id_gen._reach, id_gen._differences, id_gen._log_admin, id_gen._owned_column,
                 id_gen._add_trigger, id_gen._repair_column, id_gen._retire_sequence, id_gen._fit_namespace, id_gen._stats,
                 id_gen._capacity, id_gen._findings']
     END;

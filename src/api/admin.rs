@@ -70,8 +70,8 @@ sql_functions! {
         advance::above_column(&*cache::get(&namespace)?, Table(table), &table_name, &column, holds)
     }
 
-    fn registration(namespace: String) -> Result<Value> {
-        Ok(monitor::reach(&registry::get(&namespace)?).into())
+    fn namespace_reach(namespace: String) -> Result<Value> {
+        Ok(registry::reach(&registry::get(&namespace)?).into())
     }
 
     fn definition_differences(namespace: String, columns: Json<Columns>) -> Result<Option<String>> {

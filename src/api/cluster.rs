@@ -5,7 +5,7 @@ use crate::pg::call::sql_functions;
 use crate::pg::libpq::Patience;
 use crate::pg::transaction;
 use crate::registry::{self, Registration, Row};
-use crate::store::protocol::{Call, Reply, Request};
+use crate::store::protocol::{Call, Reply, Request, misfit};
 use crate::store::{authority, log, membership, namespaces};
 use crate::{settings, shmem};
 use id_gen_core::error::quoted;
@@ -43,7 +43,7 @@ sql_functions! {
         let answer = coordinator.call(&call, &mut Patience { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
         let mut has_copied = false;
         for reply in answer.replies {
-            let Reply::Namespaces(rows) = reply? else { continue };
+            let Reply::Namespaces(rows) = reply? else { return Err(misfit()) };
             for (row, key) in rows {
                 has_copied |= copy(row, key)?;
             }

@@ -1,7 +1,8 @@
 //! What applications call to get IDs.
 
 use crate::generator::{self, claim, quick};
-use crate::pg::call::{Record, quick_sql_function, sql_functions};
+use crate::pg::call::{Record, sql_functions};
+use crate::pg::quick::quick_sql_function;
 use crate::pg::transaction;
 use crate::pg::value::Int64Array;
 use crate::store::claims;

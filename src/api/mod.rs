@@ -1,4 +1,4 @@
-//! The entry points that `sql/` declares. Each reads its arguments and hands over.
+//! The entry points that `sql/` declares.
 
 mod admin;
 mod cluster;

@@ -3,9 +3,8 @@
 use crate::pg::transaction;
 use crate::registry::Namespace;
 use crate::store::counters;
-use id_gen_core::Result;
 use id_gen_core::error::quoted;
-use id_gen_core::snowflake::Run;
+use id_gen_core::{Result, Run};
 
 pub fn take(namespace: &Namespace, scope: &str, count: i64) -> Result<Run> {
     transaction::require_writable(&format!("issue from GAPLESS namespace {}", quoted(namespace.name())))?;

@@ -12,9 +12,8 @@ use crate::shmem::{self, database};
 use crate::store::log::Entry;
 use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
-use id_gen_core::snowflake::Run;
 use id_gen_core::text::Text;
-use id_gen_core::{Error, Result, SqlState, keys};
+use id_gen_core::{Error, Result, Run, SqlState, keys};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 

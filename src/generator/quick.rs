@@ -2,7 +2,7 @@
 //! ordinary gives `None`, and the full path deals with it.
 
 use super::wide;
-use crate::pg::call::Site;
+use crate::pg::quick::Site;
 use crate::pg::time;
 use crate::registry::{Namespace, cache};
 use crate::shmem::slots::NamespaceSlot;

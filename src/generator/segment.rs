@@ -6,8 +6,7 @@ use crate::registry::Namespace;
 use crate::shmem::database;
 use crate::shmem::slots::{NamespaceSlot, Want};
 use crate::shmem::stats::Count;
-use id_gen_core::Result;
-use id_gen_core::snowflake::Run;
+use id_gen_core::{Result, Run};
 
 /// Takes some of the `wanted` IDs, and none if they do not all fit the capacity.
 pub fn take(namespace: &Namespace, slot: &NamespaceSlot, wanted: i64) -> Result<Run> {

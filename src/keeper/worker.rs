@@ -20,7 +20,7 @@ use crate::shmem::database::{self, Attached, Database};
 use crate::shmem::demand::Demand;
 use crate::shmem::mailbox;
 use crate::store::log::{Caller, Entry};
-use crate::store::protocol::Reply;
+use crate::store::protocol::{Reply, misfit};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
@@ -203,7 +203,6 @@ impl Keeper {
     }
 
     fn finish(&mut self, job: Job, reply: Result<Reply>) {
-        let misfit = || Error::passing("the authority's reply does not fit the request");
         match job {
             Job::Claim(claim) => {
                 let outcome =

@@ -1,7 +1,7 @@
 //! A row of `id_gen.capacity`.
 
 use crate::pg::time;
-use crate::registry::Registration;
+use crate::registry::{Registration, reach};
 use crate::shmem::database;
 use crate::shmem::slots::NamespaceSlot;
 use crate::store::{counters, marks};
@@ -9,36 +9,10 @@ use id_gen_core::Result;
 use id_gen_core::definition::Kind;
 use id_gen_core::layout::Layout;
 use id_gen_core::period::Period;
-use id_gen_core::text::Form;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 /// The end of the year 9999. A later end is shown as none, as many drivers cannot read it.
 const FAR_FUTURE_S: f64 = 253_402_300_799.0;
-
-/// What a namespace can issue: which results, which IDs from now on, and how long a text.
-pub fn reach(registration: &Registration) -> Map<String, Value> {
-    let (definition, kind) = (&registration.definition, &registration.definition.kind);
-    let period = registration.period_now();
-    let (id_min, id_max) = match (kind.layout(), kind.numbering()) {
-        (Some(layout), _) => {
-            (layout.least_id(time::now_ms()).unwrap_or(i64::MAX), layout.greatest_id().min(registration.id_max))
-        }
-        (_, Some(numbering)) => (numbering.join(period, 1), numbering.join(period, registration.cap(period))),
-        _ => (definition.start_value, registration.id_max),
-    };
-    let has_text = !matches!(kind, Kind::Composite { .. });
-    let results = [("int64", kind.has_int64()), ("string", has_text), ("uuid", kind.has_uuid())];
-    let entries = [
-        ("generator_type", json!(definition.generator_type)),
-        ("results", json!(results.iter().filter(|(_, has)| *has).map(|(name, _)| name).collect::<Vec<_>>())),
-        ("has_segments", json!(kind.has_segments())),
-        ("layout", json!(kind.layout())),
-        ("id_min", json!(kind.has_int64().then_some(id_min))),
-        ("id_max", json!(kind.has_int64().then_some(id_max))),
-        ("length_max", json!(Form::length_max(definition, id_max))),
-    ];
-    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
-}
 
 pub fn capacity(registration: &Registration) -> Result<Value> {
     let slot = database::attach()?.used_namespace(&registration.slot_key());
@@ -80,8 +54,8 @@ fn counter_used(registration: &Registration, slot: Option<&NamespaceSlot>) -> Re
         let mark = marks::read(registration, period)?.unwrap_or(start);
         // What this server has buffered is not used yet, unless another has claimed above it.
         let buffered = slot.and_then(|slot| {
-            let view = slot.view.read().filter(|view| view.period == period)?;
-            (slot.buffer.high_water() - view.offset >= mark).then(|| slot.buffer.cursor() - view.offset)
+            let high_water = slot.view.high_water(&slot.buffer, period)?;
+            (high_water >= mark).then(|| high_water - slot.buffer.unissued())
         });
         buffered.unwrap_or(mark).max(start)
     };

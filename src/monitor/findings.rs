@@ -46,10 +46,11 @@ pub fn findings() -> Result<Vec<Finding>> {
         [keeper(&database), coordinator(&database)?, namespace_slots()?].into_iter().flatten().collect();
     for registration in registry::all()?.iter().filter(|registration| registration.status != Status::Disabled) {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
+        let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };
         let found = [
             prefetch(&database, registration),
             lease_slot.and_then(|(_, slot)| lease(&database, slot)),
-            lease_slot.and_then(|(layout, slot)| clock(&layout, slot)),
+            lease_slot.and_then(|(layout, slot)| clock(&layout, floor, slot)),
         ];
         findings.extend(
             found
@@ -93,7 +94,8 @@ fn namespace_slots() -> Result<Option<Finding>> {
 
 fn prefetch(database: &Attached, registration: &Registration) -> Option<Finding> {
     let slot = database.used_namespace(&registration.slot_key())?;
-    let is_empty = slot.buffer.cursor() >= slot.buffer.high_water();
+    let is_empty =
+        slot.view.high_water(&slot.buffer, registration.period_now()).is_none() || slot.buffer.unissued() == 0;
     slot.demand.failure.get().map(|error| from_error("prefetch", is_empty, error))
 }
 
@@ -123,7 +125,14 @@ fn lease(database: &Attached, slot: &LeaseSlot) -> Option<Finding> {
     is_recent(&slot.lost_at_ms).then(|| finding("lease", false, "A lease was lost in the last minute.", hint))
 }
 
-fn clock(layout: &Layout, slot: &LeaseSlot) -> Option<Finding> {
+fn clock(layout: &Layout, floor: i64, slot: &LeaseSlot) -> Option<Finding> {
+    // No policy gets past the floor, and only `monotonic` past the epoch.
+    let has_floor = floor >= 0 || settings::clock_policy() != ClockPolicy::Monotonic;
+    let early_ms = layout.time_of(floor.max(0)) - time::now_ms();
+    if has_floor && early_ms > settings::MAX_CLOCK_WAIT_MS.get().into() {
+        let detail = format!("The clock is {early_ms} ms behind the earliest ID that it may issue.");
+        return Some(finding("clock", true, detail, Error::clock_behind(early_ms).hint));
+    }
     let last = slot.counter.last();
     let behind_ms = last.map_or(0, |last| layout.time_of(last) - time::now_ms());
     let hint = Error::clock_behind(behind_ms).hint;

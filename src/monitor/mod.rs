@@ -4,6 +4,6 @@ mod capacity;
 mod findings;
 mod stats;
 
-pub use capacity::{capacity, reach};
+pub use capacity::capacity;
 pub use findings::findings;
 pub use stats::{reset, stats};

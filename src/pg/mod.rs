@@ -1,4 +1,4 @@
-//! Safe wrappers around PostgreSQL and libpq. Nothing here knows about IDs.
+//! Safe wrappers around PostgreSQL and libpq. Nothing here issues IDs or knows the registry.
 //!
 //! A function of `pg_sys` turns a PostgreSQL error into a panic, which runs destructors on its way
 //! to the nearest `report::at_boundary` or `report::catch`.
@@ -8,7 +8,9 @@ pub mod guc;
 pub mod libpq;
 pub mod local;
 pub mod memory;
+pub mod plain;
 pub mod process;
+pub mod quick;
 pub mod report;
 pub mod role;
 pub mod spi;

@@ -27,11 +27,8 @@ struct Report {
 impl Report {
     fn new(error: &Error) -> Self {
         let copy = |text: &str| {
-            // A conversion could fail, and hide the error that it was for.
-            let escape = |c: char| if c.is_ascii() { c.to_string() } else { c.escape_unicode().to_string() };
-            let text = if text::database_is_utf8() { text.to_owned() } else { text.chars().map(escape).collect() };
             // SAFETY: the argument is a C string.
-            unsafe { pg_sys::pstrdup(text::c_string(text).as_ptr()) }.cast_const()
+            unsafe { pg_sys::pstrdup(text::c_string(text::to_database(text)).as_ptr()) }.cast_const()
         };
         Self {
             code: error

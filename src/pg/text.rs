@@ -5,11 +5,6 @@ use std::ffi::{CStr, CString, c_char, c_int};
 
 const UTF8: c_int = pg_sys::pg_enc::PG_UTF8 as c_int;
 
-pub fn database_is_utf8() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::GetDatabaseEncoding() == UTF8 }
-}
-
 /// Applies one of PostgreSQL's conversions, which return their input if there is nothing to do.
 fn convert(bytes: &[u8], conversion: unsafe fn(*const c_char, c_int, c_int) -> *mut c_char) -> &[u8] {
     if bytes.is_ascii() {

@@ -1,6 +1,6 @@
 //! SQL values as Rust values.
 
-use super::call::Quick;
+use super::plain::Plain;
 use super::text;
 use super::time::{Date, Timestamp};
 use id_gen_core::error::check_input_size;
@@ -93,7 +93,7 @@ unsafe fn limited_texts(datum: Datum) -> Result<Vec<Option<String>>> {
     }
 }
 
-fn in_guarded_memory(value: &impl Quick) -> Datum {
+fn in_guarded_memory(value: &impl Plain) -> Datum {
     // SAFETY: this is `palloc`.
     unsafe { value.datum(|size| pg_sys::palloc(size).cast()) }
 }

@@ -1,8 +1,8 @@
 //! This backend's namespaces, ready to issue. Any change of the registry or of a role empties it.
 
 use super::{Registration, newborn};
-use crate::pg::call::Site;
 use crate::pg::local::Local;
+use crate::pg::quick::Site;
 use crate::pg::{Oid, role, table};
 use crate::shmem::slots::{LeaseSlot, NamespaceSlot};
 use foldhash::fast::FixedState;

@@ -2,10 +2,12 @@
 
 pub mod cache;
 pub mod newborn;
+mod reach;
 mod registration;
 pub mod rules;
 
 pub use cache::Namespace;
+pub use reach::reach;
 pub use registration::{Registration, Row, Status};
 
 use crate::pg::table::Table;

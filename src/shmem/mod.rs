@@ -80,8 +80,9 @@ pub fn require_preloaded() -> Result<()> {
     shared().map(drop)
 }
 
-/// How many namespace slots are in use, and how many there are.
+/// How many namespace slots belong to databases that still exist, and how many slots there are.
 pub fn namespace_slot_usage() -> Result<(usize, usize)> {
     let namespaces = shared()?.namespaces;
-    Ok((namespaces.owners().count(), namespaces.capacity()))
+    let used = namespaces.owners().filter(|oid| process::database_name(*oid).is_some()).count();
+    Ok((used, namespaces.capacity()))
 }

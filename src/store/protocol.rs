@@ -7,7 +7,7 @@ use crate::registry::Row;
 use id_gen_core::definition::Traits;
 use id_gen_core::sizing::Order;
 use id_gen_core::text::Key;
-use id_gen_core::{Result, lease};
+use id_gen_core::{Error, Result, lease};
 use serde::{Deserialize, Serialize};
 
 /// A namespace, as the asker knows it.
@@ -42,6 +42,10 @@ pub enum Reply {
     Lease(lease::Reply),
     Done,
     Namespaces(Vec<(Row, Option<Key>)>),
+}
+
+pub fn misfit() -> Error {
+    Error::passing("the authority's reply does not fit the request")
 }
 
 #[derive(Serialize, Deserialize)]

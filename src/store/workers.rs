@@ -79,13 +79,17 @@ pub fn store(ring: &Ring, worker: &Worker) -> Result<()> {
     archive()?;
     let sql = "INSERT INTO id_gen.id_worker (layout, datacenter_code, worker_id, instance_id, region_code, lease_token, status,
                                              lease_from, lease_until, last_used_at, generation, stamp, heartbeat_at)
-               VALUES ($1, $2, $3, $4, $5, nullif($6, ''), upper($7), $8, $9, $10, $11, $12, clock_timestamp())
+               VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8, $9, $10, $11, $12, clock_timestamp())
                ON CONFLICT (layout, datacenter_code, worker_id) DO UPDATE
                SET (instance_id, region_code, lease_token, status, lease_from, lease_until, last_used_at, generation, stamp, heartbeat_at)
-                 = ($4, $5, nullif($6, ''), upper($7), $8, $9, $10, $11, $12, clock_timestamp())";
+                 = ($4, $5, nullif($6, ''), $7, $8, $9, $10, $11, $12, clock_timestamp())";
     let Worker { worker_id, instance_id, region_code, token, status, generation, .. } = worker;
     let [from, until, last_used] = [worker.from_ms, worker.until_ms, worker.last_used_ms].map(Timestamp::from_unix_ms);
-    let status = format!("{status:?}");
+    let status = match status {
+        Status::Active => "ACTIVE",
+        Status::Expired => "EXPIRED",
+        Status::Disabled => "DISABLED",
+    };
     write(
         sql,
         &[
@@ -186,17 +190,7 @@ pub fn spent(ring: &Ring, clock_ms: i64) -> Result<Vec<(i32, i64)>> {
 pub fn mirror(ring: &Ring, request: &Request, reply: Reply) -> Result<Reply> {
     match (request, reply) {
         (Request::Acquire(request), Reply::Granted { worker_id, from_ms, until_ms }) => {
-            let worker = Worker {
-                worker_id,
-                instance_id: request.instance_id.clone(),
-                region_code: request.region_code.clone(),
-                token: request.token.to_string(),
-                status: Status::Active,
-                from_ms,
-                until_ms,
-                last_used_ms: from_ms,
-                generation: load(ring)?.iter().map(|worker| worker.generation).max().unwrap_or(0) + 1,
-            };
+            let worker = Worker::leased(request, worker_id, from_ms..until_ms, &load(ring)?);
             store(ring, &worker)?;
             sweep(ring, &worker, true).map(|()| reply)
         }

@@ -12,12 +12,14 @@ pub mod lease;
 mod options;
 pub mod ordered;
 pub mod period;
+mod run;
 pub mod segment;
 pub mod sizing;
 pub mod snowflake;
 pub mod text;
 
 pub use error::{Error, Result, SqlState};
+pub use run::Run;
 
 /// Loom's atomics under `--cfg loom`, so that the model checker runs the shipped code.
 mod atomic {

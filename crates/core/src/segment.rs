@@ -3,8 +3,8 @@
 //! A backend may pause between any two instructions, so `cursor` and `limit` only ever rise, and
 //! the cursor enters a range before the limit admits it.
 
+use crate::Run;
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
-use crate::snowflake::Run;
 
 const NOTHING: i64 = -1;
 const PREFETCH_AT_TENTHS: i64 = 7;
@@ -99,6 +99,13 @@ impl Buffer {
 
     pub fn cursor(&self) -> i64 {
         self.cursor.load(SeqCst)
+    }
+
+    /// How many granted IDs are still to be taken.
+    pub fn unissued(&self) -> i64 {
+        let (cursor, limit) = (self.cursor(), self.limit.load(SeqCst));
+        let before_next = (self.next_first.load(SeqCst) - 1).max(limit).max(cursor);
+        limit.saturating_sub(cursor).max(0) + self.next_last.load(SeqCst).saturating_sub(before_next).max(0)
     }
 
     /// The greatest ID granted or skipped.

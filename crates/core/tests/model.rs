@@ -1,10 +1,11 @@
 //! Loom runs the lock-free counters under every interleaving of a few callers and one keeper.
 #![cfg(loom)]
 
+use id_gen_core::Run;
 use id_gen_core::layout::Layout;
 use id_gen_core::ordered::Stamps;
 use id_gen_core::segment::{Buffer, PeriodView};
-use id_gen_core::snowflake::{Counter, Run};
+use id_gen_core::snowflake::Counter;
 use loom::thread::{self, JoinHandle};
 use std::collections::BTreeSet;
 use std::fmt::Debug;

@@ -67,7 +67,7 @@ fn an_admin_reads_no_key_and_alters_no_foreign_table() {
         admin.postgres_refuses(statement, "42501");
     }
     let visible = admin.text(
-        "SELECT id_gen.metrics(), id_gen._registration('code'), (SELECT json_agg(l) FROM id_gen.id_issue_log l),
+        "SELECT id_gen.metrics(), id_gen._reach('code'), (SELECT json_agg(l) FROM id_gen.id_issue_log l),
                 (SELECT json_agg(n) FROM id_gen.id_namespace n)",
     );
     let key = superuser.text("SELECT encode(key, 'hex') FROM id_gen.id_key WHERE namespace = 'code'");

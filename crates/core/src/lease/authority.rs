@@ -4,6 +4,7 @@ use super::{Acquire, ClockPolicy, Release, Renew, Reply, Ring};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
+use std::ops::Range;
 use uuid::Uuid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +32,22 @@ pub struct Worker {
 }
 
 impl Worker {
+    /// A new lease, which follows those of `rows`.
+    pub fn leased(request: &Acquire, worker_id: i32, window: Range<i64>, rows: &[Worker]) -> Self {
+        Self {
+            worker_id,
+            instance_id: request.instance_id.clone(),
+            region_code: request.region_code.clone(),
+            token: request.token.to_string(),
+            status: Status::Active,
+            from_ms: window.start,
+            until_ms: window.end,
+            // An ID is about to be issued, and a crash may come before the first renewal says so.
+            last_used_ms: window.start,
+            generation: rows.iter().map(|row| row.generation).max().unwrap_or(0) + 1,
+        }
+    }
+
     pub fn grant(&self) -> Reply {
         Reply::Granted { worker_id: self.worker_id, from_ms: self.from_ms, until_ms: self.until_ms }
     }
@@ -81,18 +98,7 @@ pub fn acquire(ring: &Ring, rows: &[Worker], request: &Acquire, now_ms: i64) -> 
         .ok_or(Reply::NoneFree)?;
 
     let from_ms = spent_until(worker_id).max(if runs_ahead { start_ms } else { ring.layout.round_down(start_ms) });
-    Ok(Worker {
-        worker_id,
-        instance_id: request.instance_id.clone(),
-        region_code: request.region_code.clone(),
-        token: request.token.to_string(),
-        status: Status::Active,
-        from_ms,
-        until_ms: until_after(from_ms),
-        // An ID is about to be issued, and a crash may come before the first renewal says so.
-        last_used_ms: from_ms,
-        generation: rows.iter().map(|row| row.generation).max().unwrap_or(0) + 1,
-    })
+    Ok(Worker::leased(request, worker_id, from_ms..until_after(from_ms), rows))
 }
 
 /// Lengthens a window. A late renewal still succeeds, unless another lease has followed it.
