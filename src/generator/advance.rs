@@ -110,7 +110,7 @@ pub fn above_column(
     };
     let mut greatest: BTreeMap<i32, i64> = BTreeMap::new();
     role::acting_as(owner, || {
-        spi::scan_latest(&sql, |row| {
+        spi::scan_latest(table_name, &sql, |row| {
             let text = row.get::<Result<String>>(0)?.unwrap_or_default();
             let id = if holds == Holds::Texts { namespace.decode(&text).ok() } else { text.parse().ok() };
             if let Some((period, counter)) =

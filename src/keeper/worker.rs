@@ -27,6 +27,8 @@ use std::sync::atomic::Ordering::SeqCst;
 
 /// How often an idle keeper looks at its leases, and at who may want it gone.
 const BEAT_MS: i64 = 100;
+/// A database may change hands.
+const BEATS_AN_OWNER_CHECK: u64 = 10;
 /// A shutdown waits this long for the coordinator to take a lease back.
 const FAREWELL_MS_MAX: i64 = 500;
 
@@ -62,7 +64,6 @@ fn live(oid: Oid) -> Result<()> {
     commit::pin_settings();
 
     let mut keeper = transaction::run(|| {
-        worker::answer_to_database_owner();
         Ok(Keeper {
             database: database::attach()?,
             database_name: process::database_name(oid).unwrap_or_default(),
@@ -95,7 +96,7 @@ fn must_leave() -> bool {
 
 impl Keeper {
     fn serve(&mut self) {
-        let mut beat_at_ms = 0;
+        let (mut beat_at_ms, mut beats) = (0, 0u64);
         loop {
             worker::clear_interrupts();
             worker::reload_settings_if_asked();
@@ -108,6 +109,13 @@ impl Keeper {
                 beat_at_ms = time::steady_ms();
                 launch::help_the_starving();
                 worker::report_statistics();
+                if beats.is_multiple_of(BEATS_AN_OWNER_CHECK) {
+                    let _cancelled = transaction::run(|| {
+                        worker::answer_to_database_owner();
+                        Ok(())
+                    });
+                }
+                beats += 1;
             }
             let was_busy = self.round();
             if self.database.keeper.should_yield.load(SeqCst) {

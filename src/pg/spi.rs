@@ -113,13 +113,16 @@ pub fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&R
     })
 }
 
-/// Streams a query's rows as they are committed now, whatever the transaction's snapshot.
-pub fn scan_latest(sql: &str, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+/// Streams the rows of a query on one table as they are committed now, whatever the transaction's snapshot.
+pub fn scan_latest(table_name: &str, sql: &str, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
     const ROWS_A_FETCH: std::ffi::c_long = 10_000;
     connected(|| {
         // SAFETY: connected. A read-only cursor takes the active snapshot, and an error's rollback
         // pops that and closes the cursor.
         unsafe {
+            // First, as a table that is rewritten after the snapshot looks empty.
+            let lock = prepare(&format!("LOCK TABLE {table_name} IN ACCESS SHARE MODE"), &[]);
+            pg_sys::SPI_execute_plan(lock, null_mut(), null(), false, 0);
             pg_sys::PushActiveSnapshot(pg_sys::GetLatestSnapshot());
             let cursor = pg_sys::SPI_cursor_open(null(), prepare(sql, &[]), null_mut(), null(), true);
             let outcome = loop {

@@ -111,7 +111,7 @@ impl Listener<'_> {
     pub fn sleep(&self, timeout_ms: i64, event: Event) {
         // SAFETY: as for `Condition`.
         unsafe { pg_sys::ConditionVariableTimedSleep(self.0.0.get(), timeout_ms.max(1), event.code()) };
-        // It skips this check when it times out or is woken at once.
+        // It skips this check when it must first start listening again.
         check_for_interrupts();
     }
 }

@@ -1,7 +1,8 @@
 //! `id_gen.coordinator`, whose password must reach no view and no log.
 //!
-//! PostgreSQL stores a placeholder, since `pg_monitor` can read what it stores. The real text travels
-//! beside that, as the check hook's "extra", and superusers are shown it with its secrets masked.
+//! PostgreSQL stores an empty text, since `pg_monitor` can read what it stores and a reload logs any change
+//! in that. The real text travels beside it, as the check hook's "extra", and superusers are shown it with
+//! its secrets masked.
 
 use super::setting;
 use crate::pg::guc::{self, Hooks, RELOAD, Words};
@@ -11,12 +12,9 @@ use pgrx::{pg_guard, pg_sys};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_void};
 
-const NAME: &CStr = c"id_gen.coordinator";
-
 static PLACEHOLDER: Words = Words::new();
 static REAL: Local<RefCell<Option<CString>>> = Local::new(RefCell::new(None));
 static ON_CHANGE: Local<Cell<fn()>> = Local::new(Cell::new(|| ()));
-static NEXT_LOG_HOOK: Local<Cell<pg_sys::emit_log_hook_type>> = Local::new(Cell::new(None));
 
 pub fn get() -> Option<CString> {
     REAL.borrow().clone()
@@ -30,9 +28,7 @@ pub(super) fn define(on_change: fn()) {
     ON_CHANGE.set(on_change);
     let about = c"The connection string of the database that grants this server's segments and leases.";
     let hooks = Hooks { check: Some(check), assign: Some(assign), show: Some(show) };
-    PLACEHOLDER.define(setting(NAME, RELOAD, pg_sys::GUC_SUPERUSER_ONLY, about), "", hooks);
-    // SAFETY: the hook is static, and chains to its predecessor.
-    NEXT_LOG_HOOK.set(unsafe { std::ptr::replace(&raw mut pg_sys::emit_log_hook, Some(withhold_from_log)) });
+    PLACEHOLDER.define(setting(c"id_gen.coordinator", RELOAD, pg_sys::GUC_SUPERUSER_ONLY, about), "", hooks);
 }
 
 fn masked(conninfo: &CStr) -> CString {
@@ -59,7 +55,7 @@ unsafe extern "C-unwind" fn check(
     // SAFETY: PostgreSQL passes a C string that the hook may replace, and frees whatever it gets back.
     unsafe {
         let real = CStr::from_ptr(*value).to_owned();
-        let stored = guc::owned_copy(if real.is_empty() { c"" } else { c"(hidden)" });
+        let stored = guc::owned_copy(c"");
         *extra = guc::owned_copy(&real).cast();
         if !stored.is_null() {
             guc::free(value.replace(stored));
@@ -83,26 +79,4 @@ unsafe extern "C-unwind" fn show() -> *const c_char {
     static SHOWN: Local<RefCell<Option<CString>>> = Local::new(RefCell::new(None));
     let shown = get().filter(|_| role::is_superuser()).map(|real| masked(&real));
     SHOWN.borrow_mut().insert(shown.unwrap_or_default()).as_ptr()
-}
-
-/// PostgreSQL logs the text of a setting that a reload has changed.
-unsafe extern "C-unwind" fn withhold_from_log(report: *mut pg_sys::ErrorData) {
-    // SAFETY: PostgreSQL passes a report whose texts are null or C strings. The message is only cut short.
-    unsafe {
-        let pg_sys::ErrorData { message, message_id, .. } = *report;
-        if !message.is_null()
-            && !message_id.is_null()
-            && CStr::from_ptr(message_id) == c"parameter \"%s\" changed to \"%s\""
-        {
-            let replacement = c"parameter \"id_gen.coordinator\" changed".to_bytes_with_nul();
-            let bytes = CStr::from_ptr(message).to_bytes();
-            let names_it = bytes.windows(NAME.count_bytes()).any(|window| window.eq_ignore_ascii_case(NAME.to_bytes()));
-            if names_it && bytes.len() >= replacement.len() {
-                message.copy_from_nonoverlapping(replacement.as_ptr().cast(), replacement.len());
-            }
-        }
-        if let Some(next) = NEXT_LOG_HOOK.get() {
-            next(report);
-        }
-    }
 }
