@@ -3,16 +3,34 @@
 use std::collections::HashSet;
 use std::fmt::Debug;
 use std::hash::Hash;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-/// Polls until `condition` holds, for a minute at most.
-#[track_caller]
-pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+/// Polls for a minute at most. False if `condition` never held.
+pub(crate) fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !condition() {
-        assert!(Instant::now() < deadline, "timed out waiting until {what}");
+        if Instant::now() >= deadline {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(20));
     }
+    true
+}
+
+#[track_caller]
+pub fn eventually(what: &str, condition: impl FnMut() -> bool) {
+    assert!(comes_true(condition), "timed out waiting until {what}");
+}
+
+/// Asserts that `work` takes a number of milliseconds within `expected_ms`.
+#[track_caller]
+pub fn lasting<T>(expected_ms: Range<u128>, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    let took_ms = start.elapsed().as_millis();
+    assert!(expected_ms.contains(&took_ms), "it took {took_ms} ms, not {expected_ms:?}");
+    result
 }
 
 /// No ID repeats, and at least `count_min` were issued.

@@ -130,6 +130,15 @@ impl Session {
         failure
     }
 
+    /// Makes the planner use parallel workers wherever a query allows them.
+    #[track_caller]
+    pub fn force_parallel_plans(&mut self) -> &mut Self {
+        self.run(
+            "SELECT set_config(name, 'on', false) FROM pg_settings
+             WHERE name IN ('force_parallel_mode', 'debug_parallel_query')",
+        )
+    }
+
     pub fn pid(&mut self) -> i32 {
         self.one("SELECT pg_backend_pid()")
     }
@@ -143,6 +152,11 @@ impl Session {
     pub fn take_notices(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notices.lock().unwrap())
     }
+}
+
+/// Any text as an SQL literal.
+pub fn literal(text: &str) -> String {
+    format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
 }
 
 #[track_caller]

@@ -9,6 +9,7 @@ mod errors;
 mod health;
 mod keys;
 mod log;
+mod owners;
 mod repair;
 mod shop;
 mod stats;

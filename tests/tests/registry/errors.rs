@@ -99,3 +99,10 @@ fn other_encodings_work() {
         assert_eq!(session.text(logged), word);
     }
 }
+
+#[test]
+fn an_error_quotes_text_in_the_databases_own_encoding() {
+    let cluster = Cluster::start();
+    let mut session = cluster.new_database("latin", "ENCODING 'LATIN1' TEMPLATE template0");
+    session.run("CREATE EXTENSION id_gen").next_fails("café", "42704").says("\"café\"");
+}

@@ -162,3 +162,17 @@ fn the_marks_are_written_however_a_migration_ends() {
         issued.check(&mut session);
     }
 }
+
+#[test]
+fn a_migration_that_turns_read_only_still_issues() {
+    let cluster = Cluster::builder().without_extension().start();
+    let mut session = cluster.session();
+    session.run(
+        "BEGIN; CREATE EXTENSION id_gen; SELECT id_gen.register('sku', 'SEGMENT'), id_gen.register('flake', 'SNOWFLAKE');
+         SET TRANSACTION READ ONLY",
+    );
+    let first = (session.next("sku"), session.next("flake"));
+    session.run("COMMIT");
+    assert_eq!((first.0, session.next("sku")), (1, 2));
+    assert!(session.next("flake") > first.1);
+}

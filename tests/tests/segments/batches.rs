@@ -1,7 +1,7 @@
 //! `id_next_batch_int64`.
 
 use crate::{cluster_with_sku, register};
-use id_gen_tests::assert_ascending;
+use id_gen_tests::{Cluster, assert_ascending};
 
 #[test]
 fn a_batch_is_whole_and_ascending() {
@@ -37,4 +37,13 @@ fn a_refused_batch_uses_up_nothing() {
     assert_eq!(session.next_batch("sku", 95), (6..=100).collect::<Vec<_>>());
     session.fails("SELECT id_next_batch_int64('sku', 1)", "2200H");
     assert!(session.next_batch("sku", 0).is_empty());
+}
+
+#[test]
+fn a_refused_batch_claims_no_more_than_a_step() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run("SELECT id_gen.register('near', 'SEGMENT', start_value => 100000, max_capacity => 200000, step => 10)");
+    session.fails("SELECT id_next_batch_int64('near', 150000)", "2200H");
+    assert_eq!((session.mark("near"), session.next("near")), (100_009, 100_000));
 }

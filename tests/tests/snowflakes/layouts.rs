@@ -106,3 +106,15 @@ fn the_datacenter_code_goes_into_ids_and_leases() {
         session.confirm(&registration(namespace, layout)).next_fails(namespace, "22023").says(namespace).says("21");
     }
 }
+
+#[test]
+fn a_wait_for_a_long_tick_ends_by_the_timeout() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run(r#"SELECT id_gen.register('slow', 'SNOWFLAKE', options => '{"layout": "tick=1000 time=40 worker=5 sequence=1"}')"#);
+    session.next("slow");
+    session
+        .run("SET id_gen.wait_timeout = '20ms'")
+        .fails("SELECT id_next_batch_int64('slow', 10)", "55P03")
+        .says("tick");
+}
