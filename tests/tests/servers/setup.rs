@@ -8,14 +8,15 @@ pub const SYNC: &str = "SELECT id_gen.sync_namespaces()";
 
 /// A server with a namespace of each kind that needs a grant.
 pub fn authority(builder: Builder) -> Cluster {
-    let cluster = builder.start();
+    // Its standbys and clones inherit this, and would else sync every file as they start.
+    let cluster = builder.set("fsync", "off").start();
     cluster.session().register_granted();
     cluster
 }
 
 /// A new server with the namespaces of the coordinator that `conninfo` names.
 pub fn member(builder: Builder, conninfo: &str) -> Cluster {
-    let cluster = builder.set(SETTING, conninfo).start();
+    let cluster = builder.set("fsync", "off").set(SETTING, conninfo).start();
     cluster.session().confirm(SYNC);
     cluster
 }
