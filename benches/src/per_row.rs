@@ -73,7 +73,8 @@ pub fn batches(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         format!("SELECT cardinality(id_next_batch_int64('bench.segment', {size}))"),
         // It selects nothing, and so fails the count, if the last ID is dated ahead of the clock.
         format!(
-            "SELECT cardinality(ids) FROM id_next_batch_int64('bench.snowflake', {size}) ids WHERE id_time(ids[{size}]) <= clock_timestamp()"
+            "SELECT cardinality(ids) FROM (SELECT id_next_batch_int64('bench.snowflake', {size}) ids OFFSET 0) batch
+             WHERE id_time(ids[{size}]) <= clock_timestamp()"
         ),
     ];
     let costs = medians(plan.rounds, &rivals, |sql| ns_each(&mut session, sql, size));

@@ -15,6 +15,8 @@ fn private_kib(pid: i32) -> f64 {
 
 pub fn memory(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let mut session = cluster.session();
+    // Or the longer query would load LLVM's optimizer, whose memory is none of id_gen's.
+    session.run("SET jit = off");
     let shared_bytes: i64 = session.one("SELECT allocated_size FROM pg_shmem_allocations WHERE name = 'id_gen'");
     let limit_mib = 8.0 * plan.scale as f64;
     report.compare(

@@ -1,10 +1,10 @@
 //! What applications call to get IDs.
 
 use crate::generator::{self, claim, quick};
+use crate::pg::array::Int64Array;
 use crate::pg::call::{Record, sql_functions};
 use crate::pg::quick::quick_sql_function;
 use crate::pg::transaction;
-use crate::pg::value::Int64Array;
 use crate::store::claims;
 use id_gen_core::text::Text;
 use id_gen_core::{Error, Result, keys};

@@ -3,8 +3,8 @@
 use super::{gapless, newborn, segment, snowflake, wide};
 use crate::keeper::client;
 use crate::keeper::letter::Letter;
+use crate::pg::array::Int64Array;
 use crate::pg::local::Local;
-use crate::pg::value::Int64Array;
 use crate::pg::{report, role, time, wait};
 use crate::registry::{self, Namespace, Status, cache};
 use crate::shmem::stats::Count;
@@ -56,7 +56,7 @@ pub fn batch(name: &str, size: Result<i64>) -> Result<Int64Array> {
         let mut ids = Int64Array::with_capacity(size as usize);
         let (mut last, mut is_ascending) = (-1, true);
         while ids.room() > 0 {
-            let run = take(namespace, "", ids.room() as i64)?;
+            let run = take(namespace, "", ids.room() as i64, last >= 0)?;
             (is_ascending, last) = (is_ascending && run.first > last, run.last());
             ids.extend(run.ids());
             wait::check_for_interrupts();
@@ -141,7 +141,7 @@ fn admitted_int64(namespace: &Namespace, scope: Option<&str>) -> Result<i64> {
     admit(namespace)?;
     namespace.require_scopes(scope)?;
     namespace.require_int64()?;
-    Ok(take(namespace, scope.unwrap_or_default(), 1)?.first)
+    Ok(take(namespace, scope.unwrap_or_default(), 1, false)?.first)
 }
 
 /// The text, and the ID behind it if there is one.
@@ -155,7 +155,7 @@ pub(super) fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Resul
 }
 
 /// Takes at least one of the `wanted` IDs.
-fn take(namespace: &Namespace, scope: &str, wanted: i64) -> Result<Run> {
+fn take(namespace: &Namespace, scope: &str, wanted: i64, is_continued: bool) -> Result<Run> {
     if matches!(namespace.definition.kind, Kind::Gapless(_)) {
         return gapless::take(namespace, scope, wanted);
     }
@@ -163,7 +163,7 @@ fn take(namespace: &Namespace, scope: &str, wanted: i64) -> Result<Run> {
         newborn::require_authority(namespace)?;
     }
     match (namespace.lease_key(), namespace.slot.get()) {
-        (Some(key), _) => snowflake::take(namespace, key, wanted),
+        (Some(key), _) => snowflake::take(namespace, key, wanted, is_continued),
         (None, Some(slot)) => segment::take(namespace, slot, wanted),
         (None, None) => newborn::take(namespace, wanted),
     }

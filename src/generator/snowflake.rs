@@ -80,9 +80,10 @@ impl Drop for Source {
     }
 }
 
-/// Takes up to `wanted` IDs of one tick.
-pub(super) fn take(namespace: &Namespace, key: LeaseKey, wanted: i64) -> Result<Run> {
-    let run = Taking::new(namespace, key).and_then(|mut taking| taking.take(wanted));
+/// Takes up to `wanted` IDs of one tick. A batch that `is_continued` also gets the ticks that it slept
+/// through: they lie within its call, and nobody else has used them.
+pub(super) fn take(namespace: &Namespace, key: LeaseKey, wanted: i64, is_continued: bool) -> Result<Run> {
+    let run = Taking::new(namespace, key).and_then(|mut taking| taking.take(wanted, is_continued));
     let run = run.map_err(|error| error.about(namespace.name()))?;
     if run.last() > namespace.id_max { Err(namespace.used_up(0)) } else { Ok(run) }
 }
@@ -115,11 +116,16 @@ impl<'a> Taking<'a> {
         })
     }
 
-    fn take(&mut self, wanted: i64) -> Result<Run> {
+    fn take(&mut self, wanted: i64, is_continued: bool) -> Result<Run> {
         let mut run_ahead = false;
         loop {
-            let generation = self.source.counter().generation();
-            match self.source.counter().take(&self.layout, wanted, run_ahead, time::now_ms) {
+            let (counter, layout) = (self.source.counter(), &self.layout);
+            let clock_ms = || match counter.last() {
+                Some(last) if is_continued => time::now_ms().min(layout.next_tick_after(layout.time_of(last))),
+                _ => time::now_ms(),
+            };
+            let generation = counter.generation();
+            match counter.take(layout, wanted, run_ahead, clock_ms) {
                 Ok(run) if run.first > self.namespace.floor => return Ok(run),
                 // No other worker ID would help here: only later times are above the floor.
                 Ok(_) => self.wait_for_clock(self.layout.time_of(self.namespace.floor) - time::now_ms())?,

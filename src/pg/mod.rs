@@ -3,6 +3,7 @@
 //! A function of `pg_sys` turns a PostgreSQL error into a panic, which runs destructors on its way
 //! to the nearest `report::at_boundary` or `report::catch`.
 
+pub mod array;
 pub mod call;
 pub mod guc;
 pub mod libpq;

@@ -140,6 +140,10 @@ impl Layout {
         self.start_of(self.tick_at(unix_ms))
     }
 
+    pub fn next_tick_after(&self, unix_ms: i64) -> i64 {
+        self.start_of(self.tick_at(unix_ms) + 1)
+    }
+
     pub(crate) fn tick_at(&self, unix_ms: i64) -> i64 {
         let since_epoch = unix_ms.saturating_sub(self.epoch_ms);
         // Spares the usual layouts a division for each ID.

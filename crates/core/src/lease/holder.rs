@@ -68,7 +68,7 @@ impl Holder {
             }));
         }
         let lease = self.lease?;
-        let next_tick_ms = ring.layout.start_of(ring.layout.tick_at(last_used_ms) + 1);
+        let next_tick_ms = ring.layout.next_tick_after(last_used_ms);
         let clock_ms = if now.policy == ClockPolicy::Monotonic { now.clock_ms.max(next_tick_ms) } else { now.clock_ms };
         // A distance, since the clock may have moved either way.
         let since_renewal_ms = now.clock_ms.abs_diff(lease.renewed_at_ms);
