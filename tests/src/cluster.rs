@@ -1,7 +1,8 @@
 //! A PostgreSQL server in a temporary directory, on loopback, that is gone when dropped.
 
 use crate::checks::eventually;
-use crate::process::{Signal, free_port, run, server_command, server_user, signal};
+use crate::initdb;
+use crate::process::{Signal, free_port, run, server_command, signal};
 use crate::session::Session;
 use std::fs;
 use std::io::Write;
@@ -50,8 +51,7 @@ impl Builder {
     /// Starts a new cluster, with id_gen in its database `postgres`.
     pub fn start(self) -> Cluster {
         let cluster = self.launch(|cluster| {
-            let options = ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync", "-D"];
-            run(cluster.tool("initdb").args(options).arg(cluster.data()));
+            initdb::create(&cluster.bin, &cluster.data());
             cluster.append_settings(&[
                 "shared_preload_libraries = 'id_gen'",
                 "listen_addresses = '127.0.0.1'",
@@ -75,13 +75,9 @@ impl Builder {
     }
 
     fn launch(&self, create_data: impl FnOnce(&Cluster)) -> Cluster {
-        let directory = tempfile::tempdir().unwrap();
-        if let Some(user) = server_user() {
-            std::os::unix::fs::chown(&directory, Some(user.uid.as_raw()), None).unwrap();
-        }
         let cluster = Cluster {
             bin: self.bin.clone(),
-            directory,
+            directory: initdb::server_directory(),
             port: free_port(),
             has_fake_clock: self.has_fake_clock,
             postmaster: Mutex::new(None),

@@ -6,6 +6,7 @@ mod cluster;
 mod expectations;
 mod faketime;
 mod fleet;
+mod initdb;
 mod issuing;
 mod process;
 mod proxy;
