@@ -2,7 +2,7 @@
 
 use crate::checks::eventually;
 use crate::initdb;
-use crate::process::{Signal, free_port, run, server_command, signal};
+use crate::process::{Signal, free_port, is_in_state, parent_of, run, server_command, signal};
 use crate::session::Session;
 use std::fs;
 use std::io::Write;
@@ -186,8 +186,8 @@ impl Cluster {
         let processes = self.processes();
         self.signal_all(Signal::SIGKILL);
         self.shut_down(Signal::SIGKILL);
-        let is_gone = |pid: &i32| fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty();
-        eventually("the killed processes are gone", || processes.iter().all(is_gone));
+        // Only a zombie has let go of the shared memory, which the next postmaster insists on.
+        eventually("the killed processes are gone", || processes.iter().all(|pid| is_in_state(*pid, "Z")));
     }
 
     /// Signals the postmaster and all its children: SIGSTOP freezes the whole server.
@@ -195,6 +195,7 @@ impl Cluster {
         // The postmaster first, so that it forks no child that the list would miss.
         if let Some(&postmaster) = self.processes().first().filter(|_| which == Signal::SIGSTOP) {
             signal(postmaster, which);
+            eventually("the postmaster has stopped", || is_in_state(postmaster, "TZ"));
         }
         for pid in self.processes() {
             signal(pid, which);
@@ -229,10 +230,7 @@ impl Cluster {
     /// The postmaster, then its children.
     fn processes(&self) -> Vec<i32> {
         let Some(pid) = self.postmaster.lock().unwrap().as_ref().map(Child::id) else { return Vec::new() };
-        let is_child = |candidate: &i32| {
-            let stat = fs::read_to_string(format!("/proc/{candidate}/stat")).unwrap_or_default();
-            stat.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(1)) == Some(&pid.to_string())
-        };
+        let is_child = |candidate: &i32| parent_of(*candidate) == Some(pid);
         let all = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
         std::iter::once(pid as i32).chain(all.filter(is_child)).collect()
     }

@@ -49,6 +49,21 @@ pub fn signal(pid: i32, signal: Signal) -> bool {
     nix::sys::signal::kill(Pid::from_raw(pid), signal).is_ok()
 }
 
+/// A field of the kernel's status line, counted from the one after the program's name.
+fn status_field(pid: i32, index: usize) -> Option<String> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    status.rsplit(')').next()?.split_whitespace().nth(index).map(str::to_owned)
+}
+
+/// Whether a process is gone, or in one of the states that these letters name in `ps`.
+pub(crate) fn is_in_state(pid: i32, letters: &str) -> bool {
+    status_field(pid, 0).is_none_or(|state| letters.contains(&state))
+}
+
+pub(crate) fn parent_of(pid: i32) -> Option<u32> {
+    status_field(pid, 1)?.parse().ok()
+}
+
 /// A free loopback port below the ephemeral range, so that no client takes it during a restart.
 pub fn free_port() -> u16 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
