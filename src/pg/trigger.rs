@@ -100,7 +100,7 @@ impl Trigger {
         let (tuple, mut number) = (self.new.ok_or_else(misplaced)?, self.column_number(column)?);
         let input = value.map(|value| text::c_string(text::to_database(value)));
         let (mut type_oid, mut modifier, mut collation) = (Oid::INVALID, -1, Oid::INVALID);
-        let (mut function, mut parameter) = (Oid::INVALID, Oid::INVALID);
+        let (mut function, mut parameter, mut is_null) = (Oid::INVALID, Oid::INVALID, value.is_none());
         // SAFETY: the column exists, and its own type's input function makes the datum.
         self.new = Some(unsafe {
             pg_sys::get_atttypetypmodcoll(
@@ -117,9 +117,9 @@ impl Trigger {
                 tuple,
                 self.description(),
                 1,
-                &mut number,
-                &mut datum,
-                &mut value.is_none(),
+                &raw mut number,
+                &raw mut datum,
+                &raw mut is_null,
             )
         });
         Ok(())
