@@ -47,10 +47,10 @@ fn counted<T>(site: &Site, next: impl FnOnce(&Namespace, &NamespaceSlot) -> Opti
 
 #[inline(always)]
 fn next_int64(namespace: &Namespace, slot: &NamespaceSlot) -> Option<i64> {
+    if let Some(cap) = namespace.counter_cap {
+        return if slot.buffer.is_prefetch_due() { None } else { Some(slot.buffer.take(1, cap)?.first) };
+    }
     match &namespace.definition.kind {
-        Kind::Segment | Kind::Code { .. } if !slot.buffer.is_prefetch_due() => {
-            Some(slot.buffer.take(1, namespace.id_max)?.first)
-        }
         Kind::Serial(numbering) if !slot.buffer.is_prefetch_due() => {
             let view = slot.view.read().filter(|view| view.period == namespace.period_now())?;
             let run = slot.view.take(&slot.buffer, view, 1, numbering.cap(view.period, namespace.id_max))?;

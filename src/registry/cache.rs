@@ -5,8 +5,9 @@ use crate::pg::local::Local;
 use crate::pg::quick::Site;
 use crate::pg::{Oid, role, table};
 use crate::shmem::slots::{LeaseSlot, NamespaceSlot};
+use arrayvec::ArrayVec;
 use foldhash::fast::FixedState;
-use id_gen_core::definition::Kind;
+use id_gen_core::definition::{Kind, NAME_BYTES_MAX};
 use id_gen_core::error::quoted;
 use id_gen_core::text::{Form, Text};
 use id_gen_core::{Error, Result, SqlState};
@@ -14,12 +15,15 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-/// What the quick path reads comes first.
-#[repr(C)]
+/// What the quick path reads of a plain counter is in the first cache line: with thousands of
+/// namespaces in use, a call's time is its cache misses.
+#[repr(C, align(64))]
 pub struct Namespace {
     /// The role that may issue with no further check.
     pub cleared_for: Cell<Oid>,
     pub slot: Cell<Option<&'static NamespaceSlot>>,
+    /// `id_max`, for SEGMENT and CODE alone.
+    pub counter_cap: Option<i64>,
     pub lease: Cell<Option<&'static LeaseSlot>>,
     /// Every snowflake must exceed it.
     pub floor: i64,
@@ -38,7 +42,7 @@ struct Cache {
 struct Contents {
     first_ticket: usize,
     namespaces: Vec<Rc<Namespace>>,
-    tickets: HashMap<Box<[u8]>, usize, FixedState>,
+    tickets: HashMap<ArrayVec<u8, NAME_BYTES_MAX>, usize, FixedState>,
 }
 
 static CACHE: Local<Cache> = Local::new(Cache {
@@ -69,7 +73,7 @@ impl Contents {
     }
 
     fn add(&mut self, namespace: Rc<Namespace>) {
-        self.tickets.insert(namespace.name().as_bytes().into(), self.first_ticket + self.namespaces.len());
+        self.tickets.insert(namespace.name().bytes().collect(), self.first_ticket + self.namespaces.len());
         self.namespaces.push(namespace);
     }
 
@@ -119,6 +123,8 @@ pub fn get(name: &str) -> Result<Rc<Namespace>> {
     let namespace = Rc::new(Namespace {
         cleared_for: Cell::new(Oid::INVALID),
         slot: Cell::new(None),
+        counter_cap: matches!(registration.definition.kind, Kind::Segment | Kind::Code { .. })
+            .then_some(registration.id_max),
         lease: Cell::new(None),
         floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
         form: Form::new(&registration.definition, registration.key()?.as_ref()),
