@@ -5,9 +5,10 @@ use crate::measure::{medians, ns_each, per_row};
 use crate::per_statement::pgbench;
 use crate::report::Target::{self, AtLeast};
 use crate::report::{Report, amount, cost};
-use id_gen_tests::{Cluster, Proxy, coordinator_among};
+use id_gen_tests::{Cluster, Proxy, coordinator_among, run};
 use serde_json::json;
 use std::cell::RefCell;
+use std::process::Command;
 use std::time::Duration;
 
 const CLAIM_SECONDS: u64 = 3;
@@ -21,6 +22,10 @@ pub fn member_and_claims(plan: &Plan, coordinator: &Cluster, report: &mut Report
     let standalone = crate::start_server(plan);
 
     let sessions = [&member, &standalone].map(|cluster| RefCell::new(cluster.session()));
+    // On one core, since two cores of a shared machine seldom run at one speed.
+    for session in &sessions {
+        run(Command::new("taskset").args(["-pc", "0", &session.borrow_mut().pid().to_string()]));
+    }
     for (kind, rows) in [("segment", 20_000_000 * plan.scale), ("snowflake", 3_000_000 * plan.scale)] {
         let sql = per_row(&format!("id_next_int64('bench.{kind}')"), rows);
         let costs = medians(plan.rounds, &sessions, |session| ns_each(&mut session.borrow_mut(), &sql, rows));
