@@ -5,7 +5,7 @@ use crate::keeper::client;
 use crate::keeper::letter::Letter;
 use crate::pg::array::Int64Array;
 use crate::pg::local::Local;
-use crate::pg::{report, role, time, wait};
+use crate::pg::{report, time, wait};
 use crate::registry::{self, Namespace, Status, cache};
 use crate::shmem::stats::Count;
 use crate::shmem::{self, database};
@@ -132,7 +132,7 @@ fn admit(namespace: &Namespace) -> Result<()> {
         _ => {}
     }
     if namespace.row.audit != Some(true) {
-        namespace.cleared_for.set(role::current());
+        cache::clear_current_role(namespace);
     }
     Ok(())
 }
@@ -183,7 +183,7 @@ pub(super) fn record(
             if let Some(row) = audit_row {
                 client::send(database::attach()?, &Letter::Log(row)).map_err(|error| error.about(namespace.name()))?;
             }
-            slot.stats.add_issued(count);
+            slot.issued.add(count);
         }
     }
     Ok(())

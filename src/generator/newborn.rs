@@ -154,7 +154,7 @@ fn write() -> Result<()> {
 
 fn forget(has_committed: bool) {
     if let Some(pending) = PENDING.take().filter(|_| has_committed) {
-        pending.issued.into_iter().for_each(|(slot, count)| slot.stats.add_issued(count));
+        pending.issued.into_iter().for_each(|(slot, count)| slot.issued.add(count));
     }
     newborn::forget_all();
 }

@@ -4,8 +4,8 @@
 use super::wide;
 use crate::pg::quick::Site;
 use crate::pg::time;
-use crate::registry::{Namespace, cache};
-use crate::shmem::slots::NamespaceSlot;
+use crate::registry::Namespace;
+use crate::registry::cache::{self, Pass};
 use crate::shmem::stats::SAMPLE_EVERY;
 use id_gen_core::definition::Kind;
 use id_gen_core::text::Text;
@@ -22,9 +22,9 @@ pub fn uuid(site: &Site) -> Option<u128> {
 
 #[inline(always)]
 pub fn text(site: &Site) -> Option<Text> {
-    counted(site, |namespace, slot| {
+    counted(site, |namespace, pass| {
         if namespace.definition.kind.has_int64() {
-            namespace.encode(next_int64(namespace, slot)?).ok()
+            namespace.encode(next_int64(namespace, pass)?).ok()
         } else {
             wide::text(namespace)
         }
@@ -32,13 +32,14 @@ pub fn text(site: &Site) -> Option<Text> {
 }
 
 #[inline(always)]
-fn counted<T>(site: &Site, next: impl FnOnce(&Namespace, &NamespaceSlot) -> Option<T>) -> Option<T> {
-    cache::if_cleared(site, |namespace| {
-        let slot = namespace.slot.get()?;
-        let started_ns = slot.stats.is_sample_due().then(time::steady_ns);
-        let value = next(namespace, slot)?;
-        slot.stats.add_issued(1);
-        if let Some(started_ns) = started_ns {
+fn counted<T>(site: &Site, next: impl FnOnce(&Namespace, &Pass) -> Option<T>) -> Option<T> {
+    cache::if_cleared(site, |namespace, pass| {
+        let started_ns = pass.hot.issued.is_sample_due().then(time::steady_ns);
+        let value = next(namespace, pass)?;
+        pass.hot.issued.add(1);
+        if let Some(started_ns) = started_ns
+            && let Some(slot) = namespace.slot.get()
+        {
             slot.stats.record_call(started_ns, SAMPLE_EVERY);
         }
         Some(value)
@@ -46,19 +47,21 @@ fn counted<T>(site: &Site, next: impl FnOnce(&Namespace, &NamespaceSlot) -> Opti
 }
 
 #[inline(always)]
-fn next_int64(namespace: &Namespace, slot: &NamespaceSlot) -> Option<i64> {
-    if let Some(cap) = namespace.counter_cap {
-        return if slot.buffer.is_prefetch_due() { None } else { Some(slot.buffer.take(1, cap)?.first) };
+fn next_int64(namespace: &Namespace, pass: &Pass) -> Option<i64> {
+    let buffer = &pass.hot.buffer;
+    if pass.is_plain_counter {
+        return if buffer.is_prefetch_due() { None } else { Some(buffer.take(1, pass.id_max)?.first) };
     }
     match &namespace.definition.kind {
-        Kind::Serial(numbering) if !slot.buffer.is_prefetch_due() => {
+        Kind::Serial(numbering) if !buffer.is_prefetch_due() => {
+            let slot = namespace.slot.get()?;
             let view = slot.view.read().filter(|view| view.period == namespace.period_now())?;
-            let run = slot.view.take(&slot.buffer, view, 1, numbering.cap(view.period, namespace.id_max))?;
+            let run = slot.view.take(buffer, view, 1, numbering.cap(view.period, pass.id_max))?;
             Some(numbering.join(view.period, run.first))
         }
         Kind::Snowflake(layout) | Kind::Business(layout) => {
             let id = namespace.lease.get()?.counter.take(layout, 1, false, time::now_ms).ok()?.first;
-            (id > namespace.floor && id <= namespace.id_max).then_some(id)
+            (id > namespace.floor && id <= pass.id_max).then_some(id)
         }
         _ => None,
     }

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::SeqCst;
 const BUCKETS_A_BOUND: usize = 3;
 
 pub fn stats(registration: &Registration) -> Result<Value> {
-    let unused = Stats::default();
+    let unused = Stats::unused();
     let stats = database::attach()?.used_namespace(&registration.slot_key()).map_or(&unused, |slot| &slot.stats);
     let mut cumulative = stats.buckets();
     (1..BUCKETS).for_each(|bucket| cumulative[bucket] += cumulative[bucket - 1]);

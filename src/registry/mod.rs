@@ -1,12 +1,13 @@
 //! The registry: its rows as they are committed now, and each backend's cache of them.
 
 pub mod cache;
+mod namespace;
 pub mod newborn;
 mod reach;
 mod registration;
 pub mod rules;
 
-pub use cache::Namespace;
+pub use namespace::Namespace;
 pub use reach::reach;
 pub use registration::{Registration, Row, Status};
 

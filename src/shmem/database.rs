@@ -57,7 +57,7 @@ pub fn attach() -> Result<Attached> {
     }
     let (shared, oid, birth) = (shared()?, process::database(), process::database_birth());
     let state = with_room(shared, |lock| {
-        let state = shared.databases.find_or_insert(lock, oid, (), Database::default)?;
+        let state = shared.databases.find_or_insert(lock, oid, (), |()| Database::default())?;
         let attachments = state.attachments.open(lock);
         // A database cannot be dropped under a process, so only an unattached one can be a namesake.
         let is_namesake = attachments.processes == 0 && std::mem::replace(&mut attachments.birth, birth) != birth;
@@ -140,14 +140,11 @@ impl std::ops::Deref for Attached {
 
 impl Attached {
     pub fn namespace(&self, key: NamespaceKey) -> Result<&'static NamespaceSlot> {
-        let new = || {
-            let slot = NamespaceSlot::default();
-            slot.stats.reset();
-            slot
-        };
         match self.used_namespace(&key) {
             Some(slot) => Ok(slot),
-            None => with_room(self.shared, |lock| self.shared.namespaces.find_or_insert(lock, self.oid, key, new)),
+            None => with_room(self.shared, |lock| {
+                self.shared.namespaces.find_or_insert(lock, self.oid, key, NamespaceSlot::new)
+            }),
         }
     }
 
@@ -160,7 +157,7 @@ impl Attached {
     }
 
     pub fn lease(&self, key: LeaseKey) -> Result<&'static LeaseSlot> {
-        with_room(self.shared, |lock| self.shared.leases.find_or_insert(lock, self.oid, key, LeaseSlot::default))
+        with_room(self.shared, |lock| self.shared.leases.find_or_insert(lock, self.oid, key, |()| LeaseSlot::default()))
     }
 
     pub fn used_lease(&self, key: &LeaseKey) -> Option<&'static LeaseSlot> {

@@ -25,14 +25,14 @@ use crate::pg::process;
 use crate::settings;
 use database::Database;
 use id_gen_core::{Error, Result, SqlState};
-use slots::{LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
+use slots::{HotLine, LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
 use std::cell::Cell;
 use table::Table;
 
 #[derive(Clone, Copy)]
 struct Shared {
     databases: Table<(), Database>,
-    namespaces: Table<NamespaceKey, NamespaceSlot>,
+    namespaces: Table<NamespaceKey, NamespaceSlot, HotLine>,
     leases: Table<LeaseKey, LeaseSlot>,
     mailbox: &'static [mailbox::Pigeonhole],
     backlog: &'static [backlog::Place],

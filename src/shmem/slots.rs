@@ -1,7 +1,7 @@
 //! The shared state of one namespace, and of one layout's lease.
 
 use super::demand::Demand;
-use super::stats::Stats;
+use super::stats::{Issued, Stats};
 use crate::pg::Oid;
 use crate::pg::memory::Locked;
 use arrayvec::ArrayString;
@@ -21,17 +21,46 @@ pub struct NamespaceKey {
     pub name: ArrayString<NAME_BYTES_MAX>,
 }
 
-/// The buffer and the count of IDs issued share the first cache line.
+/// All the shared memory that a plain counter's quick call touches.
 #[derive(Default)]
-#[repr(C, align(64))]
-pub struct NamespaceSlot {
+#[repr(align(64))]
+pub struct HotLine {
     pub buffer: Buffer,
+    pub issued: Issued,
+}
+
+pub struct NamespaceSlot {
+    pub hot: &'static HotLine,
     pub stats: Stats,
     pub view: PeriodView,
     pub demand: Demand,
     pub claims: Locked<Claims>,
     /// A hash of the coordinator setting under which the definition was last found to agree.
     pub verified_under: AtomicU64,
+}
+
+impl NamespaceSlot {
+    pub(super) fn new(hot: &'static HotLine) -> Self {
+        let stats = Stats::new(&hot.issued);
+        stats.reset();
+        Self {
+            hot,
+            stats,
+            view: PeriodView::default(),
+            demand: Demand::default(),
+            claims: Locked::default(),
+            verified_under: AtomicU64::new(0),
+        }
+    }
+}
+
+impl std::ops::Deref for NamespaceSlot {
+    type Target = HotLine;
+
+    #[inline]
+    fn deref(&self) -> &HotLine {
+        self.hot
+    }
 }
 
 /// Callers say what to claim, as they may see changes of their own that the keeper cannot.

@@ -30,11 +30,29 @@ struct Checkpoint {
     issued: AtomicU64,
 }
 
+/// How many IDs were issued. It is never reset, as the rate depends on it.
 #[derive(Default)]
-#[repr(C)]
+pub struct Issued(AtomicU64);
+
+impl Issued {
+    #[inline]
+    pub fn add(&self, count: u64) {
+        self.0.fetch_add(count, Relaxed);
+    }
+
+    #[inline]
+    pub fn is_sample_due(&self) -> bool {
+        self.get() % SAMPLE_EVERY == SAMPLE_EVERY - 1
+    }
+
+    #[inline]
+    fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
 pub struct Stats {
-    /// Never reset, as the rate depends on it.
-    issued: AtomicU64,
+    issued: &'static Issued,
     issued_at_reset: AtomicU64,
     since_us: AtomicI64,
     counts: [AtomicU64; Count::LatencyNs as usize + 1],
@@ -48,14 +66,22 @@ pub fn bucket_bound_ns(bucket: usize) -> u64 {
 }
 
 impl Stats {
-    #[inline]
-    pub fn add_issued(&self, count: u64) {
-        self.issued.fetch_add(count, Relaxed);
+    pub(super) fn new(issued: &'static Issued) -> Self {
+        Self {
+            issued,
+            issued_at_reset: AtomicU64::new(0),
+            since_us: AtomicI64::new(0),
+            counts: Default::default(),
+            buckets: Default::default(),
+            older: Checkpoint::default(),
+            newer: Checkpoint::default(),
+        }
     }
 
-    #[inline]
-    pub fn is_sample_due(&self) -> bool {
-        self.issued.load(Relaxed) % SAMPLE_EVERY == SAMPLE_EVERY - 1
+    /// Those of a namespace that has no slot.
+    pub fn unused() -> Self {
+        static NONE: Issued = Issued(AtomicU64::new(0));
+        Self::new(&NONE)
     }
 
     pub fn add(&self, count: Count, amount: u64) {
@@ -74,7 +100,7 @@ impl Stats {
 
     /// Two processes may race here, which blurs an estimate and no more.
     fn move_checkpoints(&self, now_ms: i64) {
-        let issued = self.issued.load(Relaxed);
+        let issued = self.issued.get();
         let (newer_ms, newer_issued) = (self.newer.at_ms.load(Relaxed), self.newer.issued.load(Relaxed));
         let is_first = newer_ms == 0;
         if is_first || now_ms - newer_ms >= SPAN_MS && issued >= newer_issued + SPAN_IDS {
@@ -91,13 +117,13 @@ impl Stats {
             return 0.0;
         }
         self.move_checkpoints(now_ms);
-        let issued = self.issued.load(Relaxed).saturating_sub(self.older.issued.load(Relaxed));
+        let issued = self.issued.get().saturating_sub(self.older.issued.load(Relaxed));
         issued as f64 * 1000.0 / (now_ms - self.older.at_ms.load(Relaxed)).max(1) as f64
     }
 
     pub fn issued(&self) -> u64 {
         let at_reset = self.issued_at_reset.load(Relaxed);
-        self.issued.load(Relaxed).saturating_sub(at_reset)
+        self.issued.get().saturating_sub(at_reset)
     }
 
     pub fn get(&self, count: Count) -> u64 {
@@ -113,7 +139,7 @@ impl Stats {
     }
 
     pub fn reset(&self) {
-        self.issued_at_reset.store(self.issued.load(Relaxed), Relaxed);
+        self.issued_at_reset.store(self.issued.get(), Relaxed);
         self.counts.iter().chain(&self.buckets).for_each(|count| count.store(0, Relaxed));
         self.since_us.store(time::now_us(), Relaxed);
     }

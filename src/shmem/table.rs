@@ -9,31 +9,33 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 const NEVER_USED: u64 = 0;
 const FREED: u64 = 1;
 
-#[repr(C)]
 struct Entry<Key, Slot> {
     slot: Slot,
     key: Key,
 }
 
-pub(super) struct Table<Key, Slot> {
+/// A slot's `Hot` part is kept in an array of its own, where thousands take few pages.
+pub(super) struct Table<Key, Slot, Hot = ()> {
     /// Apart from the entries, so that a probe or a scan stays within a few cache lines.
     tags: &'static [AtomicU64],
     /// An entry is written before its tag.
     entries: *mut Entry<Key, Slot>,
+    hot_parts: *mut Hot,
 }
 
-impl<Key, Slot> Clone for Table<Key, Slot> {
+impl<Key, Slot, Hot> Clone for Table<Key, Slot, Hot> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<Key, Slot> Copy for Table<Key, Slot> {}
+impl<Key, Slot, Hot> Copy for Table<Key, Slot, Hot> {}
 
-impl<Key: Eq + Hash + 'static, Slot: 'static> Table<Key, Slot> {
+impl<Key: Eq + Hash + 'static, Slot: 'static, Hot: Default + 'static> Table<Key, Slot, Hot> {
     pub fn carve(arena: &mut Arena, capacity: usize) -> Self {
         let entries = arena.take_uninitialized::<Entry<Key, Slot>>(capacity).as_mut_ptr().cast();
-        Self { tags: arena.take(capacity, || AtomicU64::new(NEVER_USED)), entries }
+        let hot_parts = arena.take_uninitialized::<Hot>(capacity).as_mut_ptr().cast();
+        Self { tags: arena.take(capacity, || AtomicU64::new(NEVER_USED)), entries, hot_parts }
     }
 
     pub fn capacity(self) -> usize {
@@ -52,13 +54,17 @@ impl<Key: Eq + Hash + 'static, Slot: 'static> Table<Key, Slot> {
         _lock: &mut Lock,
         owner: Oid,
         key: Key,
-        new: impl FnOnce() -> Slot,
+        new: impl FnOnce(&'static Hot) -> Slot,
     ) -> Option<&'static Slot> {
         self.find(owner, &key).or_else(|| {
             let (tag, mut probes) = self.probes(owner, &key);
             let (at, _) = probes.find(|(_, tag)| *tag <= FREED)?;
             // SAFETY: in bounds. Nobody refers to an entry without an owner, and the lock keeps other writers out.
-            unsafe { self.entries.add(at).write(Entry { slot: new(), key }) };
+            unsafe {
+                let hot = self.hot_parts.add(at);
+                hot.write(Hot::default());
+                self.entries.add(at).write(Entry { slot: new(&*hot), key });
+            }
             self.tags[at].store(tag, SeqCst);
             Some(&self.entry(at).slot)
         })
@@ -83,7 +89,7 @@ impl<Key: Eq + Hash + 'static, Slot: 'static> Table<Key, Slot> {
     }
 
     /// The key's tag, and the places where it may stand, with their tags.
-    fn probes(self, owner: Oid, key: &Key) -> (u64, impl Iterator<Item = (usize, u64)> + use<Key, Slot>) {
+    fn probes(self, owner: Oid, key: &Key) -> (u64, impl Iterator<Item = (usize, u64)> + use<Key, Slot, Hot>) {
         let hash = foldhash::quality::FixedState::default().hash_one((owner.to_u32(), key));
         let start = (hash >> 32) as usize % self.capacity();
         let places = (start..self.capacity()).chain(0..start);

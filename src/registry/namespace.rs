@@ -1,0 +1,79 @@
+//! A registration, with what this backend needs to issue from it.
+
+use super::{Registration, newborn};
+use crate::pg::{Oid, role};
+use crate::shmem::slots::{LeaseSlot, NamespaceSlot};
+use id_gen_core::definition::Kind;
+use id_gen_core::error::quoted;
+use id_gen_core::text::{Form, Text};
+use id_gen_core::{Error, Result, SqlState};
+use std::cell::Cell;
+
+pub struct Namespace {
+    /// The role that may issue with no further check.
+    pub(super) cleared_for: Cell<Oid>,
+    pub slot: Cell<Option<&'static NamespaceSlot>>,
+    pub lease: Cell<Option<&'static LeaseSlot>>,
+    /// Every snowflake must exceed it.
+    pub floor: i64,
+    pub registration: Registration,
+    pub form: Form,
+    pub is_newborn: bool,
+}
+
+impl std::ops::Deref for Namespace {
+    type Target = Registration;
+
+    #[inline]
+    fn deref(&self) -> &Registration {
+        &self.registration
+    }
+}
+
+impl Namespace {
+    pub(super) fn load(name: &str) -> Result<Self> {
+        let registration = super::get(name)?;
+        Ok(Self {
+            cleared_for: Cell::new(Oid::INVALID),
+            slot: Cell::new(None),
+            lease: Cell::new(None),
+            floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
+            form: Form::new(&registration.definition, registration.key()?.as_ref()),
+            is_newborn: newborn::origin(registration.incarnation).is_some(),
+            registration,
+        })
+    }
+
+    pub fn authorize(&self) -> Result<()> {
+        match &self.row.usage_role {
+            Some(usage_role) if self.cleared_for.get() != role::current() && !role::is_member_of(usage_role) => {
+                Err(Error::new(
+                    SqlState::NO_PRIVILEGE,
+                    format!("permission denied for namespace {}", quoted(self.name())),
+                    format!("Only members of role {} may use it.", quoted(usage_role)),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn require_int64(&self) -> Result<()> {
+        if self.definition.kind.has_int64() { Ok(()) } else { Err(self.definition.has_no("bigint")) }
+    }
+
+    pub fn require_scopes(&self, scope: Option<&str>) -> Result<()> {
+        if scope.is_none() || matches!(self.definition.kind, Kind::Gapless(_)) {
+            return Ok(());
+        }
+        Err(Error { hint: "Leave the scope out: only GAPLESS has them.".into(), ..self.definition.has_no("scopes") })
+    }
+
+    #[inline]
+    pub fn encode(&self, id: i64) -> Result<Text> {
+        self.form.encode(id, |unix_ms| self.calendar.day_at(unix_ms)).map_err(|error| error.about(self.name()))
+    }
+
+    pub fn decode(&self, text: &str) -> Result<i64> {
+        self.form.decode(text, |unix_ms| self.calendar.day_at(unix_ms)).map_err(|error| error.about(self.name()))
+    }
+}
