@@ -1,12 +1,16 @@
 -- The stored format. There are no foreign keys, as a parallel restore loads tables in any order,
 -- and no sequences, which would change the caller's lastval().
 
+-- For the whole script, which runs as a superuser. Others may have put operators in the extension's
+-- schema, and the views below would keep them for good.
+SET LOCAL search_path = pg_catalog, pg_temp;
+
 DO $$
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_catalog.pg_extension
-                   WHERE extname = 'id_gen' AND extnamespace = pg_catalog.to_regnamespace('id_gen')) THEN
+    IF NOT EXISTS (SELECT FROM pg_extension
+                   WHERE extname = 'id_gen' AND extnamespace = to_regnamespace('id_gen')) THEN
         CREATE SCHEMA id_gen;
-    ELSIF NOT (SELECT rolsuper FROM pg_catalog.pg_roles r JOIN pg_catalog.pg_namespace n ON n.nspowner = r.oid
+    ELSIF NOT (SELECT rolsuper FROM pg_roles r JOIN pg_namespace n ON n.nspowner = r.oid
                WHERE nspname = 'id_gen') THEN
         -- Its owner could plant functions that this script's own would call as a superuser.
         RAISE insufficient_privilege USING
@@ -146,16 +150,16 @@ CREATE TABLE id_gen.id_membership (
     since        timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (role, authority_id)
 );
-INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', pg_catalog.gen_random_uuid());
+INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', gen_random_uuid());
 COMMENT ON TABLE id_gen.id_membership IS 'The names that this database grants under, and the authority that it has joined.';
 
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_namespace', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_key', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_segment', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_counter', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_worker', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_worker_history', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_issue_log', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_claim_record', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_consumed_event', '');
-SELECT pg_catalog.pg_extension_config_dump('id_gen.id_membership', '');
+SELECT pg_extension_config_dump('id_gen.id_namespace', '');
+SELECT pg_extension_config_dump('id_gen.id_key', '');
+SELECT pg_extension_config_dump('id_gen.id_segment', '');
+SELECT pg_extension_config_dump('id_gen.id_counter', '');
+SELECT pg_extension_config_dump('id_gen.id_worker', '');
+SELECT pg_extension_config_dump('id_gen.id_worker_history', '');
+SELECT pg_extension_config_dump('id_gen.id_issue_log', '');
+SELECT pg_extension_config_dump('id_gen.id_claim_record', '');
+SELECT pg_extension_config_dump('id_gen.id_consumed_event', '');
+SELECT pg_extension_config_dump('id_gen.id_membership', '');

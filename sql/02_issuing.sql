@@ -1,45 +1,45 @@
 -- What applications call to get IDs. Each function checks the namespace's usage_role itself.
 
-CREATE FUNCTION id_next_int64(namespace text) RETURNS bigint
+CREATE FUNCTION @extschema@.id_next_int64(namespace text) RETURNS bigint
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_int64';
-COMMENT ON FUNCTION id_next_int64(text) IS 'Issues the namespace''s next ID as a number.';
+COMMENT ON FUNCTION @extschema@.id_next_int64(text) IS 'Issues the namespace''s next ID as a number.';
 
-CREATE FUNCTION id_next_int64(namespace text, scope text) RETURNS bigint
+CREATE FUNCTION @extschema@.id_next_int64(namespace text, scope text) RETURNS bigint
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_scoped_int64';
-COMMENT ON FUNCTION id_next_int64(text, text) IS 'Issues the next GAPLESS number of a scope, such as a tenant.';
+COMMENT ON FUNCTION @extschema@.id_next_int64(text, text) IS 'Issues the next GAPLESS number of a scope, such as a tenant.';
 
-CREATE FUNCTION id_next_string(namespace text) RETURNS text
+CREATE FUNCTION @extschema@.id_next_string(namespace text) RETURNS text
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_string';
-COMMENT ON FUNCTION id_next_string(text) IS 'Issues the namespace''s next ID as text, with its prefix.';
+COMMENT ON FUNCTION @extschema@.id_next_string(text) IS 'Issues the namespace''s next ID as text, with its prefix.';
 
-CREATE FUNCTION id_next_string(namespace text, scope text) RETURNS text
+CREATE FUNCTION @extschema@.id_next_string(namespace text, scope text) RETURNS text
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_scoped_string';
-COMMENT ON FUNCTION id_next_string(text, text) IS 'Issues the next GAPLESS number of a scope as text.';
+COMMENT ON FUNCTION @extschema@.id_next_string(text, text) IS 'Issues the next GAPLESS number of a scope as text.';
 
-CREATE FUNCTION id_next_uuid(namespace text) RETURNS uuid
+CREATE FUNCTION @extschema@.id_next_uuid(namespace text) RETURNS uuid
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_uuid';
-COMMENT ON FUNCTION id_next_uuid(text) IS 'Issues the next ID of a ULID, UUIDV7, UUIDV4 or TYPEID namespace.';
+COMMENT ON FUNCTION @extschema@.id_next_uuid(text) IS 'Issues the next ID of a ULID, UUIDV7, UUIDV4 or TYPEID namespace.';
 
-CREATE FUNCTION id_next_batch_int64(namespace text, size bigint) RETURNS bigint[]
+CREATE FUNCTION @extschema@.id_next_batch_int64(namespace text, size bigint) RETURNS bigint[]
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_batch_int64';
-COMMENT ON FUNCTION id_next_batch_int64(text, bigint) IS 'Issues up to 10,000,000 IDs, ascending.';
+COMMENT ON FUNCTION @extschema@.id_next_batch_int64(text, bigint) IS 'Issues up to 10,000,000 IDs, ascending.';
 
-CREATE FUNCTION id_claim(namespace text, key text, request_hash text DEFAULT NULL,
+CREATE FUNCTION @extschema@.id_claim(namespace text, key text, request_hash text DEFAULT NULL,
                          OUT id bigint, OUT value text, OUT is_new boolean)
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_claim';
-COMMENT ON FUNCTION id_claim(text, text, text) IS
+COMMENT ON FUNCTION @extschema@.id_claim(text, text, text) IS
     'Issues one ID for a key, and returns that ID whenever the key comes again.';
 
 -- STABLE, so that `WHERE key = id_compose(...)` uses an index.
-CREATE FUNCTION id_compose(namespace text, VARIADIC parts text[]) RETURNS text
+CREATE FUNCTION @extschema@.id_compose(namespace text, VARIADIC parts text[]) RETURNS text
     LANGUAGE c STABLE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_compose';
-COMMENT ON FUNCTION id_compose(text, text[]) IS 'Joins a COMPOSITE namespace''s prefix and the parts into a key.';
+COMMENT ON FUNCTION @extschema@.id_compose(text, text[]) IS 'Joins a COMPOSITE namespace''s prefix and the parts into a key.';
 
-CREATE FUNCTION id_consume_once(consumer_group text, event_id text) RETURNS boolean
+CREATE FUNCTION @extschema@.id_consume_once(consumer_group text, event_id text) RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_consume_once';
-COMMENT ON FUNCTION id_consume_once(text, text) IS
+COMMENT ON FUNCTION @extschema@.id_consume_once(text, text) IS
     'True the first time that a group sees an event; a rollback forgets it.';
 
-CREATE FUNCTION id_idempotency_key(VARIADIC parts text[]) RETURNS text
+CREATE FUNCTION @extschema@.id_idempotency_key(VARIADIC parts text[]) RETURNS text
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_idempotency_key';
-COMMENT ON FUNCTION id_idempotency_key(text[]) IS 'A SHA-256, in hex, that differs for any two lists of parts.';
+COMMENT ON FUNCTION @extschema@.id_idempotency_key(text[]) IS 'A SHA-256, in hex, that differs for any two lists of parts.';

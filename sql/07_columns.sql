@@ -12,13 +12,13 @@ CREATE VIEW id_gen._columns AS
                     THEN 10::numeric ^ (((modifier - 4) >> 16) - ((((modifier - 4) & 2047) # 1024) - 1024)) - 1
            END AS id_max,
            CASE WHEN base_type = ANY ('{varchar,bpchar}'::regtype[]) AND modifier >= 4 THEN modifier - 4 END AS length_max
-    FROM pg_catalog.pg_attribute, LATERAL (
+    FROM pg_attribute, LATERAL (
         WITH RECURSIVE typed (base_type, modifier) AS (
             SELECT atttypid, atttypmod
             UNION ALL
-            SELECT typbasetype, typtypmod FROM typed JOIN pg_catalog.pg_type ON oid = base_type AND typtype = 'd'
+            SELECT typbasetype, typtypmod FROM typed JOIN pg_type ON oid = base_type AND typtype = 'd'
         )
-        SELECT base_type, modifier, typcategory FROM typed JOIN pg_catalog.pg_type ON oid = base_type AND typtype <> 'd'
+        SELECT base_type, modifier, typcategory FROM typed JOIN pg_type ON oid = base_type AND typtype <> 'd'
         LIMIT 1) t
     WHERE attnum > 0 AND NOT attisdropped;
 COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
@@ -26,16 +26,16 @@ COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
 CREATE VIEW id_gen._issued_columns AS
     WITH callers AS (
         SELECT d.classid, d.objid
-        FROM pg_catalog.pg_proc p
-        JOIN pg_catalog.pg_depend d ON (d.refclassid, d.refobjid) = ('pg_catalog.pg_proc'::regclass, p.oid)
+        FROM pg_proc p
+        JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_proc'::regclass, p.oid)
         WHERE p.probin = 'MODULE_PATHNAME' AND p.proname IN ('id_next_int64', 'id_next_string')
     ), defaults (relid, attnum, expression) AS (
         SELECT a.adrelid, a.adnum, a.adbin
-        FROM callers JOIN pg_catalog.pg_attrdef a ON (a.tableoid, a.oid) = (classid, objid)
+        FROM callers JOIN pg_attrdef a ON (a.tableoid, a.oid) = (classid, objid)
         UNION ALL
         SELECT a.attrelid, a.attnum, domain.typdefaultbin
-        FROM callers JOIN pg_catalog.pg_type domain ON (domain.tableoid, domain.oid) = (classid, objid)
-        JOIN pg_catalog.pg_attribute a ON a.atttypid = domain.oid AND NOT a.atthasdef
+        FROM callers JOIN pg_type domain ON (domain.tableoid, domain.oid) = (classid, objid)
+        JOIN pg_attribute a ON a.atttypid = domain.oid AND NOT a.atthasdef
     )
     SELECT DISTINCT c.relation, c.column_name, c.id_max, c.length_max, call[2] COLLATE "C" AS namespace,
            call[1] = 'string' AS holds_text,
@@ -43,12 +43,12 @@ CREATE VIEW id_gen._issued_columns AS
     FROM defaults
     -- LIMIT makes this an index lookup for each default. As a join, its time can grow with the square of the tables.
     CROSS JOIN LATERAL (
-        SELECT c.* FROM pg_catalog.pg_class r, id_gen._columns c
+        SELECT c.* FROM pg_class r, id_gen._columns c
         WHERE (r.oid, c.relation::oid, c.attnum) = (defaults.relid, defaults.relid, defaults.attnum)
-          AND r.relkind IN ('r', 'p') AND NOT pg_catalog.pg_is_other_temp_schema(r.relnamespace)
+          AND r.relkind IN ('r', 'p') AND NOT pg_is_other_temp_schema(r.relnamespace)
         LIMIT 1) c
     -- Given the table, pg_get_expr would lock it, and id_gen.health would hang behind a migration.
-    CROSS JOIN pg_catalog.regexp_matches(pg_catalog.pg_get_expr(defaults.expression, 0),
+    CROSS JOIN regexp_matches(pg_get_expr(defaults.expression, 0),
         'id_next_(int64|string)\((?:namespace => )?\(?''([a-z0-9_.-]+)''::[a-z ]+\)', 'g') AS call;
 COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT, or whose domain''s, issues from a namespace.';
 

@@ -2,65 +2,66 @@
 
 CREATE VIEW id_gen.stats AS
     SELECT n.namespace, s.issued, s.failed, s.waits, s.segment_claims, s.prefetch_failures, s.clock_rollbacks,
-           s.clock_wait_ms, s.sequence_overflows, s.p99_us, s.p999_us, pg_catalog.to_timestamp(s.since) AS stats_since
-    FROM id_gen.id_namespace n, pg_catalog.jsonb_to_record(id_gen._stats(pg_catalog.to_json(n))) AS s (
+           s.clock_wait_ms, s.sequence_overflows, s.p99_us, s.p999_us, to_timestamp(s.since) AS stats_since
+    FROM id_gen.id_namespace n, jsonb_to_record(id_gen._stats(to_json(n))) AS s (
         issued bigint, failed bigint, waits bigint, segment_claims bigint, prefetch_failures bigint, clock_rollbacks bigint,
         clock_wait_ms bigint, sequence_overflows bigint, p99_us float8, p999_us float8, since float8);
 COMMENT ON VIEW id_gen.stats IS 'What each namespace has done on this server since stats_since.';
 
 CREATE VIEW id_gen.capacity AS
-    SELECT n.namespace, c.used_ratio, c.remaining, c.per_second, pg_catalog.to_timestamp(c.exhausted_at) AS exhausted_at
-    FROM id_gen.id_namespace n, pg_catalog.jsonb_to_record(id_gen._capacity(pg_catalog.to_json(n))) AS c (
+    SELECT n.namespace, c.used_ratio, c.remaining, c.per_second, to_timestamp(c.exhausted_at) AS exhausted_at
+    FROM id_gen.id_namespace n, jsonb_to_record(id_gen._capacity(to_json(n))) AS c (
         used_ratio float8, remaining bigint, per_second float8, exhausted_at float8);
 COMMENT ON VIEW id_gen.capacity IS 'How much of each namespace is left, and when it ends at the recent rate.';
 
 CREATE VIEW id_gen.health AS
     WITH live AS MATERIALIZED (
         SELECT n.namespace, n.usage_role, c.*
-        FROM id_gen.id_namespace n, pg_catalog.jsonb_to_record(id_gen._capacity(pg_catalog.to_json(n))) AS c (
+        FROM id_gen.id_namespace n, jsonb_to_record(id_gen._capacity(to_json(n))) AS c (
             used_ratio float8, remaining bigint, exhausted_at float8, layout text)
         WHERE n.status <> 'DISABLED'
     ), rings AS (
         SELECT layout, datacenter_code, id_gen._worker_count(layout) AS workers,
                id_gen._worker_count(layout)
-                   - count(*) FILTER (WHERE status = 'DISABLED' OR lease_until > pg_catalog.clock_timestamp()) AS free
+                   - count(*) FILTER (WHERE status = 'DISABLED' OR lease_until > clock_timestamp()) AS free
         FROM id_gen.id_worker GROUP BY layout, datacenter_code
     ), findings (check_name, namespace, status, detail, hint) AS (
-        SELECT * FROM pg_catalog.jsonb_to_recordset(id_gen._findings())
+        SELECT * FROM jsonb_to_recordset(id_gen._findings())
             AS f (check_name text, namespace text, status text, detail text, hint text)
         UNION ALL
         SELECT 'capacity', namespace, CASE WHEN used_ratio >= 0.95 THEN 'critical' ELSE 'warning' END,
-               pg_catalog.format('%s%% is used, and %s IDs remain.', pg_catalog.floor(used_ratio * 100), remaining),
+               format('%s%% is used, and %s IDs remain.', floor(used_ratio * 100), remaining),
                'Raise max_capacity, after widening the columns that hold these IDs, or register a wider namespace.'
         FROM live WHERE layout IS NULL AND used_ratio > 0.8
         UNION ALL
         SELECT 'layout_end', namespace,
-               CASE WHEN pg_catalog.to_timestamp(exhausted_at) < now() + interval '30 days' THEN 'critical' ELSE 'warning' END,
-               pg_catalog.format('Its IDs end at %s.', pg_catalog.to_timestamp(exhausted_at)),
+               CASE WHEN to_timestamp(exhausted_at) < now() + interval '30 days' THEN 'critical' ELSE 'warning' END,
+               format('Its IDs end at %s.', to_timestamp(exhausted_at)),
                'Register a namespace whose layout has a later epoch or more time bits, or raise max_capacity.'
-        FROM live WHERE layout IS NOT NULL AND pg_catalog.to_timestamp(exhausted_at) < now() + interval '1 year'
+        FROM live WHERE layout IS NOT NULL AND to_timestamp(exhausted_at) < now() + interval '1 year'
         UNION ALL
         SELECT 'free_workers', NULL, CASE WHEN free = 0 THEN 'critical' ELSE 'warning' END,
-               pg_catalog.format('%s of %s worker IDs are free in datacenter %s of layout "%s".', free, workers, datacenter_code, layout),
+               format('%s of %s worker IDs are free in datacenter %s of layout "%s".', free, workers, datacenter_code, layout),
                'Set DISABLED rows of id_gen.id_worker to EXPIRED, or spread the servers over more datacenter codes.'
         FROM rings WHERE free * 4 <= workers
         UNION ALL
         SELECT 'column_width', namespace,
                CASE WHEN generator_type IN ('SEGMENT', 'CODE') AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
-               pg_catalog.format('Column %I of table %s cannot hold all of its IDs.', c.column_name, c.relation),
+               format('Column %I of table %s cannot hold all of its IDs.', c.column_name, c.relation),
                'Widen the column, or set max_capacity to the most that it holds.'
+        -- An index lookup for each narrow column. A join with live can take time that grows with the square of the tables.
         FROM id_gen._issued_columns c, LATERAL (
-            SELECT generator_type, id_gen._capacity(pg_catalog.to_json(n)) AS reach FROM id_gen.id_namespace n
+            SELECT generator_type, id_gen._capacity(to_json(n)) AS reach FROM id_gen.id_namespace n
             WHERE n.namespace = c.namespace AND n.status <> 'DISABLED' LIMIT 1) n
         WHERE (c.id_max IS NOT NULL OR c.length_max IS NOT NULL)
           AND (c.id_max < (reach ->> 'id_max')::bigint OR c.holds_text AND c.length_max < (reach ->> 'length_max')::integer)
         UNION ALL
-        SELECT 'usage_role', namespace, 'critical', pg_catalog.format('Role %I does not exist, so only superusers can issue.', usage_role),
+        SELECT 'usage_role', namespace, 'critical', format('Role %I does not exist, so only superusers can issue.', usage_role),
                'Create the role, or set usage_role to its new name.'
-        FROM live WHERE usage_role <> ALL (SELECT rolname FROM pg_catalog.pg_roles)
+        FROM live WHERE usage_role <> ALL (SELECT rolname FROM pg_roles)
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
-    FROM pg_catalog.unnest(ARRAY['capacity', 'clock', 'column_width', 'coordinator', 'free_workers', 'keeper', 'layout_end',
+    FROM unnest(ARRAY['capacity', 'clock', 'column_width', 'coordinator', 'free_workers', 'keeper', 'layout_end',
                                  'lease', 'namespace_slots', 'prefetch', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';

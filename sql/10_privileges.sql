@@ -10,6 +10,8 @@ DECLARE
                        id_gen.id_issue_log, id_gen.id_membership, id_gen._columns, id_gen.stats, id_gen.capacity, id_gen.health',
             'INSERT (namespace, generator_type, prefix, options, expose_scope, id_type, start_value, step, max_capacity,
                      status, usage_role, audit, biz_domain, owner_team), UPDATE ON id_gen.id_namespace',
+            -- So that an attempt meets the guard, whose hint names id_gen.forget.
+            'DELETE ON id_gen.id_namespace',
             'INSERT (worker_id, datacenter_code, layout, status), UPDATE (status) ON id_gen.id_worker',
             'EXECUTE ON FUNCTION id_gen.advance, id_gen.adopt, id_gen.derive, id_gen.freeze_key, id_gen.repair, id_gen.forget,
                 id_gen.switch_worker, id_gen.explain, id_gen.purge, id_gen.reset_stats, id_gen.metrics, id_gen.sync_namespaces,
@@ -57,37 +59,39 @@ DECLARE
     statement text;
 BEGIN
     FOR statement IN
-        SELECT DISTINCT pg_catalog.format('REVOKE ALL ON %s FROM %s', object.name,
+        SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', object.name,
                                           CASE WHEN acl.grantee = 0 THEN 'PUBLIC' ELSE acl.grantee::regrole::text END)
-        FROM (SELECT tableoid, oid, relowner, 'TABLE ' || oid::regclass::text, relacl FROM pg_catalog.pg_class
+        FROM (SELECT tableoid, oid, relowner, 'TABLE ' || oid::regclass::text, relacl FROM pg_class
               UNION ALL
               SELECT tableoid, oid, proowner, 'FUNCTION ' || oid::regprocedure::text,
-                     coalesce(proacl, pg_catalog.acldefault('f', proowner))
-              FROM pg_catalog.pg_proc) object (catalog, oid, owner, name, acls)
-        JOIN pg_catalog.pg_depend d ON (d.classid, d.objid, d.deptype) = (object.catalog, object.oid, 'e')
-        JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid AND e.extname = 'id_gen'
-        CROSS JOIN pg_catalog.aclexplode(object.acls) acl
+                     coalesce(proacl, acldefault('f', proowner))
+              FROM pg_proc) object (catalog, oid, owner, name, acls)
+        JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (object.catalog, object.oid, 'e')
+        JOIN pg_extension e ON e.oid = d.refobjid AND e.extname = 'id_gen'
+        CROSS JOIN aclexplode(object.acls) acl
         WHERE acl.grantee <> object.owner
         UNION
-        SELECT pg_catalog.format('REVOKE CREATE ON SCHEMA id_gen FROM %s',
+        SELECT format('REVOKE CREATE ON SCHEMA id_gen FROM %s',
                                  CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
-        FROM pg_catalog.pg_namespace, pg_catalog.aclexplode(nspacl) WHERE nspname = 'id_gen' AND grantee <> nspowner
+        FROM pg_namespace, aclexplode(nspacl) WHERE nspname = 'id_gen' AND grantee <> nspowner
     LOOP
         EXECUTE statement;
     END LOOP;
 END
 $$;
 
+-- What applications call is open to all.
+DO $$
+BEGIN
+    EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', (
+        SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc
+        WHERE probin = 'MODULE_PATHNAME' AND proname ~ '^(id|order_no)_'));
+END
+$$;
+
 GRANT USAGE ON SCHEMA id_gen TO PUBLIC;
+-- These run with their caller's rights. Owners need the triggers to add partitions.
 GRANT EXECUTE ON FUNCTION
-    id_next_int64(text), id_next_int64(text, text), id_next_string(text), id_next_string(text, text), id_next_uuid(text),
-    id_next_batch_int64(text, bigint), id_claim(text, text, text), id_compose(text, text[]), id_consume_once(text, text),
-    id_idempotency_key(text[]), id_encode(text, bigint), id_decode(text, text), order_no_format(bigint),
-    order_no_format(bigint, date, text), order_no_format(bigint, timestamptz, text), order_no_valid(text),
-    order_no_parse(text), id_time(bigint, text), id_time(uuid), id_time(text), id_parts(bigint, text),
-    id_min_int64(timestamptz, text), id_min_uuid(timestamptz), id_to_uuid(text), id_to_ulid(uuid),
-    id_to_typeid(uuid, text), id_typeid_valid(text),
-    -- These run with their caller's rights. Owners need the triggers to add partitions.
     id_gen.register, id_gen._is_own_write, id_gen._canonical_layout, id_gen._worker_count, id_gen._derive_column,
     id_gen._refuse_key_change
     TO PUBLIC;

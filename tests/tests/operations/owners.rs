@@ -70,6 +70,30 @@ fn a_planted_overload_does_not_run_as_the_dba() {
 }
 
 #[test]
+fn operators_planted_before_the_install_never_run() {
+    let cluster = Cluster::builder().without_extension().start();
+    let mut session = cluster.session();
+    // Each is a closer match than PostgreSQL's own operator, which needs a cast.
+    for (operator, left, right) in
+        [("=", "oid", "regnamespace"), ("=", "oid", "integer"), ("=", "oid", "regclass"), (">", "float8", "numeric")]
+    {
+        session.run(&format!(
+            "CREATE FUNCTION planted({left}, {right}) RETURNS boolean LANGUAGE plpgsql AS $$BEGIN RAISE 'it ran'; END$$;
+             CREATE OPERATOR {operator} (FUNCTION = planted, LEFTARG = {left}, RIGHTARG = {right})"
+        ));
+    }
+    session.run("BEGIN; SET LOCAL search_path = public; CREATE EXTENSION id_gen").prints("SHOW search_path", "public");
+    session.run(
+        "COMMIT; SELECT id_gen.register('pay', 'SEGMENT');
+         CREATE TABLE paid (id bigint DEFAULT id_next_int64('pay')); INSERT INTO paid VALUES (70)",
+    );
+    session.prints("SELECT * FROM id_gen.repair()", "pay|70");
+    assert!(session.text("SELECT id_gen.metrics()").contains("id_gen_health_status"));
+    // It would fail if anything of the extension's depended on one.
+    session.run("DROP OPERATOR = (oid, regnamespace), = (oid, integer), = (oid, regclass), > (float8, numeric)");
+}
+
+#[test]
 fn a_marker_value_does_not_let_repair_use_up_a_namespace() {
     let cluster = Cluster::start();
     let mut session = cluster.session();
