@@ -39,8 +39,20 @@ pub fn find(name: &str) -> Option<Oid> {
 
 /// A superuser is a member of every role, even of one that does not exist.
 pub fn is_member_of(name: &str) -> bool {
+    is_superuser() || find(name).is_some_and(can_act_as)
+}
+
+#[cfg(any(feature = "pg14", feature = "pg15"))]
+fn can_act_as(role: Oid) -> bool {
     // SAFETY: no precondition.
-    is_superuser() || find(name).is_some_and(|role| unsafe { pg_sys::is_member_of_role(current(), role) })
+    unsafe { pg_sys::is_member_of_role(current(), role) }
+}
+
+/// A grant may withhold both the role's rights and SET ROLE, and then it opens nothing.
+#[cfg(not(any(feature = "pg14", feature = "pg15")))]
+fn can_act_as(role: Oid) -> bool {
+    // SAFETY: no precondition.
+    unsafe { pg_sys::has_privs_of_role(current(), role) || pg_sys::member_can_set_role(current(), role) }
 }
 
 /// Runs `body` with a table owner's rights and a safe `search_path`, as VACUUM does: whatever code

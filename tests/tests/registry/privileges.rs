@@ -52,6 +52,7 @@ fn an_ordinary_role_issues_and_an_admin_registers() {
         clerk.run(call);
     }
     assert_eq!(clerk.next("sku"), 101);
+    clerk.fails("DELETE FROM id_gen.id_namespace", "23001").says("id_gen.forget");
     assert_denied(&mut clerk, &SUPERUSER_CALLS);
     clerk.run("BEGIN; SELECT id_gen.register('own', 'SEGMENT'), id_gen.register('own.flake', 'SNOWFLAKE')");
     assert!(clerk.next("own") == 1 && clerk.next("own.flake") > 0);
@@ -62,6 +63,23 @@ fn an_ordinary_role_issues_and_an_admin_registers() {
     assert_denied(&mut clerk, &ADMIN_CALLS);
     assert_eq!(clerk.next("sku"), 102);
     superuser.run("DROP ROLE clerk");
+}
+
+#[test]
+fn a_member_that_can_neither_inherit_nor_set_the_role_is_shut_out() {
+    let (cluster, mut admin) = cluster_with_namespaces();
+    admin
+        .run("CREATE ROLE clerk LOGIN NOINHERIT; CREATE ROLE stock ROLE clerk")
+        .run(&update("sku", "usage_role = 'stock'"));
+    let mut clerk = cluster.session_as("clerk", "postgres");
+    assert_eq!(clerk.next("sku"), 1);
+    // The options of a grant came with 16.
+    if admin.one("SELECT current_setting('server_version_num')::int >= 160000") {
+        admin.run("GRANT stock TO clerk WITH SET FALSE");
+        clerk.next_fails("sku", "42501");
+        admin.run("GRANT stock TO clerk WITH INHERIT TRUE");
+        assert_eq!(clerk.next("sku"), 2);
+    }
 }
 
 #[test]
