@@ -73,6 +73,7 @@ fn what_is_no_id_is_refused_and_never_truncated() {
             session.fails(&format!("SELECT {function}('{text}')"), "22P02").says(text);
         }
     }
+    session.fails("SELECT id_time(order_no_format(307976837530021930))", "22P02").says("id_decode");
     for (call, state) in [
         ("id_time(repeat('z', 27))", "22P02"),
         ("id_time('9223372036854775808'::text)", "22P02"),

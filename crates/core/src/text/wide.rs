@@ -1,7 +1,7 @@
 //! The forms wider than a bigint: ULID, UUID, TypeID and KSUID, each read as its spec says.
 
 use super::{Cause, Text, invalid, prefix};
-use crate::error::{Result, check_input_size};
+use crate::error::{Result, SqlState, check_input_size};
 use crate::layout::Layout;
 use svix_ksuid::{Ksuid, KsuidLike};
 use ulid::{ULID_LEN, Ulid};
@@ -66,6 +66,12 @@ pub fn time_of_text(text: &str) -> Result<Option<i64>> {
             Ok(Some(Layout::default().time_of(body.parse().map_err(|_| "it is too great for a snowflake")?)))
         }
         _ => read_uuid(body).map(time_of_uuid),
+    })
+    .map_err(|mut error| {
+        if error.state == SqlState::BAD_TEXT {
+            error.hint += " For an order number or a hidden snowflake, pass what id_decode gives.";
+        }
+        error
     })
 }
 
