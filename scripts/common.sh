@@ -90,8 +90,12 @@ remove_scratch() {
     rm -rf "$scratch"
 }
 
+# psql that stops at the first error. sql_values prints bare values.
+sql() { psql --no-psqlrc --quiet --set ON_ERROR_STOP=1 "$@"; }
+sql_values() { sql --no-align --tuples-only "$@"; }
+
 # Starts a server with id_gen preloaded, in the new directory $1, which also holds its socket.
-# Further arguments are lines for postgresql.conf.
+# Further arguments are lines for postgresql.conf. The PG* variables then name this server, and nothing of the user's.
 start_server() {
     local directory=$1
     shift
@@ -101,4 +105,6 @@ start_server() {
         'port = 5432' "$@" >>"$directory/data/postgresql.conf"
     as_server_user "$ID_GEN_PG_BIN/pg_ctl" -D "$directory/data" -l "$directory/log" -s start ||
         die "the server did not start: $(cat "$directory/log")"
+    unset PGHOSTADDR PGSERVICE PGOPTIONS PGTZ PGAPPNAME
+    export PGHOST=$directory PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
 }
