@@ -20,4 +20,5 @@ pub use fleet::{GRANTED, PASSING_STATES, Traffic, coordinator_among};
 pub use issuing::GENERATORS;
 pub use process::{Signal, free_port, project_root, run, server_command, signal};
 pub use proxy::Proxy;
-pub use session::{Failure, Session, literal};
+pub use scenes::together;
+pub use session::{Failure, IS_KEEPER, Session, literal};

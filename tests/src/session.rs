@@ -4,6 +4,9 @@ use postgres::types::FromSqlOwned;
 use postgres::{Client, Config, NoTls, SimpleQueryMessage};
 use std::sync::{Arc, Mutex};
 
+/// A condition on `pg_stat_activity`.
+pub const IS_KEEPER: &str = "backend_type = 'id_gen keeper'";
+
 pub struct Session {
     pub client: Client,
     notices: Arc<Mutex<Vec<String>>>,
@@ -145,7 +148,12 @@ impl Session {
 
     /// The process of this database's keeper, if one runs.
     pub fn keeper_pid(&mut self) -> Option<i32> {
-        self.one("SELECT min(pid) FROM pg_stat_activity WHERE backend_type = 'id_gen keeper' AND datname = current_database()")
+        self.one(&format!("SELECT min(pid) FROM pg_stat_activity WHERE {IS_KEEPER} AND datname = current_database()"))
+    }
+
+    /// Returns once every keeper has left.
+    pub fn terminate_keepers(&mut self) -> &mut Self {
+        self.run(&format!("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE {IS_KEEPER}"))
     }
 
     /// The notices since the last call, each as `WARNING: text`.

@@ -76,6 +76,18 @@ fn prefetch() {
 }
 
 #[test]
+fn prefetch_is_critical_when_only_a_past_period_is_buffered() {
+    let cluster = Cluster::builder().fake_clock().start();
+    let mut session = cluster.session();
+    cluster.move_clock_to("2031-04-29 12:00");
+    session.run("SELECT id_gen.register('pay', 'SERIAL')").next("pay");
+    session.run("ALTER TABLE id_gen.id_segment ADD CONSTRAINT disk_is_full CHECK (period < 20310430)");
+    cluster.move_clock_to("2031-04-30 12:00");
+    session.run("SET id_gen.wait_timeout = '300ms'").next_fails("pay", "55P03");
+    reports(&mut session, "prefetch", "critical pay");
+}
+
+#[test]
 fn lease_and_free_workers() {
     let cluster = Cluster::builder().set("id_gen.lease_ttl", "2s").start();
     let (mut session, mut blocker) = (cluster.session(), cluster.session());
@@ -128,6 +140,26 @@ fn clock() {
 }
 
 #[test]
+fn clock_behind_the_epoch_or_the_floor() {
+    let cluster = Cluster::builder().fake_clock().start();
+    let mut session = cluster.session();
+    session.run("SELECT id_gen.register('order', 'SNOWFLAKE')");
+    cluster.move_clock_to("2023-06-01");
+    session.next_fails("order", "58000");
+    reports(session.run("SELECT id_gen.reset_stats()"), "clock", "critical order");
+
+    cluster.move_clock_to("2031-04-29 12:00");
+    session.run("SELECT id_gen.advance('order', id_min_int64(now()))");
+    cluster.move_clock_to("2031-04-29 11:00");
+    session.next_fails("order", "58000");
+    reports(session.run("SELECT id_gen.reset_stats()"), "clock", "critical order");
+
+    cluster.move_clock_to("2031-04-29 13:00");
+    session.next_with_retries("order");
+    reports(session.run("SELECT id_gen.reset_stats()"), "clock", "ok");
+}
+
+#[test]
 fn keeper() {
     let cluster =
         Cluster::builder().set("max_worker_processes", "1").set("max_logical_replication_workers", "0").start();
@@ -160,7 +192,7 @@ fn namespace_slots() {
     crowded.fails("SELECT id_next_int64(namespace) FROM id_gen.id_namespace", "53400").says("id_gen.max_namespaces");
     reports(&mut session, "namespace_slots", "critical");
 
-    session.run("DROP DATABASE crowded (FORCE)").run("SELECT id_gen.register('sku', 'SEGMENT')");
-    assert_eq!(session.next("sku"), 1);
-    reports(&mut session, "namespace_slots", "ok");
+    reports(session.run("DROP DATABASE crowded (FORCE)"), "namespace_slots", "ok");
+    assert_eq!(session.run("SELECT id_gen.register('sku', 'SEGMENT')").next("sku"), 1);
+    session.prints("SELECT issued FROM id_gen.stats", "1");
 }

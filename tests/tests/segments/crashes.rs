@@ -1,7 +1,7 @@
 //! No ID that a client saw comes again after `kill -9`.
 
 use crate::register;
-use id_gen_tests::{Clients, Cluster, assert_distinct};
+use id_gen_tests::{Clients, Cluster, IS_KEEPER, assert_distinct};
 
 fn crash_everything_under_load(synchronous_commit: &str) {
     // An idle WAL writer leaves an asynchronous commit in memory, where the crash loses it.
@@ -11,7 +11,7 @@ fn crash_everything_under_load(synchronous_commit: &str) {
     cluster.session().run("CHECKPOINT");
     let clients = Clients::start(&cluster, 4, "SELECT id_next_int64('sku') FROM generate_series(1, 10)");
 
-    for victim in ["query LIKE 'SELECT id_next%'", "backend_type = 'id_gen keeper'"] {
+    for victim in ["query LIKE 'SELECT id_next%'", IS_KEEPER] {
         clients.wait_for_more(3000);
         cluster.crash_process(&format!("SELECT min(pid) FROM pg_stat_activity WHERE {victim}"));
     }

@@ -1,7 +1,7 @@
 //! The keeper outlives what administrators do to it.
 
 use crate::{cluster_with_sku, register};
-use id_gen_tests::{Clients, Cluster, assert_ascending, eventually};
+use id_gen_tests::{Clients, Cluster, IS_KEEPER, assert_ascending, eventually};
 
 #[test]
 fn the_next_caller_replaces_a_keeper() {
@@ -18,7 +18,7 @@ fn the_next_caller_replaces_a_keeper() {
     for function in ["pg_cancel_backend", "pg_terminate_backend"].repeat(8) {
         clients.wait_for_more(500);
         eventually("a keeper runs", || session.keeper_pid().is_some());
-        session.run(&format!("SELECT {function}(pid) FROM pg_stat_activity WHERE backend_type = 'id_gen keeper'"));
+        session.run(&format!("SELECT {function}(pid) FROM pg_stat_activity WHERE {IS_KEEPER}"));
     }
     clients.wait_for_more(1000);
     clients.finish().assert_flawless(9000);
@@ -65,7 +65,7 @@ fn the_keeper_ignores_its_databases_settings() {
     for setting in settings {
         session.run(&format!("ALTER DATABASE postgres SET {setting}"));
     }
-    session.run("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE backend_type = 'id_gen keeper'");
+    session.terminate_keepers();
 
     assert_eq!(session.next_many("sku", 500), (1..=500).collect::<Vec<_>>());
     let keeper = session.keeper_pid().unwrap();

@@ -1,7 +1,8 @@
 //! What snowflakes look like while nothing goes wrong.
 
 use crate::{next_on_time, server_clock_ms, unix_ms_of, with_flake};
-use id_gen_tests::{Clients, Cluster, assert_ascending};
+use id_gen_tests::{Clients, Cluster, Signal, assert_ascending, signal};
+use std::time::Duration;
 
 #[test]
 fn snowflakes_ascend_and_bear_the_time() {
@@ -25,6 +26,24 @@ fn snowflakes_ascend_and_bear_the_time() {
     session.run(&format!("UPDATE id_gen.id_namespace SET max_capacity = {last} WHERE namespace = 'flake'"));
     session.next_fails("flake", "2200H");
     assert!(session.next("tagged") > last);
+}
+
+#[test]
+fn a_batch_uses_the_ticks_that_it_was_paused_for() {
+    let (cluster, mut session) = with_flake(Cluster::builder().set("id_gen.lease_ttl", "10min"));
+    session.next("flake");
+    let pid = session.pid();
+    let batch = std::thread::spawn(move || {
+        session.text(
+            "SELECT count(*), count(DISTINCT id >> 22) = (max(id) >> 22) - (min(id) >> 22) + 1
+             FROM unnest(id_next_batch_int64('flake', 2000000)) id",
+        )
+    });
+    cluster.session().poll("SELECT sequence_overflows > 1 FROM id_gen.stats");
+    assert!(signal(pid, Signal::SIGSTOP));
+    std::thread::sleep(Duration::from_millis(100));
+    assert!(signal(pid, Signal::SIGCONT));
+    assert_eq!(batch.join().unwrap(), "2000000|t");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Named and custom layouts, and the datacenter bits.
 
-use crate::{registration, run_clock_from, server_clock_ms, with_flake};
+use crate::{registration, server_clock_ms, with_flake};
 use id_gen_tests::{Cluster, assert_ascending, eventually};
 
 #[test]
@@ -71,7 +71,7 @@ fn time_bits_end_without_a_wrap() {
     }
 
     let mut issued = layouts.map(|(namespace, ..)| session.next_many(namespace, 2));
-    run_clock_from(&cluster, end_ms - 2000);
+    cluster.move_clock_to_ms(end_ms - 2000);
     eventually("both layouts have ended", || {
         let results = layouts.map(|(namespace, ..)| session.try_next(namespace));
         for (ids, result) in issued.iter_mut().zip(&results) {

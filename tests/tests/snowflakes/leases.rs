@@ -153,8 +153,7 @@ fn a_new_keeper_resumes_the_lease_in_order() {
     for _ in 0..5 {
         clients.wait_for_more(2000);
         eventually("a keeper runs", || session.keeper_pid().is_some());
-        session
-            .run("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE backend_type = 'id_gen keeper'");
+        session.terminate_keepers();
     }
     clients.wait_for_more(2000);
     clients.finish().assert_flawless(12_000);

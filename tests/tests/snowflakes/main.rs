@@ -9,7 +9,6 @@ mod reading;
 mod restarts;
 
 use id_gen_tests::{Builder, Cluster, Session};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 const POLICIES: [&str; 3] = ["wait", "switch_worker", "monotonic"];
 
@@ -40,11 +39,6 @@ fn worker_of(id: i64) -> i64 {
 
 fn server_clock_ms(session: &mut Session) -> i64 {
     session.one("SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint")
-}
-
-fn run_clock_from(cluster: &Cluster, unix_ms: i64) {
-    let true_ms = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64;
-    cluster.set_clock(&format!("{:+}", (unix_ms - true_ms) as f64 / 1000.0));
 }
 
 /// Issues an ID, and asserts that it bears the time of the server's clock.

@@ -1,7 +1,7 @@
 //! The server stops, and may come back with its clock behind.
 
-use crate::{next_on_time, refused_as_behind_ms, run_clock_from, unix_ms_of, with_clock_policy, with_flake, worker_of};
-use id_gen_tests::{Clients, Cluster, Session, assert_distinct, lasting};
+use crate::{next_on_time, refused_as_behind_ms, unix_ms_of, with_clock_policy, with_flake, worker_of};
+use id_gen_tests::{Clients, Cluster, IS_KEEPER, Session, assert_distinct, lasting};
 
 /// Holds the clock at an instant, so that no delay of the machine lets it catch up.
 fn stop_clock_at(cluster: &Cluster, session: &mut Session, unix_ms: i64) {
@@ -19,26 +19,26 @@ fn crash_and_fall_behind(policy: &str) {
         let last = *ids.last().unwrap();
         let behind = unix_ms_of(last) - behind_ms;
         cluster.kill();
-        run_clock_from(&cluster, behind);
+        cluster.move_clock_to_ms(behind);
         cluster.start_again();
         session = cluster.session();
 
         if policy == "wait" {
             stop_clock_at(&cluster, &mut session, behind);
             assert!((1..=behind_ms).contains(&refused_as_behind_ms(&mut session)));
-            run_clock_from(&cluster, unix_ms_of(last) - 1000);
+            cluster.move_clock_to_ms(unix_ms_of(last) - 1000);
             ids.push(session.next_with_retries("flake"));
         } else {
-            run_clock_from(&cluster, behind);
+            cluster.move_clock_to_ms(behind);
             ids.push(lasting(0..3000, || session.next("flake")));
-            run_clock_from(&cluster, unix_ms_of(last) - 100);
+            cluster.move_clock_to_ms(unix_ms_of(last) - 100);
         }
         // Issues through the times that were used before the crash.
         while unix_ms_of(*ids.last().unwrap()) <= unix_ms_of(last) {
             ids.extend(session.next_batch("flake", 10_000));
         }
         // Lets a monotonic counter's lead over the clock end, and the authority hear of it.
-        run_clock_from(&cluster, unix_ms_of(*ids.last().unwrap()) + 60_000);
+        cluster.move_clock_to_ms(unix_ms_of(*ids.last().unwrap()) + 60_000);
     }
     assert_distinct(&ids, 200_002);
 }
@@ -90,7 +90,7 @@ fn a_crash_costs_no_wait_and_repeats_no_id() {
 
     let clients = Clients::start(&cluster, 3, "SELECT id_next_int64('flake') FROM generate_series(1, 10)");
     clients.wait_for_more(3000);
-    cluster.crash_process("SELECT pid FROM pg_stat_activity WHERE backend_type = 'id_gen keeper'");
+    cluster.crash_process(&format!("SELECT pid FROM pg_stat_activity WHERE {IS_KEEPER}"));
     clients.wait_for_more(3000);
     assert_distinct(&clients.finish().ids, 6000);
 }

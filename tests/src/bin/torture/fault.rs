@@ -3,13 +3,11 @@
 use crate::client::APPLICATION;
 use crate::fleet::{FAKE_CLOCKS, Fleet, NAMES};
 use crate::ledger::{Calls, Ledger};
-use id_gen_tests::{Cluster, GRANTED, Proxy, Signal, eventually, signal};
+use id_gen_tests::{Cluster, GRANTED, IS_KEEPER, Proxy, Signal, eventually, signal};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use std::thread::sleep;
 use std::time::Duration;
-
-const KEEPER: &str = "backend_type = 'id_gen keeper'";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
@@ -58,7 +56,7 @@ impl Fault {
                 "kill -9 of a backend".into()
             }
             Self::KillKeeper => {
-                server.crash_process(&format!("SELECT {}", pid(server, KEEPER)));
+                server.crash_process(&format!("SELECT {}", pid(server, IS_KEEPER)));
                 "kill -9 of the keeper".into()
             }
             Self::KillServer => {
@@ -72,7 +70,7 @@ impl Fault {
                 "kill -9 of the server, and again after its first grant".into()
             }
             Self::PauseKeeper => {
-                let keeper = pid(server, KEEPER);
+                let keeper = pid(server, IS_KEEPER);
                 signal(keeper, Signal::SIGSTOP);
                 sleep(length);
                 signal(keeper, Signal::SIGCONT);
