@@ -2,6 +2,7 @@
 
 mod chart;
 mod coordinator;
+mod crowd;
 mod measure;
 mod per_row;
 mod per_statement;
@@ -15,50 +16,59 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
-const SUITES: [(&str, Suite); 8] = [
-    ("rows", per_row::generators),
-    ("batches", per_row::batches),
-    ("tables", per_row::tables),
-    ("statements", per_statement::calls),
-    ("claims", per_statement::claims),
-    ("memory", resources::memory),
-    ("metrics", resources::metrics),
-    ("coordinator", coordinator::member_and_claims),
+/// Each with its usual number of clients.
+const SUITES: [(&str, u64, Suite); 10] = [
+    ("rows", 1, per_row::generators),
+    ("batches", 1, per_row::batches),
+    ("inserts", 1, per_row::inserts),
+    ("namespaces", 1, per_row::namespaces),
+    ("statements", 8, per_statement::calls),
+    ("claims", 8, per_statement::claims),
+    ("memory", 1, resources::memory),
+    ("metrics", 1, resources::metrics),
+    ("member", 1, coordinator::distant_member),
+    ("grants", 8, coordinator::grants),
 ];
 
+/// One run of a suite.
 pub struct Plan {
-    /// Multiplies every size.
+    /// Multiplies every size, and every duration of a load.
     pub scale: u64,
     pub rounds: usize,
-    pub clients: Vec<u64>,
+    pub clients: u64,
+}
+
+struct Options {
+    scale: u64,
+    rounds: usize,
+    clients: Option<Vec<u64>>,
     chart: String,
     suites: Vec<String>,
 }
 
-fn read_plan() -> Option<Plan> {
+fn read_options() -> Option<Options> {
     let chart = id_gen_tests::project_root().join("target/bench.svg").display().to_string();
-    let mut plan = Plan { scale: 1, rounds: 7, clients: vec![8], chart, suites: Vec::new() };
+    let mut options = Options { scale: 1, rounds: 7, clients: None, chart, suites: Vec::new() };
+    let positive = |text: &str| text.parse::<u64>().ok().filter(|number| *number > 0);
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
-            "--scale" => plan.scale = arguments.next()?.parse().ok().filter(|scale| *scale > 0)?,
-            "--rounds" => plan.rounds = arguments.next()?.parse().ok().filter(|rounds| *rounds > 0)?,
-            "--clients" => {
-                plan.clients = arguments.next()?.split(',').map(|count| count.parse().ok()).collect::<Option<_>>()?
-            }
-            "--chart" => plan.chart = arguments.next()?,
-            suite if SUITES.iter().any(|(name, _)| *name == suite) => plan.suites.push(argument),
+            "--scale" => options.scale = positive(&arguments.next()?)?,
+            "--rounds" => options.rounds = positive(&arguments.next()?)? as usize,
+            "--clients" => options.clients = Some(arguments.next()?.split(',').map(positive).collect::<Option<_>>()?),
+            "--chart" => options.chart = arguments.next()?,
+            suite if SUITES.iter().any(|(name, ..)| *name == suite) => options.suites.push(argument),
             _ => return None,
         }
     }
-    Some(plan)
+    Some(options)
 }
 
 /// A server with default settings, and a namespace of each kind that is measured.
-fn start_server(plan: &Plan) -> Cluster {
+fn start_server(scale: u64) -> Cluster {
     let mut builder = Cluster::builder();
-    if plan.scale > 1 {
-        builder = builder.set("id_gen.max_namespaces", &(4096 * plan.scale).to_string());
+    if scale > 1 {
+        builder = builder.set("id_gen.max_namespaces", &(4096 * scale).to_string());
     }
     let cluster = builder.start();
     cluster.session().run(
@@ -76,18 +86,21 @@ fn start_server(plan: &Plan) -> Cluster {
 }
 
 fn main() {
-    let Some(plan) = read_plan() else {
-        eprintln!("usage: {USAGE}\nsuites: {}", SUITES.map(|(name, _)| name).join(" "));
+    let Some(Options { scale, rounds, clients, chart, suites }) = read_options() else {
+        eprintln!("usage: {USAGE}\nsuites: {}", SUITES.map(|(name, ..)| name).join(" "));
         std::process::exit(2);
     };
-    let mut report = Report::start(&start_server(&plan).session().text("SHOW server_version"), plan.scale);
-    for (name, suite) in SUITES {
-        if plan.suites.is_empty() || plan.suites.iter().any(|wanted| wanted == name) {
-            suite(&plan, &start_server(&plan), &mut report);
+    let mut report = Report::start(&start_server(scale).session().text("SHOW server_version"), scale);
+    for (name, usual_clients, suite) in SUITES {
+        if suites.is_empty() || suites.iter().any(|wanted| wanted == name) {
+            for clients in clients.clone().unwrap_or(vec![usual_clients]) {
+                report.clients = clients;
+                suite(&Plan { scale, rounds, clients }, &start_server(scale), &mut report);
+            }
         }
     }
     if !report.bars.is_empty() {
-        std::fs::write(&plan.chart, chart::draw(&report.title, &report.bars)).unwrap();
-        eprintln!("The chart is in {}", plan.chart);
+        std::fs::write(&chart, chart::draw(&report.title, &report.bars)).unwrap();
+        eprintln!("The chart is in {chart}");
     }
 }

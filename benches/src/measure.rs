@@ -1,8 +1,5 @@
 //! Timing rivals in turns, so that a noisy machine slows them alike.
 
-use id_gen_tests::Session;
-use std::time::Instant;
-
 /// Each rival's results: one warm-up that is dropped, then `rounds` turns.
 pub fn in_turns<Rival, T>(rounds: usize, rivals: &[Rival], mut measure: impl FnMut(&Rival) -> T) -> Vec<Vec<T>> {
     rivals.iter().for_each(|rival| drop(measure(rival)));
@@ -24,15 +21,4 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 pub fn percentile(values: &mut [f64], share: f64) -> f64 {
     let rank = ((values.len() - 1) as f64 * share).round() as usize;
     *values.select_nth_unstable_by(rank, f64::total_cmp).1
-}
-
-/// Runs a query that selects how many IDs it got, and returns the nanoseconds for each.
-pub fn ns_each(session: &mut Session, sql: &str, expected: u64) -> f64 {
-    let started = Instant::now();
-    assert_eq!(session.text(sql), expected.to_string(), "{sql}");
-    started.elapsed().as_nanos() as f64 / expected as f64
-}
-
-pub fn per_row(call: &str, rows: u64) -> String {
-    format!("SELECT count({call}) FROM (SELECT generate_series(1, {rows})) g")
 }

@@ -1,7 +1,8 @@
 //! Many IDs in one statement.
 
 use crate::Plan;
-use crate::measure::{medians, ns_each, per_row};
+use crate::crowd::{Crowd, per_row};
+use crate::measure::medians;
 use crate::report::Target::{self, AtLeast};
 use crate::report::{Report, cost};
 use id_gen_tests::Cluster;
@@ -36,14 +37,14 @@ const CASES: [Case; 7] = [
 ];
 
 pub fn generators(plan: &Plan, cluster: &Cluster, report: &mut Report) {
-    let (mut session, rows) = (cluster.session(), 1_000_000 * plan.scale);
-    let has_uuidv7: bool = session.one("SELECT to_regprocedure('uuidv7()') IS NOT NULL");
+    let (mut crowd, rows) = (Crowd::of(cluster, plan.clients), 1_000_000 * plan.scale);
+    let has_uuidv7: bool = cluster.session().one("SELECT to_regprocedure('uuidv7()') IS NOT NULL");
     let peers: Vec<_> = PEERS.into_iter().filter(|(call, _)| has_uuidv7 || *call != UUIDV7).collect();
     let calls: Vec<&str> = peers.iter().map(|(call, _)| *call).chain(CASES.map(|(_, call, _)| call)).collect();
     let costs = medians(plan.rounds, &calls, |call| {
         // PostgreSQL's UUIDs cost so much more that a tenth of the rows takes as long.
         let rows = if [RANDOM_UUID, UUIDV7].contains(call) { rows / 10 } else { rows };
-        ns_each(&mut session, &per_row(call, rows), rows)
+        crowd.ns_per_row(call, rows)
     });
     let ns = |call: &str| costs[calls.iter().position(|measured| *measured == call).unwrap()];
 
@@ -62,56 +63,60 @@ pub fn generators(plan: &Plan, cluster: &Cluster, report: &mut Report) {
             _ => {}
         }
     }
-    let ours = CASES.map(|(label, call, _)| (label.to_owned(), ns(call), true));
-    report.bars = peers.iter().map(|(call, label)| (label.to_string(), ns(call), false)).chain(ours).collect();
+    if plan.clients == 1 {
+        let ours = CASES.map(|(label, call, _)| (label.to_owned(), ns(call), true));
+        report.bars = peers.iter().map(|(call, label)| (label.to_string(), ns(call), false)).chain(ours).collect();
+    }
 }
 
 pub fn batches(plan: &Plan, cluster: &Cluster, report: &mut Report) {
-    let (mut session, size) = (cluster.session(), (1_000_000 * plan.scale).min(10_000_000));
-    let rivals = [
-        per_row(NEXTVAL, size),
-        format!("SELECT cardinality(id_next_batch_int64('bench.segment', {size}))"),
+    let (mut crowd, size) = (Crowd::of(cluster, plan.clients), (1_000_000 * plan.scale).min(10_000_000));
+    let rivals: [fn(u64) -> String; 3] = [
+        |size| per_row(NEXTVAL, size),
+        |size| format!("SELECT cardinality(id_next_batch_int64('bench.segment', {size}))"),
         // It selects nothing, and so fails the count, if the last ID is dated ahead of the clock.
-        format!(
+        |size| {
+            format!(
             "SELECT cardinality(ids) FROM (SELECT id_next_batch_int64('bench.snowflake', {size}) ids OFFSET 0) batch
              WHERE id_time(ids[{size}]) <= clock_timestamp()"
-        ),
+        )
+        },
     ];
-    let costs = medians(plan.rounds, &rivals, |sql| ns_each(&mut session, sql, size));
+    let costs = medians(plan.rounds, &rivals, |query| crowd.ns_each(size, query));
     report.compare(&format!("SEGMENT, a batch of {size}"), cost(costs[1], "ns"), "nextval", costs[0], AtLeast(50.0));
     report.compare(&format!("SNOWFLAKE, a batch of {size}"), cost(costs[2], "ns"), CEILING.0, CEILING.1, AtLeast(0.9));
 }
 
-pub fn tables(plan: &Plan, cluster: &Cluster, report: &mut Report) {
-    let (mut session, rows, namespaces) = (cluster.session(), 500_000 * plan.scale, 1000 * plan.scale);
+pub fn inserts(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let (mut session, mut crowd) = (cluster.session(), Crowd::of(cluster, plan.clients));
     session.run(
         "CREATE TABLE ours (id bigint PRIMARY KEY DEFAULT id_next_int64('bench.segment'), n integer);
          CREATE TABLE theirs (id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY, n integer)",
     );
     let costs = medians(plan.rounds, &["ours", "theirs"], |table| {
         session.run("TRUNCATE ours, theirs").run("CHECKPOINT");
-        ns_each(
-            &mut session,
-            &format!("INSERT INTO {table} (n) SELECT generate_series(1, {rows}); SELECT {rows}"),
-            rows,
-        )
+        let insert = |rows| format!("INSERT INTO {table} (n) SELECT generate_series(1, {rows}); SELECT {rows}");
+        crowd.ns_each(500_000 * plan.scale, insert)
     });
     report.compare("bulk INSERT with the DEFAULT", cost(costs[0], "ns"), "an identity column", costs[1], AtLeast(1.0));
+}
 
-    let rows = 2 * rows;
+pub fn namespaces(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let (mut session, mut crowd) = (cluster.session(), Crowd::of(cluster, plan.clients));
+    let (count, rows) = (1000 * plan.scale, 1_000_000 * plan.scale);
     session.run(&format!(
-        "SELECT id_gen.register('tenant_' || n || '.order', 'SEGMENT') FROM generate_series(1, {namespaces}) n;
-         CREATE TABLE names AS SELECT 'tenant_' || 1 + n % {namespaces} || '.order' AS name FROM generate_series(1, {rows}) n"
+        "SELECT id_gen.register('tenant_' || n || '.order', 'SEGMENT') FROM generate_series(0, {count} - 1) n"
     ));
-    session.run("VACUUM names");
-    let costs = medians(plan.rounds, &["id_next_int64(name)", NEXTVAL], |call| {
-        ns_each(&mut session, &format!("SELECT count({call}) FROM names"), rows)
-    });
-    report.compare(
-        &format!("{namespaces} namespaces, name varying per row"),
-        cost(costs[0], "ns"),
-        "nextval",
-        costs[1],
-        AtLeast(1.0),
-    );
+    for (order, number) in [("in rotation", "n"), ("at random", "abs(hashint4(n)::bigint)")] {
+        session.run(&format!(
+            "CREATE TABLE names AS SELECT 'tenant_' || {number} % {count} || '.order' AS name FROM generate_series(1, {}) n",
+            rows / plan.clients
+        ));
+        session.run("VACUUM names");
+        let costs = medians(plan.rounds, &["id_next_int64(name)", NEXTVAL], |call| {
+            crowd.ns_each(rows, |_| format!("SELECT count({call}) FROM names"))
+        });
+        report.compare(&format!("{count} namespaces {order}"), cost(costs[0], "ns"), "nextval", costs[1], AtLeast(1.0));
+        session.run("DROP TABLE names");
+    }
 }

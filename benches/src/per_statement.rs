@@ -7,8 +7,6 @@ use crate::report::{Report, amount, cost};
 use id_gen_tests::{Cluster, run};
 use std::fs;
 
-const SECONDS: u64 = 1;
-
 pub struct Load {
     pub per_second: f64,
     latencies_us: Vec<f64>,
@@ -51,24 +49,22 @@ pub fn calls(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         "SELECT id_next_int64('bench.segment')",
         "SELECT id_next_int64('bench.snowflake')",
     ];
-    for &clients in &plan.clients {
-        let loads = in_turns(plan.rounds, &scripts, |script| pgbench(cluster, script, clients, SECONDS));
-        let [nothing, nextval, segment, snowflake] = &loads[..] else { unreachable!() };
-        for (kind, ours) in [("SEGMENT", segment), ("SNOWFLAKE", snowflake)] {
-            let work = format!("{kind}, a call a statement, {clients} clients");
-            report.compare(&work, amount(rate(ours), "/s"), "SELECT 1", rate(nothing), AtLeast(0.9));
-            if kind == "SEGMENT" {
-                report.compare(&work, amount(rate(ours), "/s"), "nextval", rate(nextval), AtLeast(1.0));
-            }
-            for (name, share) in [("P99", 0.99), ("P99.9", 0.999)] {
-                report.compare(
-                    &format!("… its {name}"),
-                    cost(tail_us(ours, share), "µs"),
-                    "SELECT 1",
-                    tail_us(nothing, share),
-                    Target::None,
-                );
-            }
+    let loads = in_turns(plan.rounds, &scripts, |script| pgbench(cluster, script, plan.clients, plan.scale));
+    let [nothing, nextval, segment, snowflake] = &loads[..] else { unreachable!() };
+    for (kind, ours) in [("SEGMENT", segment), ("SNOWFLAKE", snowflake)] {
+        let work = format!("{kind}, a call a statement");
+        report.compare(&work, amount(rate(ours), "/s"), "SELECT 1", rate(nothing), AtLeast(0.9));
+        if kind == "SEGMENT" {
+            report.compare(&work, amount(rate(ours), "/s"), "nextval", rate(nextval), AtLeast(1.0));
+        }
+        for (name, share) in [("P99", 0.99), ("P99.9", 0.999)] {
+            report.compare(
+                &format!("… its {name}"),
+                cost(tail_us(ours, share), "µs"),
+                "SELECT 1",
+                tail_us(nothing, share),
+                Target::None,
+            );
         }
     }
 }
@@ -86,16 +82,14 @@ pub fn claims(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     // Without the flush, which both wait for alike, only the work is left to compare.
     for (commit, note, target) in [("on", "", Some(0.7)), ("off", ", no flush", None)] {
         cluster.configure("synchronous_commit", commit);
-        for &clients in &plan.clients {
-            let loads = in_turns(plan.rounds, &scripts, |script| pgbench(cluster, script, clients, SECONDS));
-            let (work, peer) = (format!("id_claim, {clients} clients{note}"), "INSERT … ON CONFLICT");
-            report.compare(
-                &work,
-                amount(rate(&loads[0]), "/s"),
-                peer,
-                rate(&loads[1]),
-                target.map_or(Target::None, AtLeast),
-            );
-        }
+        let loads = in_turns(plan.rounds, &scripts, |script| pgbench(cluster, script, plan.clients, plan.scale));
+        let (work, peer) = (format!("id_claim{note}"), "INSERT … ON CONFLICT");
+        report.compare(
+            &work,
+            amount(rate(&loads[0]), "/s"),
+            peer,
+            rate(&loads[1]),
+            target.map_or(Target::None, AtLeast),
+        );
     }
 }

@@ -2,6 +2,8 @@
 
 pub struct Report {
     pub title: String,
+    /// Of the suite that is running.
+    pub clients: u64,
     /// What the chart shows: a label, nanoseconds a row, and whether it is id_gen's.
     pub bars: Vec<(String, f64, bool)>,
 }
@@ -39,9 +41,9 @@ impl Report {
         let cores = std::thread::available_parallelism().unwrap();
         let title = format!("PostgreSQL {}, {cores} cores", server_version.split(' ').next().unwrap());
         println!(
-            "{title}, scale {scale}\n\n| Work | id_gen | Peer | Its figure | Ratio | Target |\n|---|---|---|---|---|---|"
+            "{title}, scale {scale}\n\n| Work | Clients | id_gen | Peer | Its figure | Ratio | Target |\n|---|---|---|---|---|---|---|"
         );
-        Self { title, bars: Vec::new() }
+        Self { title, clients: 1, bars: Vec::new() }
     }
 
     /// For costs, the ratio is that of the rates; for amounts, ours over the peer's.
@@ -53,6 +55,7 @@ impl Report {
             Target::AtMost(most) => format!("≤ {most}{}", verdict(ratio <= most)),
             Target::None => String::new(),
         };
-        println!("| {work} | {ours} | {peer} | {} | {ratio:.2} | {target} |", Figure { value: theirs, ..ours });
+        let theirs = Figure { value: theirs, ..ours };
+        println!("| {work} | {} | {ours} | {peer} | {theirs} | {ratio:.2} | {target} |", self.clients);
     }
 }

@@ -1,11 +1,12 @@
 //! Memory, and the cost of monitoring.
 
 use crate::Plan;
-use crate::measure::{medians, ns_each, per_row};
+use crate::crowd::Crowd;
+use crate::measure::medians;
 use crate::report::Target::AtMost;
 use crate::report::{Report, amount};
 use id_gen_tests::Cluster;
-use std::time::Instant;
+use std::cell::RefCell;
 
 /// What a process has allocated for itself and touched.
 fn private_kib(pid: i32) -> f64 {
@@ -14,9 +15,9 @@ fn private_kib(pid: i32) -> f64 {
 }
 
 pub fn memory(plan: &Plan, cluster: &Cluster, report: &mut Report) {
-    let mut session = cluster.session();
     // Or the longer query would load LLVM's optimizer, whose memory is none of id_gen's.
-    session.run("SET jit = off");
+    cluster.configure("jit", "off");
+    let (mut session, mut crowd) = (cluster.session(), Crowd::of(cluster, plan.clients));
     let shared_bytes: i64 = session.one("SELECT allocated_size FROM pg_shmem_allocations WHERE name = 'id_gen'");
     let limit_mib = 8.0 * plan.scale as f64;
     report.compare(
@@ -34,8 +35,8 @@ pub fn memory(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         rows / 100 * 111
     ));
     let mut issue_and_weigh = |rows| {
-        ns_each(&mut session, &per_row("id_next_string('bench.segment')", rows), rows);
-        [session.pid(), session.keeper_pid().unwrap()].map(private_kib)
+        crowd.ns_per_row("id_next_string('bench.segment')", rows);
+        [crowd.0[0].pid(), session.keeper_pid().unwrap()].map(private_kib)
     };
     let (before, after) = (issue_and_weigh(rows / 10), issue_and_weigh(rows));
     for (at, process) in ["backend", "keeper"].into_iter().enumerate() {
@@ -52,18 +53,18 @@ pub fn memory(plan: &Plan, cluster: &Cluster, report: &mut Report) {
 pub fn metrics(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let counts = [400 * plan.scale, 4000 * plan.scale];
     // Each on a server of its own, as together they would not fit the default id_gen.max_namespaces.
-    let second = crate::start_server(plan);
+    let second = crate::start_server(plan.scale);
     let rivals = [(cluster, counts[0]), (&second, counts[1])].map(|(cluster, count)| {
         let mut session = cluster.session();
         session.run(&format!("SELECT id_gen.register('many.n' || n, 'SEGMENT') FROM generate_series(1, {count}) n"));
         session.run(&format!("SELECT id_next_int64('many.n' || n) FROM generate_series(1, {count}) n"));
-        (std::cell::RefCell::new(session), count)
+        (RefCell::new(Crowd::of(cluster, plan.clients)), count)
     });
-    let us_each = medians(plan.rounds, &rivals, |(session, count)| {
-        let started = Instant::now();
-        let length: i32 = session.borrow_mut().one("SELECT length(id_gen.metrics())");
-        assert!(length as u64 > 1000 * count);
-        started.elapsed().as_micros() as f64 / *count as f64
+    let us_each = medians(plan.rounds, &rivals, |(crowd, count)| {
+        let ns = crowd.borrow_mut().ns_for(|session| {
+            assert!(session.one::<i32>("SELECT length(id_gen.metrics())") as u64 > 1000 * count);
+        });
+        ns / 1000.0 / (count * plan.clients) as f64
     });
     let (work, peer) = (format!("metrics(), for each of {} namespaces", counts[1]), format!("of {}", counts[0]));
     report.compare(&work, amount(us_each[1], "µs"), &peer, us_each[0], AtMost(1.25));
