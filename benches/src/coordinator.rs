@@ -2,8 +2,8 @@
 
 use crate::Plan;
 use crate::crowd::Crowd;
-use crate::measure::medians;
-use crate::per_statement::pgbench;
+use crate::measure::{in_turns, medians};
+use crate::pgbench;
 use crate::report::Target::{self, AtLeast};
 use crate::report::{Report, amount, cost};
 use id_gen_tests::{Cluster, Proxy, coordinator_among, run};
@@ -11,6 +11,8 @@ use serde_json::json;
 use std::cell::RefCell;
 use std::process::Command;
 use std::time::Duration;
+
+const TURNS_A_ROUND: usize = 20;
 
 pub fn distant_member(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     let proxy = Proxy::to(coordinator.port());
@@ -28,7 +30,15 @@ pub fn distant_member(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     }
     for (kind, rows) in [("segment", 20_000_000 * plan.scale), ("snowflake", 3_000_000 * plan.scale)] {
         let call = format!("id_next_int64('bench.{kind}')");
-        let costs = medians(plan.rounds, &crowds, |crowd| crowd.borrow_mut().ns_per_row(&call, rows));
+        let ns_per_row = |crowd: &RefCell<Crowd>, rows| crowd.borrow_mut().ns_per_row(&call, rows);
+        for crowd in &crowds {
+            // Until its segments have grown.
+            ns_per_row(crowd, rows);
+        }
+        // The mean, so that every wait for the coordinator counts.
+        let turns =
+            in_turns(plan.rounds * TURNS_A_ROUND, &crowds, |crowd| ns_per_row(crowd, rows / TURNS_A_ROUND as u64));
+        let costs: Vec<f64> = turns.iter().map(|costs| costs.iter().sum::<f64>() / costs.len() as f64).collect();
         let work = format!("{} on a member 20 ms away", kind.to_uppercase());
         report.compare(&work, cost(costs[0], "ns"), "a standalone server", costs[1], AtLeast(0.9));
     }
@@ -50,7 +60,7 @@ pub fn grants(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
         "SELECT (m.max_id + s.max_id) / 1000 FROM mark m, id_gen.id_segment s WHERE namespace = 'bench.segment'";
     let rates = medians(plan.rounds, &scripts, |script| {
         let before: i64 = session.one(granted);
-        pgbench(coordinator, script, plan.clients, plan.scale);
+        run(&mut pgbench::command(coordinator, script, plan.clients, plan.scale));
         (session.one::<i64>(granted) - before) as f64 / plan.scale as f64
     });
     report.compare("grants from one namespace", amount(rates[0], "/s"), "UPDATE of one row", rates[1], Target::None);

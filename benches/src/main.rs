@@ -6,6 +6,7 @@ mod crowd;
 mod measure;
 mod per_row;
 mod per_statement;
+mod pgbench;
 mod report;
 mod resources;
 

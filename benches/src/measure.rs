@@ -14,7 +14,7 @@ pub fn medians<Rival>(rounds: usize, rivals: &[Rival], measure: impl FnMut(&Riva
     in_turns(rounds, rivals, measure).into_iter().map(median).collect()
 }
 
-pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     percentile(&mut values.into_iter().collect::<Vec<_>>(), 0.5)
 }
 
