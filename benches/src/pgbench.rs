@@ -2,6 +2,7 @@
 
 use crate::Plan;
 use id_gen_tests::{Cluster, Signal, signal};
+use rand::seq::SliceRandom;
 use std::fs;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -30,13 +31,20 @@ pub fn command(cluster: &Cluster, script: &str, clients: u64, seconds: u64) -> C
 /// Runs each script for a second a round, in short turns. A rival is paused with its connections open.
 pub fn in_turns(plan: &Plan, cluster: &Cluster, scripts: &[impl AsRef<str>]) -> Vec<Load> {
     let mut loads: Vec<Load> = scripts.iter().map(|_| Load::default()).collect();
-    // New processes and another order in each round, as a lucky place on the cores or in the order lasts.
-    for round in 0..plan.rounds {
+    let connections = plan.clients * scripts.len() as u64;
+    if connections > 90 {
+        // Twice over, as the last round's may linger.
+        cluster.append_settings(&[format!("max_connections = {}", 2 * connections)]);
+        cluster.restart();
+    }
+    // New processes in each round, as a lucky place on the cores lasts.
+    for _ in 0..plan.rounds {
         let mut rivals: Vec<Rival> =
             scripts.iter().map(|script| Rival::warmed_up(cluster, script.as_ref(), plan.clients)).collect();
         let mut order: Vec<usize> = (0..rivals.len()).collect();
-        order.swap(0, round % rivals.len());
         for _ in 0..plan.scale * u64::from(TURNS_A_SECOND) {
+            // Or one would always follow a rival that leaves the server work to do.
+            order.shuffle(&mut rand::rng());
             order.iter().for_each(|at| rivals[*at].take_turn());
         }
         for (load, rival) in loads.iter_mut().zip(rivals) {
