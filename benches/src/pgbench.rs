@@ -7,6 +7,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 /// A shared machine's speed changes from second to second, so rivals must change places faster.
@@ -20,7 +21,9 @@ pub struct Load {
 }
 
 pub fn command(cluster: &Cluster, script: &str, clients: u64, seconds: u64) -> Command {
-    let file = cluster.directory().join("script.sql");
+    // A file for each, as a rival may be paused before it has read its own.
+    static SCRIPTS: AtomicU32 = AtomicU32::new(0);
+    let file = cluster.directory().join(format!("script{}.sql", SCRIPTS.fetch_add(1, Relaxed)));
     fs::write(&file, script).unwrap();
     let mut command = cluster.tool("pgbench");
     command.env("PGHOST", cluster.directory()).args(["-n", "-M", "prepared", "-f"]).arg(file);
