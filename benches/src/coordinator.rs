@@ -8,7 +8,6 @@ use crate::report::Target::{self, AtLeast};
 use crate::report::{Report, amount, cost};
 use id_gen_tests::{Cluster, Proxy, coordinator_among, run};
 use serde_json::json;
-use std::cell::RefCell;
 use std::process::Command;
 use std::time::Duration;
 
@@ -21,23 +20,23 @@ pub fn distant_member(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     member.session().run("SELECT id_gen.sync_namespaces()");
     let standalone = crate::start_server(plan.scale);
 
-    let crowds = [&member, &standalone].map(|cluster| RefCell::new(Crowd::of(cluster, plan.clients)));
-    for crowd in &crowds {
+    let mut crowds = [&member, &standalone].map(|cluster| Crowd::of(cluster, plan.clients));
+    for crowd in &mut crowds {
         // A lone client's two backends take one core, since two cores of a shared machine seldom run at one speed.
-        if let [session] = &mut crowd.borrow_mut().0[..] {
+        if let [session] = &mut crowd.0[..] {
             run(Command::new("taskset").args(["-pc", "0", &session.pid().to_string()]));
         }
     }
     for (kind, rows) in [("segment", 20_000_000 * plan.scale), ("snowflake", 3_000_000 * plan.scale)] {
         let call = format!("id_next_int64('bench.{kind}')");
-        let ns_per_row = |crowd: &RefCell<Crowd>, rows| crowd.borrow_mut().ns_per_row(&call, rows);
-        for crowd in &crowds {
+        for crowd in &mut crowds {
             // Until its segments have grown.
-            ns_per_row(crowd, rows);
+            crowd.ns_per_row(&call, rows);
         }
         // The mean, so that every wait for the coordinator counts.
-        let turns =
-            in_turns(plan.rounds * TURNS_A_ROUND, &crowds, |crowd| ns_per_row(crowd, rows / TURNS_A_ROUND as u64));
+        let turns = in_turns(plan.rounds * TURNS_A_ROUND, &mut crowds, |crowd| {
+            crowd.ns_per_row(&call, rows / TURNS_A_ROUND as u64)
+        });
         let costs: Vec<f64> = turns.iter().map(|costs| costs.iter().sum::<f64>() / costs.len() as f64).collect();
         let work = format!("{} on a member 20 ms away", kind.to_uppercase());
         report.compare(&work, cost(costs[0], "ns"), "a standalone server", costs[1], AtLeast(0.9));
@@ -54,11 +53,12 @@ pub fn grants(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     // As hex, since pgbench would read the colons as variables.
     let call = session.text(&format!("SELECT encode(convert_to('{call}', 'UTF8'), 'hex')"));
 
-    let scripts = [&format!("SELECT id_gen._serve(decode('{call}', 'hex'))"), "UPDATE mark SET max_id = max_id + 1000"];
+    let mut scripts =
+        [&format!("SELECT id_gen._serve(decode('{call}', 'hex'))"), "UPDATE mark SET max_id = max_id + 1000"];
     // From the marks, as a refused claim is no error to pgbench.
     let granted =
         "SELECT (m.max_id + s.max_id) / 1000 FROM mark m, id_gen.id_segment s WHERE namespace = 'bench.segment'";
-    let rates = medians(plan.rounds, &scripts, |script| {
+    let rates = medians(plan.rounds, &mut scripts, |script| {
         let before: i64 = session.one(granted);
         run(&mut pgbench::command(coordinator, script, plan.clients, plan.scale));
         (session.one::<i64>(granted) - before) as f64 / plan.scale as f64

@@ -40,8 +40,8 @@ pub fn generators(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let (mut crowd, rows) = (Crowd::of(cluster, plan.clients), 1_000_000 * plan.scale);
     let has_uuidv7: bool = cluster.session().one("SELECT to_regprocedure('uuidv7()') IS NOT NULL");
     let peers: Vec<_> = PEERS.into_iter().filter(|(call, _)| has_uuidv7 || *call != UUIDV7).collect();
-    let calls: Vec<&str> = peers.iter().map(|(call, _)| *call).chain(CASES.map(|(_, call, _)| call)).collect();
-    let costs = medians(plan.rounds, &calls, |call| {
+    let mut calls: Vec<&str> = peers.iter().map(|(call, _)| *call).chain(CASES.map(|(_, call, _)| call)).collect();
+    let costs = medians(plan.rounds, &mut calls, |call| {
         // PostgreSQL's UUIDs cost so much more that a tenth of the rows takes as long.
         let rows = if [RANDOM_UUID, UUIDV7].contains(call) { rows / 10 } else { rows };
         crowd.ns_per_row(call, rows)
@@ -71,7 +71,7 @@ pub fn generators(plan: &Plan, cluster: &Cluster, report: &mut Report) {
 
 pub fn batches(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let (mut crowd, size) = (Crowd::of(cluster, plan.clients), (1_000_000 * plan.scale).min(10_000_000));
-    let rivals: [fn(u64) -> String; 3] = [
+    let mut rivals: [fn(u64) -> String; 3] = [
         |size| per_row(NEXTVAL, size),
         |size| format!("SELECT cardinality(id_next_batch_int64('bench.segment', {size}))"),
         // It selects nothing, and so fails the count, if the last ID is dated ahead of the clock.
@@ -82,7 +82,7 @@ pub fn batches(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         )
         },
     ];
-    let costs = medians(plan.rounds, &rivals, |query| crowd.ns_each(size, query));
+    let costs = medians(plan.rounds, &mut rivals, |query| crowd.ns_each(size, *query));
     report.compare(&format!("SEGMENT, a batch of {size}"), cost(costs[1], "ns"), "nextval", costs[0], AtLeast(50.0));
     report.compare(&format!("SNOWFLAKE, a batch of {size}"), cost(costs[2], "ns"), CEILING.0, CEILING.1, AtLeast(0.9));
 }
@@ -93,7 +93,7 @@ pub fn inserts(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         "CREATE TABLE ours (id bigint PRIMARY KEY DEFAULT id_next_int64('bench.segment'), n integer);
          CREATE TABLE theirs (id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY, n integer)",
     );
-    let costs = medians(plan.rounds, &["ours", "theirs"], |table| {
+    let costs = medians(plan.rounds, &mut ["ours", "theirs"], |table| {
         session.run("TRUNCATE ours, theirs").run("CHECKPOINT");
         let insert = |rows| format!("INSERT INTO {table} (n) SELECT generate_series(1, {rows}); SELECT {rows}");
         crowd.ns_each(500_000 * plan.scale, insert)
@@ -113,7 +113,7 @@ pub fn namespaces(plan: &Plan, cluster: &Cluster, report: &mut Report) {
             rows / plan.clients
         ));
         session.run("VACUUM names");
-        let costs = medians(plan.rounds, &["id_next_int64(name)", NEXTVAL], |call| {
+        let costs = medians(plan.rounds, &mut ["id_next_int64(name)", NEXTVAL], |call| {
             crowd.ns_each(rows, |_| format!("SELECT count({call}) FROM names"))
         });
         report.compare(&format!("{count} namespaces {order}"), cost(costs[0], "ns"), "nextval", costs[1], AtLeast(1.0));

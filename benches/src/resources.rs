@@ -6,7 +6,6 @@ use crate::measure::medians;
 use crate::report::Target::AtMost;
 use crate::report::{Report, amount};
 use id_gen_tests::Cluster;
-use std::cell::RefCell;
 
 /// What a process has allocated for itself and touched.
 fn private_kib(pid: i32) -> f64 {
@@ -54,17 +53,17 @@ pub fn metrics(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let counts = [400 * plan.scale, 4000 * plan.scale];
     // Each on a server of its own, as together they would not fit the default id_gen.max_namespaces.
     let second = crate::start_server(plan.scale);
-    let rivals = [(cluster, counts[0]), (&second, counts[1])].map(|(cluster, count)| {
+    let mut rivals = [(cluster, counts[0]), (&second, counts[1])].map(|(cluster, count)| {
         let mut session = cluster.session();
         session.run(&format!("SELECT id_gen.register('many.n' || n, 'SEGMENT') FROM generate_series(1, {count}) n"));
         session.run(&format!("SELECT id_next_int64('many.n' || n) FROM generate_series(1, {count}) n"));
-        (RefCell::new(Crowd::of(cluster, plan.clients)), count)
+        (Crowd::of(cluster, plan.clients), count)
     });
-    let us_each = medians(plan.rounds, &rivals, |(crowd, count)| {
-        let ns = crowd.borrow_mut().ns_for(|session| {
-            assert!(session.one::<i32>("SELECT length(id_gen.metrics())") as u64 > 1000 * count);
+    let us_each = medians(plan.rounds, &mut rivals, |(crowd, count)| {
+        let ns = crowd.ns_for(|session| {
+            assert!(session.one::<i32>("SELECT length(id_gen.metrics())") as u64 > 1000 * *count);
         });
-        ns / 1000.0 / (count * plan.clients) as f64
+        ns / 1000.0 / (*count * plan.clients) as f64
     });
     let (work, peer) = (format!("metrics(), for each of {} namespaces", counts[1]), format!("of {}", counts[0]));
     report.compare(&work, amount(us_each[1], "µs"), &peer, us_each[0], AtMost(1.25));
