@@ -195,4 +195,5 @@ fn namespace_slots() {
     reports(session.run("DROP DATABASE crowded (FORCE)"), "namespace_slots", "ok");
     assert_eq!(session.run("SELECT id_gen.register('sku', 'SEGMENT')").next("sku"), 1);
     session.prints("SELECT issued FROM id_gen.stats", "1");
+    reports(&mut session, "namespace_slots", "ok");
 }
