@@ -1,5 +1,6 @@
 //! A client session whose methods fail the test on any surprise.
 
+use postgres::error::DbError;
 use postgres::types::FromSqlOwned;
 use postgres::{Client, Config, NoTls, SimpleQueryMessage};
 use std::sync::{Arc, Mutex};
@@ -9,7 +10,7 @@ pub const IS_KEEPER: &str = "backend_type = 'id_gen keeper'";
 
 pub struct Session {
     pub client: Client,
-    notices: Arc<Mutex<Vec<String>>>,
+    notices: Arc<Mutex<Vec<DbError>>>,
 }
 
 /// A statement's error. The state is empty if the connection broke.
@@ -53,9 +54,7 @@ impl Session {
         let sink = notices.clone();
         let client = conninfo
             .parse::<Config>()?
-            .notice_callback(move |notice| {
-                sink.lock().unwrap().push(format!("{}: {}", notice.severity(), notice.message()))
-            })
+            .notice_callback(move |notice| sink.lock().unwrap().push(notice))
             .connect(NoTls)?;
         Ok(Self { client, notices })
     }
@@ -158,7 +157,36 @@ impl Session {
 
     /// The notices since the last call, each as `WARNING: text`.
     pub fn take_notices(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.notices.lock().unwrap())
+        let mut notices = self.notices.lock().unwrap();
+        notices.drain(..).map(|notice| format!("{}: {}", notice.severity(), notice.message())).collect()
+    }
+
+    /// As `take_notices`, with each one's detail, hint and context on further lines.
+    pub fn take_whole_notices(&mut self) -> Vec<String> {
+        let whole = |notice: DbError| format!("{notice}\n{}", notice.where_().unwrap_or_default());
+        self.notices.lock().unwrap().drain(..).map(whole).collect()
+    }
+
+    /// The warnings among the notices since the last call, each with its detail and hint.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        let mut notices = self.notices.lock().unwrap();
+        notices.drain(..).filter(|notice| notice.severity() == "WARNING").map(|notice| notice.to_string()).collect()
+    }
+
+    /// Takes the warnings, and asserts that one of them holds all of `texts`. Returns them all as one text.
+    #[track_caller]
+    pub fn was_warned(&mut self, texts: &[&str]) -> String {
+        let warnings = self.take_warnings();
+        let holds_all = |warning: &String| texts.iter().all(|text| warning.contains(text));
+        assert!(warnings.iter().any(holds_all), "no warning with {texts:?} among {warnings:?}");
+        warnings.join("\n")
+    }
+
+    /// Takes the warnings, and asserts that there are none.
+    #[track_caller]
+    pub fn was_not_warned(&mut self) -> &mut Self {
+        assert_eq!(self.take_warnings(), [""; 0]);
+        self
     }
 }
 

@@ -103,7 +103,9 @@ fn the_column_must_suit_the_namespace() {
     ] {
         session.fails(&format!("SELECT id_gen.adopt({arguments})"), state);
     }
-    session.confirm(
+    let advance = "id_gen.advance('segment', 32766)";
+    session.fails("SELECT id_gen.adopt('things', 'small', 'segment')", "22023").says(advance);
+    session.confirm(&format!("SELECT {advance}")).confirm(
         "SELECT id_gen.adopt('things', 'small', 'segment') AND id_gen.adopt('things', 'token', 'uuidv7')
             AND id_gen.adopt('things', 'name', 'ulid')",
     );

@@ -4,8 +4,9 @@ use id_gen_tests::{Cluster, Session, eventually};
 
 /// Polls until a check's findings are `expected`: `ok`, or the status and then the namespace.
 #[track_caller]
-fn reports(session: &mut Session, check: &str, expected: &str) {
+pub fn reports(session: &mut Session, check: &str, expected: &str) {
     let rows = format!("FROM id_gen.health WHERE check_name = '{check}'");
+    session.confirm(&format!("SELECT count(*) > 0 {rows}"));
     session.comes_to_print(&format!("SELECT DISTINCT concat_ws(' ', status, namespace) {rows}"), expected);
     session.confirm(&format!("SELECT bool_and(status = 'ok' OR coalesce(detail <> '' AND hint <> '', false)) {rows}"));
 }

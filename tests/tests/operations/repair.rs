@@ -2,7 +2,7 @@
 
 use id_gen_tests::Cluster;
 
-const REPAIR: &str = "SELECT * FROM id_gen.repair()";
+pub const REPAIR: &str = "SELECT * FROM id_gen.repair()";
 
 #[test]
 fn repair_lifts_a_namespace_above_loaded_rows_and_never_lowers_it() {
