@@ -1,5 +1,5 @@
-# Each target installs the Debian packages that it lacks. PG_CONFIG picks the PostgreSQL; only
-# `install` writes to it.
+# Each target installs the Debian packages that it lacks, and starts no service. PG_CONFIG picks
+# the PostgreSQL; only `install` writes to it.
 .PHONY: build install demo psql cluster-demo test lint bench package \
         torture simulate fuzz test-clients test-packages test-patroni test-upgrade
 

@@ -9,9 +9,12 @@ export root version
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 
-# Installs the Debian packages that are missing, or prints the command that would.
+can_be_root() { ((EUID == 0)) || { sudo -n true || { [[ -t 0 ]] && sudo -v; }; } 2>/dev/null; }
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+# Installs the Debian packages that are missing, or prints the command that would. For a daemon, use scripts/unpack.
 need_packages() {
-    local package missing=() as_root=()
+    local package missing=()
     if ! command -v dpkg-query >/dev/null; then
         say "This is not Debian or Ubuntu: assuming that you have the equivalents of $*"
         return
@@ -20,14 +23,11 @@ need_packages() {
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    if ((EUID != 0)); then
-        { sudo -n true || { [[ -t 0 ]] && sudo -v; }; } 2>/dev/null ||
-            die "packages are missing. As root, run: apt-get update && apt-get install ${missing[*]}"
-        as_root=(sudo)
-    fi
+    can_be_root || die "packages are missing. As root, run: $root/scripts/need ${missing[*]}"
     say "Installing ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    as_root apt-get update -qq >&2
+    as_root "$root/scripts/without-services" \
+        env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # Sets PG_CONFIG and pg_major. Unless PG_CONFIG is given, that is the distribution's own PostgreSQL.
@@ -46,20 +46,27 @@ find_postgres() {
     export PG_CONFIG pg_major
 }
 
+extension_target() { echo "${CARGO_TARGET_DIR:-$root/target}/pg$pg_major"; }
+
 # Runs a cargo command on the extension, for the PostgreSQL that find_postgres found.
-cargo_extension() {
-    local target=${CARGO_TARGET_DIR:-$root/target}/pg$pg_major command=$1
-    shift
+cargo_extension() { cargo_extension_in "$root" "$(extension_target)" "$@"; }
+
+# The same, for the source tree $1 and the target directory $2.
+cargo_extension_in() {
+    local tree=$1 target=$2 command=$3 include
+    shift 3
+    # One path for every tree, since another would make cargo compile pgrx again.
+    include=$(extension_target)/include
     command -v cargo >/dev/null || die "found no cargo. Install Rust first: https://rustup.rs"
     need_packages gcc libc6-dev libclang-dev
     [[ -f $("$PG_CONFIG" --includedir-server)/postgres.h ]] ||
         die "the server headers are missing. On Debian, install postgresql-server-dev-$pg_major"
     # Some builds of PostgreSQL 18 include xlocale.h, which glibc has dropped.
-    mkdir -p "$target/include"
-    [[ -f $target/include/xlocale.h ]] || echo '#include <locale.h>' >"$target/include/xlocale.h"
-    PGRX_PG_CONFIG_PATH=$PG_CONFIG PQ_LIB_DIR=$("$PG_CONFIG" --libdir) BINDGEN_EXTRA_CLANG_ARGS="-idirafter $target/include" \
-        CFLAGS="${CFLAGS:-} -idirafter $target/include" \
-        cargo "$command" --manifest-path "$root/Cargo.toml" --package id_gen --locked --target-dir "$target" \
+    mkdir -p "$include"
+    [[ -f $include/xlocale.h ]] || echo '#include <locale.h>' >"$include/xlocale.h"
+    PGRX_PG_CONFIG_PATH=$PG_CONFIG PQ_LIB_DIR=$("$PG_CONFIG" --libdir) BINDGEN_EXTRA_CLANG_ARGS="-idirafter $include" \
+        CFLAGS="${CFLAGS:-} -idirafter $include" \
+        cargo "$command" --manifest-path "$tree/Cargo.toml" --package id_gen --locked --target-dir "$target" \
         --no-default-features --features "pg$pg_major" "$@"
 }
 

@@ -2,13 +2,25 @@
 
 mod promtool;
 mod scrape;
+mod services;
 mod stack;
 
-use id_gen_tests::{Cluster, project_root};
-use std::path::PathBuf;
+use id_gen_tests::{Cluster, project_root, run};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 fn example(name: &str) -> PathBuf {
     project_root().join("examples/monitoring").join(name)
+}
+
+/// A program of a Debian package that is unpacked, and so is no service. On other systems it comes from the PATH.
+fn program(package: &str, name: &str) -> PathBuf {
+    let directory = run(Command::new(project_root().join("scripts/unpack")).arg(package));
+    Some(Path::new(directory.trim()).join(name)).filter(|path| path.exists()).unwrap_or_else(|| name.into())
+}
+
+fn promtool() -> PathBuf {
+    program("prometheus", "promtool")
 }
 
 /// A server with something to report under every metric, and a role `monitor` that may read it.

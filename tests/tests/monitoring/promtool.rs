@@ -1,6 +1,6 @@
 //! Prometheus's own checks, on the metrics and on the rules.
 
-use crate::{busy_cluster, example, read_metrics};
+use crate::{busy_cluster, example, promtool, read_metrics};
 use id_gen_tests::run;
 use std::fs::{self, File};
 use std::process::Command;
@@ -11,7 +11,7 @@ fn metrics_are_well_formed_and_hold_all_that_the_rules_use() {
     let metrics = read_metrics(&cluster);
     let file = cluster.directory().join("metrics.txt");
     fs::write(&file, &metrics).unwrap();
-    run(Command::new("promtool").args(["check", "metrics"]).stdin(File::open(file).unwrap()));
+    run(Command::new(promtool()).args(["check", "metrics"]).stdin(File::open(file).unwrap()));
 
     let rules = fs::read_to_string(example("alerts.yml")).unwrap();
     let words = rules.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
@@ -24,7 +24,7 @@ fn metrics_are_well_formed_and_hold_all_that_the_rules_use() {
 
 #[test]
 fn rules_are_valid_and_pass_their_tests() {
-    run(Command::new("promtool").args(["check", "rules", "--lint-fatal"]).arg(example("alerts.yml")));
-    run(Command::new("promtool").args(["check", "config"]).arg(example("prometheus.yml")));
-    run(Command::new("promtool").args(["test", "rules"]).arg(example("alerts_test.yml")));
+    run(Command::new(promtool()).args(["check", "rules", "--lint-fatal"]).arg(example("alerts.yml")));
+    run(Command::new(promtool()).args(["check", "config"]).arg(example("prometheus.yml")));
+    run(Command::new(promtool()).args(["test", "rules"]).arg(example("alerts_test.yml")));
 }

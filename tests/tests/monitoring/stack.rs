@@ -1,6 +1,6 @@
 //! The exporter and Prometheus, on loopback, with the example's files.
 
-use crate::example;
+use crate::{example, program, promtool};
 use id_gen_tests::{Cluster, free_port, server_command};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -13,7 +13,8 @@ pub type Labels = BTreeMap<String, String>;
 
 pub struct Stack {
     url: String,
-    _services: [Service; 2],
+    promtool: PathBuf,
+    services: [Service; 2],
 }
 
 impl Stack {
@@ -38,13 +39,17 @@ impl Stack {
                 .args(["--web.listen-address", &address, "--config.file", "prometheus.yml"])
                 .args(["--storage.tsdb.path", "samples"]);
         });
-        Self { url: format!("http://{address}"), _services: [exporter, prometheus] }
+        Self { url: format!("http://{address}"), promtool: promtool(), services: [exporter, prometheus] }
+    }
+
+    pub fn pids(&self) -> [u32; 2] {
+        self.services.each_ref().map(|service| service.process.id())
     }
 
     /// The result of a PromQL query; empty until Prometheus is up.
     pub fn query(&self, expression: &str) -> Vec<(Labels, f64)> {
         let arguments = ["query", "instant", "--format", "json", &self.url, expression];
-        let output = server_command("promtool").args(arguments).output().unwrap();
+        let output = server_command(&self.promtool).args(arguments).output().unwrap();
         let samples: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap_or_default();
         let read = |sample: &Value| {
             let value = sample["value"][1].as_str().unwrap().parse().unwrap();
@@ -64,11 +69,11 @@ struct Service {
 }
 
 impl Service {
-    fn start(cluster: &Cluster, program: &str, configure: impl FnOnce(&mut Command)) -> Self {
-        let log = cluster.directory().join(format!("{program}.log"));
-        let mut command = server_command(program);
+    fn start(cluster: &Cluster, name: &str, configure: impl FnOnce(&mut Command)) -> Self {
+        let log = cluster.directory().join(format!("{name}.log"));
+        let mut command = server_command(program(name, name));
         configure(command.current_dir(cluster.directory()).stderr(fs::File::create(&log).unwrap()));
-        let process = command.spawn().unwrap_or_else(|error| panic!("{program}: {error}. Install that package."));
+        let process = command.spawn().unwrap_or_else(|error| panic!("{name}: {error}. Install that package."));
         Self { process, log }
     }
 }
