@@ -23,6 +23,9 @@ jobs:
         postgres: [14, 15, 16, 17, 18]
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade tests build the released versions.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
       - uses: Swatinem/rust-cache@v2
         with:

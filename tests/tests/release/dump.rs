@@ -1,7 +1,7 @@
 //! A dump from any release opens, and what was printed from it stays valid.
 
 use crate::fixture::Fixture;
-use id_gen_tests::Cluster;
+use id_gen_tests::{Cluster, run};
 
 #[test]
 fn every_released_dump_opens() {
@@ -10,6 +10,17 @@ fn every_released_dump_opens() {
         fixture.restore(&cluster, "postgres");
         assert_data_is_alive(&cluster);
     }
+}
+
+/// Restores a `pg_dump` of the database `postgres`, and its roles, on a new server of the current version.
+pub fn restored_copy(original: &Cluster) -> Cluster {
+    let copy = Cluster::builder().without_extension().start();
+    let roles = "SELECT format('CREATE ROLE %I LOGIN', rolname) FROM pg_roles WHERE rolname !~ '^(pg_|postgres$)'";
+    copy.session().run(&original.session().all::<String>(roles).join(";"));
+    let dump = copy.directory().join("dump");
+    run(original.tool("pg_dump").args(["--format=custom", "--file"]).arg(&dump));
+    run(copy.tool("pg_restore").args(["--exit-on-error", "--dbname=postgres"]).arg(&dump));
+    copy
 }
 
 /// Checks what seed.sql left in the database `postgres`, on a cluster with a fake clock.
@@ -26,7 +37,7 @@ pub fn assert_data_is_alive(cluster: &Cluster) {
     claims_and_triggers_still_hold(cluster);
 }
 
-fn old_ids_read_the_same(cluster: &Cluster) {
+pub fn old_ids_read_the_same(cluster: &Cluster) {
     let mut session = cluster.session();
     assert_eq!(
         session.text(
@@ -45,7 +56,7 @@ fn old_ids_read_the_same(cluster: &Cluster) {
     assert_eq!(session.text(misread), "");
 }
 
-fn new_ids_exceed_the_old(cluster: &Cluster) {
+pub fn new_ids_exceed_the_old(cluster: &Cluster) {
     let mut session = cluster.session();
     session.run(
         "CREATE TEMP TABLE latest AS
@@ -67,7 +78,7 @@ fn new_ids_exceed_the_old(cluster: &Cluster) {
     );
 }
 
-fn claims_and_triggers_still_hold(cluster: &Cluster) {
+pub fn claims_and_triggers_still_hold(cluster: &Cluster) {
     let mut session = cluster.session();
     session.confirm(
         "SELECT bool_and((new.id, new.value, new.is_new) IS NOT DISTINCT FROM (old.id, old.value, false))

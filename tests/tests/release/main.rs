@@ -2,8 +2,13 @@
 
 mod dump;
 mod fixture;
+mod fleet;
+mod released;
+mod rights;
+mod signatures;
 mod surface;
 mod update;
+mod upgrade;
 
 use std::collections::BTreeSet;
 

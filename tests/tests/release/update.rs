@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// An update must also bring the rights of existing admins and members up to date.
-const GRANTS: &str = "SELECT id_gen.grant_admin('admin'), id_gen.grant_member('member')";
+pub const GRANTS: &str = "SELECT id_gen.grant_admin('admin'), id_gen.grant_member('member')";
 
 #[test]
 fn every_release_updates_to_a_fresh_install() {
@@ -49,7 +49,7 @@ fn the_comparison_catches_each_kind_of_difference() {
         ("COMMENT ON FUNCTION id_next_uuid IS NULL", "- comment on function id_next_uuid"),
         ("GRANT SELECT ON id_gen.id_key TO PUBLIC", "+ grant SELECT on id_gen.id_key to PUBLIC"),
         ("GRANT SELECT (key) ON id_gen.id_key TO member", "+ grant SELECT on id_gen.id_key.key to member"),
-        ("REVOKE ALL ON FUNCTION id_gen.repair FROM admin", "- grant EXECUTE on id_gen.repair()"),
+        ("REVOKE ALL ON FUNCTION id_gen.repair() FROM admin", "- grant EXECUTE on id_gen.repair()"),
         ("ALTER EXTENSION id_gen DROP TABLE id_gen.id_key", "- dumped id_gen.id_key"),
     ] {
         let found = differences(&expected, &definitions(session.run("BEGIN").run(mistake)));
@@ -58,13 +58,21 @@ fn the_comparison_catches_each_kind_of_difference() {
     }
 }
 
+/// Compares with a fresh install in a new database, after `rights` has run there.
+#[track_caller]
+pub fn assert_equals_fresh(cluster: &Cluster, rights: &str) {
+    let expected = definitions(cluster.new_database("fresh", "").run("CREATE EXTENSION id_gen").run(rights));
+    let found = differences(&expected, &definitions(&mut cluster.session()));
+    assert!(found.is_empty(), "it (+) differs from a fresh install (-):\n{}", found.join("\n"));
+}
+
 fn fresh_install(cluster: &Cluster) -> Session {
     let mut session = cluster.new_database("fresh", "");
     session.run("CREATE ROLE admin; CREATE ROLE member; CREATE EXTENSION id_gen").run(GRANTS);
     session
 }
 
-fn definitions(session: &mut Session) -> Vec<String> {
+pub fn definitions(session: &mut Session) -> Vec<String> {
     session.all(include_str!("definitions.sql"))
 }
 
