@@ -69,7 +69,7 @@ fn assert_roles_work(cluster: &Cluster, mut issued: Vec<(&'static str, i64)>) {
     let coordinator = format!("host=127.0.0.1 port={} user=member", cluster.port());
     let shard = Cluster::builder().set("id_gen.coordinator", &coordinator).start();
     issued.extend(shard.session().confirm("SELECT id_gen.sync_namespaces()").batch_of_each(100));
-    issued.extend(plain.batch_of_each(100));
+    issued.extend(cluster.session().batch_of_each(100));
     assert_distinct(&issued, 1500);
 
     cluster.session().prints("SELECT id_gen.revoke_admin('admin'), id_gen.revoke_member('member')", "t|t");
