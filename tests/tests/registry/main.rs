@@ -3,11 +3,14 @@
 mod columns;
 mod dumps;
 mod errors;
+mod failed_changes;
 mod lifecycle;
 mod migrations;
+mod plans;
 mod privileges;
 mod refusals;
 mod side_effects;
+mod slots;
 
 use id_gen_tests::{Cluster, Session};
 

@@ -7,8 +7,11 @@ mod capacity;
 mod crashes;
 mod databases;
 mod keeper;
+mod keeper_limits;
 mod order;
 mod replication;
+mod sizing;
+mod synchronous_migrations;
 mod waits;
 
 use id_gen_tests::{Cluster, Session};

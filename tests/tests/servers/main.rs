@@ -3,6 +3,7 @@
 mod access;
 mod failover;
 mod joining;
+mod locks;
 mod outage;
 mod publication;
 mod secrets;
@@ -10,3 +11,4 @@ mod setup;
 mod shards;
 mod skip;
 mod standby;
+mod templates;

@@ -62,3 +62,9 @@ pub fn issue_until_refused(session: &mut Session, namespace: &str, cause: &str) 
     });
     (ids, refusal.unwrap())
 }
+
+/// A margin is its least size, and by chance up to a hundred times as much again.
+#[track_caller]
+pub fn assert_margin(what: &str, margin: i64, least: i64) {
+    assert!((least..=101 * least).contains(&margin), "{what} skipped {margin} IDs, and the least margin is {least}");
+}

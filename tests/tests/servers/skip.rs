@@ -1,7 +1,7 @@
 //! The margin that a mark leaves after a promotion or a restore.
 
-use crate::setup::{authority, wait_for_replay};
-use id_gen_tests::{Cluster, run};
+use crate::setup::{assert_margin, authority, wait_for_replay};
+use id_gen_tests::{Cluster, Session, assert_distinct, run};
 
 const SKIP: i64 = 200_000;
 
@@ -23,11 +23,13 @@ fn server_with_marks() -> (Cluster, [(&'static str, i64); 3]) {
 fn assert_skips_once(copy: &Cluster, database: &str, firsts: [(&str, i64); 3]) {
     let mut session = copy.session_as("postgres", database);
     for (namespace, first) in firsts {
-        assert_eq!(session.next(namespace), first + 1000 + SKIP, "{namespace}");
+        assert_margin(namespace, session.next(namespace) - first - 1000, SKIP);
     }
-    assert_eq!(session.next("small"), 2001, "1% of what remains");
-    assert_eq!(session.next("unused"), 1 + SKIP);
-    assert_eq!(session.next("unused_serial"), firsts[2].1 + SKIP, "the period's mark may have been lost");
+    let margin = session.next("small") - 1001;
+    assert!((1000..=2000).contains(&margin), "{margin} is not 1% to 2% of what remains");
+    assert_margin("unused", session.next("unused") - 1, SKIP);
+    // The period's mark may have been lost.
+    assert_margin("unused_serial", session.next("unused_serial") - firsts[2].1, SKIP);
     assert_eq!(session.next("invoice"), 2);
     assert_eq!(session.run("SELECT id_gen.register('newer', 'SEGMENT')").next("newer"), 1);
 
@@ -66,8 +68,58 @@ fn the_skip_covers_large_claims_and_spares_later_periods() {
     standby.promote();
 
     let mut session = standby.session();
-    assert_eq!(session.next("wide"), 500_000 + 4 * 500_000 + 1);
-    assert!(session.next("daily") % 100_000_000 > 10);
+    assert_margin("wide", session.next("wide") - 500_001, 4 * 500_000);
+    assert_margin("daily", session.next("daily") % 100_000_000 - 1001, 4 * 1000);
     standby.set_clock("+3d");
     assert_eq!(session.next("daily") % 100_000_000, 1, "no ID of this day can have been lost");
+}
+
+/// So wide that two runs of `RUN` IDs meet by chance less than once in ten million times.
+const WIDE_SKIP: i64 = i32::MAX as i64;
+const RUN: usize = 100;
+
+/// A server whose counters have each issued one ID, and those IDs.
+fn server_with_a_wide_margin() -> (Cluster, [(&'static str, i64); 3]) {
+    let server = authority(Cluster::builder().set("id_gen.failover_skip", &WIDE_SKIP.to_string()));
+    let firsts = ["segment", "code", "serial"].map(|namespace| (namespace, server.session().next(namespace)));
+    (server, firsts)
+}
+
+fn first_runs(session: &mut Session, firsts: [(&'static str, i64); 3]) -> Vec<(&'static str, i64)> {
+    let mut issued = Vec::new();
+    for (namespace, first) in firsts {
+        let ids = session.next_many(namespace, RUN);
+        assert_margin(namespace, ids[0] - first - 1000, WIDE_SKIP);
+        issued.extend(ids.into_iter().map(|id| (namespace, id)));
+    }
+    issued
+}
+
+#[test]
+fn two_promotions_from_the_same_marks_skip_differently() {
+    let (primary, firsts) = server_with_a_wide_margin();
+    let standbys = [(); 2].map(|()| Cluster::builder().standby_of(&primary));
+    standbys.iter().for_each(|standby| wait_for_replay(&primary, standby));
+    primary.kill();
+    let mut issued = Vec::new();
+    for standby in &standbys {
+        standby.promote();
+        issued.extend(first_runs(&mut standby.session(), firsts));
+        standby.kill();
+    }
+    assert_distinct(&issued, 6 * RUN);
+}
+
+#[test]
+fn two_restores_of_one_dump_skip_differently() {
+    let (server, firsts) = server_with_a_wide_margin();
+    let dump = server.directory().join("dump");
+    run(server.tool("pg_dump").args(["--format=custom", "--file"]).arg(&dump));
+    let mut issued = Vec::new();
+    for database in ["first", "second"] {
+        let mut session = server.new_database(database, "");
+        run(server.tool("pg_restore").args(["--exit-on-error", "--dbname", database]).arg(&dump));
+        issued.extend(first_runs(&mut session, firsts));
+    }
+    assert_distinct(&issued, 6 * RUN);
 }

@@ -1,0 +1,77 @@
+//! A member and its coordinator need not share an encoding.
+
+use crate::encoded::{Database, has_encoding};
+use id_gen_tests::{Cluster, GRANTED, assert_distinct};
+
+/// An encoding, and the bytes of two labels in it.
+type Labels = (&'static str, [&'static str; 2]);
+
+/// é and 订.
+const UTF8: Labels = ("UTF8", ["c3a9", "e8aea2"]);
+/// é and ß.
+const LATIN1: Labels = ("LATIN1", ["e9", "df"]);
+/// 订 and 单.
+const EUC_CN: Labels = ("EUC_CN", ["b6a9", "b5a5"]);
+const SQL_ASCII: Labels = ("SQL_ASCII", ["ff", "fe"]);
+const MULE_INTERNAL: Labels = ("MULE_INTERNAL", ["81e9", "91b6a9"]);
+
+/// Each pair is a coordinator's labels, its member's, and the bytes that the first label must have on the member.
+fn assert_pairs_work(name: &str, pairs: &[(Labels, Labels, Option<&str>)]) {
+    let server = || Cluster::builder().set("fsync", "off");
+    let coordinator = server().start();
+    let labelled = server().set("id_gen.instance_id", "上海-🐘").set("id_gen.region_code", "华东-ß");
+    let shard = labelled.set("id_gen.coordinator", &coordinator.conninfo()).start();
+    for (number, ((theirs, labels), (ours, _), first_label)) in pairs.iter().enumerate() {
+        if !has_encoding(&shard, theirs) || !has_encoding(&shard, ours) {
+            continue;
+        }
+        eprintln!("a coordinator in {theirs} and a member in {ours}");
+        // The member finds the coordinator's database by its own name.
+        let name = format!("{name}{number}");
+        let (central, local) = (Database::create(&coordinator, &name, theirs), Database::create(&shard, &name, ours));
+        for (generator, label) in GRANTED.into_iter().zip(labels.iter().cycle()) {
+            let label = central.of_hex(label);
+            central.text(&format!(
+                "SELECT id_gen.register('{generator}', '{generator}', owner_team => {label}, biz_domain => {label})"
+            ));
+        }
+        local.prints("SELECT id_gen.sync_namespaces()", "t");
+        local.prints("SELECT id_gen.sync_namespaces()", "f");
+        local.prints("SELECT count(DISTINCT owner_team), count(DISTINCT biz_domain) FROM id_gen.id_namespace", "2|2");
+        if let Some(hex) = first_label {
+            let label = local.hex_of("owner_team");
+            local.prints(&format!("SELECT {label} FROM id_gen.id_namespace WHERE namespace = 'segment'"), hex);
+        }
+
+        let issue = "SELECT namespace, id_next_string(namespace) FROM id_gen.id_namespace, generate_series(1, 20)";
+        let issued = [local.text(issue), central.text(issue)].join("\n");
+        assert_distinct(&issued.lines().collect::<Vec<_>>(), 200);
+        central.prints("SELECT count(DISTINCT instance_id) FROM id_gen.id_worker", "2");
+        central.assert_valid(&["id_issue_log", "id_worker"]);
+        local.assert_valid(&["id_issue_log", "id_namespace"]);
+    }
+}
+
+#[test]
+fn labels_cross_in_both_directions() {
+    let pairs = [
+        (LATIN1, UTF8, Some("c3a9")),
+        (UTF8, LATIN1, Some("e9")),
+        (EUC_CN, UTF8, Some("e8aea2")),
+        (EUC_CN, LATIN1, None),
+        (LATIN1, EUC_CN, Some("a8a6")),
+    ];
+    assert_pairs_work("shop", &pairs);
+}
+
+#[test]
+fn encodings_that_do_not_convert_take_either_part() {
+    let pairs =
+        [(SQL_ASCII, UTF8, None), (UTF8, SQL_ASCII, None), (MULE_INTERNAL, UTF8, None), (UTF8, MULE_INTERNAL, None)];
+    assert_pairs_work("shop", &pairs);
+}
+
+#[test]
+fn a_member_finds_its_coordinator_by_a_name_that_is_invalid_on_either() {
+    assert_pairs_work("订单", &[(UTF8, EUC_CN, None), (EUC_CN, UTF8, None), (UTF8, LATIN1, None)]);
+}
