@@ -1,10 +1,6 @@
 -- The stored format. There are no foreign keys, as a parallel restore loads tables in any order,
 -- and no sequences, which would change the caller's lastval().
 
--- For the whole script, which runs as a superuser. Others may have put operators in the extension's
--- schema, and the views below would keep them for good.
-SET LOCAL search_path = pg_catalog, pg_temp;
-
 DO $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_extension
@@ -152,6 +148,11 @@ CREATE TABLE id_gen.id_membership (
 );
 INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', gen_random_uuid());
 COMMENT ON TABLE id_gen.id_membership IS 'The names that this database grants under, and the authority that it has joined.';
+
+-- Not dumped, so that it names another database only in a copy of that one's files.
+CREATE TABLE id_gen._home (database oid PRIMARY KEY, system bigint NOT NULL);
+INSERT INTO id_gen._home SELECT oid, system_identifier FROM pg_database, pg_control_system() WHERE datname = current_database();
+COMMENT ON TABLE id_gen._home IS 'Internal: the database that the names in id_membership were given to.';
 
 SELECT pg_extension_config_dump('id_gen.id_namespace', '');
 SELECT pg_extension_config_dump('id_gen.id_key', '');

@@ -30,9 +30,13 @@ CREATE FUNCTION @extschema@.id_claim(namespace text, key text, request_hash text
 COMMENT ON FUNCTION @extschema@.id_claim(text, text, text) IS
     'Issues one ID for a key, and returns that ID whenever the key comes again.';
 
+CREATE FUNCTION id_gen._mark_call(internal) RETURNS internal
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'id_gen_mark_call';
+COMMENT ON FUNCTION id_gen._mark_call(internal) IS 'Internal: tells a query''s own calls from the planner''s estimates.';
+
 -- STABLE, so that `WHERE key = id_compose(...)` uses an index.
 CREATE FUNCTION @extschema@.id_compose(namespace text, VARIADIC parts text[]) RETURNS text
-    LANGUAGE c STABLE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_compose';
+    LANGUAGE c STABLE PARALLEL UNSAFE SUPPORT id_gen._mark_call AS 'MODULE_PATHNAME', 'id_gen_id_compose';
 COMMENT ON FUNCTION @extschema@.id_compose(text, text[]) IS 'Joins a COMPOSITE namespace''s prefix and the parts into a key.';
 
 CREATE FUNCTION @extschema@.id_consume_once(consumer_group text, event_id text) RETURNS boolean

@@ -9,6 +9,10 @@ CREATE FUNCTION id_gen._namespace_changed() RETURNS trigger
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_changed';
 COMMENT ON FUNCTION id_gen._namespace_changed() IS 'Internal: logs a registry change and tells every session.';
 
+CREATE FUNCTION id_gen._restore_membership() RETURNS trigger
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_restore_membership';
+COMMENT ON FUNCTION id_gen._restore_membership() IS 'Internal: adds a dump''s names to this database''s own.';
+
 CREATE FUNCTION id_gen._derive_column() RETURNS trigger
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_derive_column';
 COMMENT ON FUNCTION id_gen._derive_column() IS 'Internal: the trigger that id_gen.derive creates.';
@@ -44,6 +48,20 @@ CREATE FUNCTION id_gen._lift_above(namespace text, relation oid, quoted_table te
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_lift_above';
 COMMENT ON FUNCTION id_gen._lift_above(text, oid, text, text, text) IS
     'Internal: advances a namespace past a column; NULL if it was already past.';
+
+CREATE FUNCTION id_gen._adopt_column(relation oid, column_name text, namespace text, holds_text boolean, sequence_max bigint)
+    RETURNS boolean LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_adopt_column';
+COMMENT ON FUNCTION id_gen._adopt_column(oid, text, text, boolean, bigint) IS
+    'Internal: advances a namespace past a column and its sequence, or fails and moves nothing.';
+
+CREATE FUNCTION id_gen._lock_table(relation oid, is_exclusive boolean) RETURNS boolean
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_lock_table';
+COMMENT ON FUNCTION id_gen._lock_table(oid, boolean) IS 'Internal: locks the caller''s table and its children, by OID.';
+
+CREATE FUNCTION id_gen._named_namespaces(expression pg_node_tree, function oid) RETURNS jsonb
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_named_namespaces';
+COMMENT ON FUNCTION id_gen._named_namespaces(pg_node_tree, oid) IS
+    'Internal: the constant first arguments of an expression''s calls to a function.';
 
 CREATE FUNCTION id_gen._stats(registration json) RETURNS jsonb
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_stats';

@@ -35,6 +35,27 @@ CREATE TRIGGER refuse_shorter_window BEFORE UPDATE ON id_gen.id_worker FOR EACH 
                OR (NEW.layout, NEW.datacenter_code, NEW.worker_id) <> (OLD.layout, OLD.datacenter_code, OLD.worker_id)))
     EXECUTE FUNCTION id_gen._refuse('A lease cannot be shortened or moved. To end it, set its status to DISABLED.');
 
+CREATE TRIGGER restore_row BEFORE INSERT ON id_gen.id_membership FOR EACH ROW WHEN (NOT id_gen._is_own_write())
+    EXECUTE FUNCTION id_gen._restore_membership();
+ALTER TABLE id_gen.id_membership ENABLE ALWAYS TRIGGER restore_row;
+
+-- Copies of one template have the same stamp, so that alone would not show a restore from one into another.
+CREATE FUNCTION id_gen._clear_stamp() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    NEW.stamp := 'restored';
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION id_gen._clear_stamp() IS 'Internal: makes a restored mark or lease get its margin.';
+
+CREATE TRIGGER clear_stamp BEFORE INSERT ON id_gen.id_segment FOR EACH ROW WHEN (NOT id_gen._is_own_write())
+    EXECUTE FUNCTION id_gen._clear_stamp();
+ALTER TABLE id_gen.id_segment ENABLE ALWAYS TRIGGER clear_stamp;
+CREATE TRIGGER clear_stamp BEFORE INSERT ON id_gen.id_worker FOR EACH ROW
+    WHEN (NEW.status = 'ACTIVE' AND NOT id_gen._is_own_write()) EXECUTE FUNCTION id_gen._clear_stamp();
+ALTER TABLE id_gen.id_worker ENABLE ALWAYS TRIGGER clear_stamp;
+
 CREATE FUNCTION id_gen._check_worker() RETURNS trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -1,4 +1,4 @@
--- What a DBA calls.
+-- What a DBA calls. A plan that is kept could date from when its table was empty, hence force_custom_plan.
 
 CREATE FUNCTION id_gen.advance(namespace text, past bigint, scope text DEFAULT NULL) RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_advance';
@@ -32,7 +32,7 @@ CREATE FUNCTION id_gen.register(
     expose_scope text DEFAULT NULL, start_value bigint DEFAULT NULL, step bigint DEFAULT NULL,
     max_capacity bigint DEFAULT NULL, usage_role text DEFAULT NULL, audit boolean DEFAULT NULL,
     biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL
-) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_variable
 DECLARE
     differences text;
@@ -87,7 +87,7 @@ COMMENT ON FUNCTION id_gen.register IS
 CREATE FUNCTION id_gen.explain(namespace text, id bigint)
     RETURNS TABLE (issued_at timestamptz, datacenter_code integer, worker_id integer, sequence integer,
                    instance_id text, held_from timestamptz, held_until timestamptz)
-    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     reach jsonb := id_gen._reach(namespace);
     its_layout text := reach ->> 'layout';
@@ -126,7 +126,7 @@ $$;
 COMMENT ON FUNCTION id_gen.explain IS 'Every server that held the worker ID or the segment of an ID when it was issued.';
 
 CREATE FUNCTION id_gen.purge(what text, older_than interval) RETURNS bigint
-    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     cutoff timestamptz := clock_timestamp() - older_than;
     purged bigint;

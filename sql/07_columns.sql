@@ -23,34 +23,51 @@ CREATE VIEW id_gen._columns AS
     WHERE attnum > 0 AND NOT attisdropped;
 COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
 
-CREATE VIEW id_gen._issued_columns AS
+CREATE VIEW id_gen._default_calls AS
     WITH callers AS (
-        SELECT d.classid, d.objid
+        SELECT d.classid, d.objid, p.oid AS function, p.proname, p.pronargs
         FROM pg_proc p
         JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_proc'::regclass, p.oid)
-        WHERE p.probin = 'MODULE_PATHNAME' AND p.proname IN ('id_next_int64', 'id_next_string')
-    ), defaults (relid, attnum, expression) AS (
-        SELECT a.adrelid, a.adnum, a.adbin
+        WHERE p.probin = 'MODULE_PATHNAME' AND p.proargnames[1] = 'namespace'
+    ), defaults (relid, attnum, expression, function, proname, pronargs) AS (
+        SELECT a.adrelid, a.adnum, a.adbin, function, proname, pronargs
         FROM callers JOIN pg_attrdef a ON (a.tableoid, a.oid) = (classid, objid)
         UNION ALL
-        SELECT a.attrelid, a.attnum, domain.typdefaultbin
+        SELECT a.attrelid, a.attnum, domain.typdefaultbin, function, proname, pronargs
         FROM callers JOIN pg_type domain ON (domain.tableoid, domain.oid) = (classid, objid)
         JOIN pg_attribute a ON a.atttypid = domain.oid AND NOT a.atthasdef
     )
-    SELECT DISTINCT c.relation, c.column_name, c.id_max, c.length_max, call[2] COLLATE "C" AS namespace,
-           call[1] = 'string' AS holds_text,
-           CASE WHEN call[1] = 'string' THEN 'texts' WHEN c.holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds
+    SELECT c.*, namespace COLLATE "C", proname AS function_name, pronargs AS argument_count
     FROM defaults
     -- LIMIT makes this an index lookup for each default. As a join, its time can grow with the square of the tables.
     CROSS JOIN LATERAL (
-        SELECT c.* FROM pg_class r, id_gen._columns c
+        SELECT c.*, r.relhastriggers AS has_triggers FROM pg_class r, id_gen._columns c
         WHERE (r.oid, c.relation::oid, c.attnum) = (defaults.relid, defaults.relid, defaults.attnum)
           AND r.relkind IN ('r', 'p') AND NOT pg_is_other_temp_schema(r.relnamespace)
         LIMIT 1) c
-    -- Given the table, pg_get_expr would lock it, and id_gen.health would hang behind a migration.
-    CROSS JOIN regexp_matches(pg_get_expr(defaults.expression, 0),
-        'id_next_(int64|string)\((?:namespace => )?\(?''([a-z0-9_.-]+)''::[a-z ]+\)', 'g') AS call;
+    CROSS JOIN jsonb_array_elements_text(id_gen._named_namespaces(expression, function)) AS namespace;
+COMMENT ON VIEW id_gen._default_calls IS 'Internal: each call that names a namespace, in the DEFAULT of a column or of its domain.';
+
+CREATE VIEW id_gen._issued_columns AS
+    SELECT DISTINCT relation, column_name, id_max, length_max, namespace, function_name = 'id_next_string' AS holds_text,
+           CASE WHEN function_name = 'id_next_string' THEN 'texts' WHEN holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds,
+           attnum, is_generated, has_triggers
+    FROM id_gen._default_calls WHERE function_name IN ('id_next_int64', 'id_next_string') AND argument_count = 1;
 COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT, or whose domain''s, issues from a namespace.';
+
+CREATE FUNCTION id_gen._referring_columns(relation oid, attnum smallint) RETURNS TABLE (relid oid, place smallint)
+    LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE chain (relid, place) AS (
+        SELECT $1, $2
+        UNION
+        SELECT k.conrelid, k.conkey[array_position(k.confkey, chain.place)]
+        FROM chain
+        JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, chain.relid, chain.place)
+        JOIN pg_constraint k ON (k.tableoid, k.oid) = (d.classid, d.objid)
+        WHERE k.confrelid = chain.relid AND chain.place = ANY (k.confkey) AND k.conparentid = 0)
+    SELECT * FROM chain WHERE (relid, place) <> ($1, $2)
+$$;
+COMMENT ON FUNCTION id_gen._referring_columns IS 'Internal: the columns that get a column''s values through foreign keys.';
 
 CREATE FUNCTION id_gen._owned_column(relation regclass, column_name name) RETURNS id_gen._columns
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -82,7 +99,7 @@ CREATE FUNCTION id_gen._add_trigger(relation regclass, purpose text, column_name
     RETURNS boolean LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     trigger_name text := format('id_gen_%s_%s', purpose, column_name);
-    stored_arguments bytea := (SELECT string_agg(convert_to(a, getdatabaseencoding()) || '\x00'::bytea, '') FROM unnest(arguments) a);
+    stored_arguments bytea := (SELECT string_agg(convert_to(a, getdatabaseencoding()) || decode('00', 'hex'), '') FROM unnest(arguments) a);
 BEGIN
     IF octet_length(trigger_name) > 63 THEN
         trigger_name := format('id_gen_%s_%s', purpose, left(encode(sha256(convert_to(column_name, 'UTF8')), 'hex'), 32));
@@ -90,6 +107,7 @@ BEGIN
     IF EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgname, tgargs) = (relation, trigger_name::name, stored_arguments)) THEN
         RETURN false;
     END IF;
+    PERFORM id_gen._lock_table(relation, false);
     EXECUTE format('CREATE OR REPLACE TRIGGER %I %s(%s)', trigger_name, definition,
                    (SELECT string_agg(quote_literal(a), ', ') FROM unnest(arguments) a));
     RETURN true;

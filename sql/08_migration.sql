@@ -1,5 +1,6 @@
 -- Moving columns onto namespaces, and lifting namespaces above their columns.
 
+-- Dumps of 0.1.0 grant this one, so it stays.
 CREATE FUNCTION id_gen._repair_column(relation regclass, column_name name) RETURNS bigint
     LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT max(id_gen._lift_above(c.namespace, c.relation::oid, c.relation::text, quote_ident(c.column_name), c.holds))
@@ -7,37 +8,21 @@ CREATE FUNCTION id_gen._repair_column(relation regclass, column_name name) RETUR
 $$;
 COMMENT ON FUNCTION id_gen._repair_column IS 'Internal: lifts the namespace of a column''s DEFAULT above that column.';
 
-CREATE FUNCTION id_gen.repair() RETURNS TABLE (namespace text, advanced_past bigint)
-    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    columns id_gen._issued_columns[];
-    issued id_gen._issued_columns;
-    hint text;
-BEGIN
-    FOR namespace, columns IN
-        SELECT c.namespace, array_agg(c) FROM id_gen._issued_columns c
-        JOIN id_gen.id_namespace n ON n.namespace = c.namespace GROUP BY 1 ORDER BY 1
-    LOOP
-        advanced_past := NULL;
-        FOREACH issued IN ARRAY columns LOOP
-            BEGIN
-                advanced_past := greatest(advanced_past,
-                    id_gen._lift_above(issued.namespace, issued.relation::oid, issued.relation::text,
-                                       quote_ident(issued.column_name), issued.holds));
-            EXCEPTION WHEN data_exception OR raise_exception THEN
-                -- One column that cannot be passed must not leave the others unrepaired.
-                GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-                RAISE WARNING USING HINT = hint,
-                    MESSAGE = format('skipped column %I of table %s: %s', issued.column_name, issued.relation, SQLERRM);
-            END;
-        END LOOP;
-        IF advanced_past IS NOT NULL THEN
-            RETURN NEXT;
-        END IF;
-    END LOOP;
-END
+CREATE FUNCTION id_gen._repair(dry_run boolean) RETURNS jsonb
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_repair';
+COMMENT ON FUNCTION id_gen._repair IS 'Internal: the rows of id_gen.repair.';
+
+CREATE FUNCTION id_gen.repair(dry_run boolean) RETURNS TABLE (namespace text, advanced_past bigint)
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT moved ->> 0, (moved ->> 1)::bigint FROM jsonb_array_elements(id_gen._repair(dry_run)) moved
 $$;
-COMMENT ON FUNCTION id_gen.repair IS 'Lifts each namespace above the columns whose DEFAULT uses it, and lists those that moved.';
+COMMENT ON FUNCTION id_gen.repair(boolean) IS 'With dry_run, lists what id_gen.repair() would move, and moves nothing.';
+
+CREATE FUNCTION id_gen.repair() RETURNS TABLE (namespace text, advanced_past bigint)
+    LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM id_gen.repair(false)
+$$;
+COMMENT ON FUNCTION id_gen.repair() IS 'Lifts each namespace above the columns whose DEFAULT uses it, and lists those that moved.';
 
 CREATE FUNCTION id_gen._retire_sequence(sequence regclass) RETURNS bigint
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -47,10 +32,11 @@ DECLARE
 BEGIN
     -- First, as it waits for every user of the sequence and empties their caches.
     EXECUTE format('ALTER SEQUENCE %s NO CYCLE', sequence);
-    EXECUTE format('SELECT last_value, CASE WHEN seqincrement < 0 THEN greatest(seqstart, last_value) '
-                   'ELSE last_value - (NOT is_called)::int END '
-                   'FROM %s, pg_sequence WHERE seqrelid = $1', sequence)
-        INTO last_value, greatest_used USING sequence;
+    -- By OID: a SELECT from its name could meet a view that has just taken that name.
+    greatest_used := pg_sequence_last_value(sequence);
+    last_value := coalesce(greatest_used, nextval(sequence));
+    SELECT CASE WHEN seqincrement < 0 THEN greatest(seqstart, last_value) ELSE coalesce(greatest_used, last_value - 1) END
+    INTO greatest_used FROM pg_sequence WHERE seqrelid = sequence;
     EXECUTE format('ALTER SEQUENCE %s INCREMENT 1 MINVALUE %s MAXVALUE %s START %3$s', sequence, last_value - 1, last_value);
     PERFORM setval(sequence, last_value);
     RETURN greatest_used;
@@ -70,7 +56,7 @@ BEGIN
             MESSAGE = format('namespace "%s" is %s, and has no result for %s', namespace, reach ->> 'generator_type', described),
             HINT = 'Pair an integer, text or uuid column, not a generated one, with a generator that has such a result.';
     END IF;
-    IF target.id_max < (reach ->> 'id_max')::numeric AND reach ->> 'generator_type' IN ('SEGMENT', 'CODE') THEN
+    IF target.id_max < (reach ->> 'id_max')::numeric AND (reach -> 'is_plain_counter')::boolean THEN
         UPDATE id_gen.id_namespace n SET max_capacity = target.id_max WHERE n.namespace = namespace;
         IF (SELECT c.remaining FROM id_gen.capacity c WHERE c.namespace = namespace) = 0 THEN
             RAISE invalid_parameter_value USING
@@ -89,19 +75,27 @@ $$;
 COMMENT ON FUNCTION id_gen._fit_namespace IS 'Internal: caps a namespace to what a column holds, or refuses the pair.';
 
 CREATE FUNCTION id_gen.adopt(relation regclass, column_name name, namespace text) RETURNS boolean
-    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
 #variable_conflict use_variable
 DECLARE
     target id_gen._columns := id_gen._owned_column(relation, column_name);
     capped boolean := id_gen._fit_namespace(target, namespace);
     read_default text := 'SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = ($1, $2)';
+    reach jsonb;
     family regclass[];
     member regclass;
+    narrow id_gen._columns;
+    was_protected boolean;
     sequence_max bigint;
     old_default text;
     new_default text;
 BEGIN
-    EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', relation);
+    PERFORM id_gen._lock_table(relation, true);
+    -- Again, as the column may have changed during the wait.
+    target := id_gen._owned_column(relation, column_name);
+    capped := id_gen._fit_namespace(target, namespace) OR capped;
+    reach := id_gen._reach(namespace);
+    was_protected := (SELECT attidentity = 'a' FROM pg_attribute WHERE (attrelid, attnum) = (relation, target.attnum));
     EXECUTE read_default INTO old_default USING relation, target.attnum;
     family := ARRAY(
         WITH RECURSIVE tree (relid) AS (
@@ -126,10 +120,25 @@ BEGIN
                    relation, column_name, '@extschema@', target.holds, namespace);
     EXECUTE read_default INTO new_default USING relation, target.attnum;
 
-    PERFORM id_gen._repair_column(relation, column_name);
     -- A dated number or a snowflake is far above any sequence that did not itself imitate one.
-    IF sequence_max >= (id_gen._reach(namespace) ->> 'id_min')::bigint THEN
-        PERFORM id_gen.advance(namespace, sequence_max);
+    PERFORM id_gen._adopt_column(relation, column_name, namespace, target.holds = 'string',
+                                 CASE WHEN sequence_max >= (reach ->> 'id_min')::bigint THEN sequence_max END);
+
+    FOR narrow IN
+        SELECT c.* FROM id_gen._referring_columns(relation, target.attnum) r,
+            LATERAL (SELECT * FROM id_gen._columns c WHERE (c.relation::oid, c.attnum) = (r.relid, r.place) LIMIT 1) c
+        WHERE c.id_max < (reach ->> 'id_max')::numeric OR c.length_max < (reach ->> 'length_max')::numeric
+    LOOP
+        RAISE WARNING USING
+            MESSAGE = format('column %I of table %s refers to this key, and is too narrow for the IDs of namespace "%s"',
+                             narrow.column_name, narrow.relation, namespace),
+            HINT = 'Change its type to bigint or text, or rows that refer to new IDs will be refused.';
+    END LOOP;
+    IF was_protected THEN
+        RAISE WARNING USING
+            MESSAGE = format('column %I of table %s is no longer GENERATED ALWAYS, so an INSERT or UPDATE may set it',
+                             column_name, relation),
+            HINT = 'To refuse updates, call id_gen.freeze_key. To refuse given values, grant INSERT on the other columns only.';
     END IF;
 
     IF new_default IS DISTINCT FROM old_default THEN

@@ -16,15 +16,32 @@ COMMENT ON VIEW id_gen.capacity IS 'How much of each namespace is left, and when
 
 CREATE VIEW id_gen.health AS
     WITH live AS MATERIALIZED (
-        SELECT n.namespace, n.usage_role, c.*
+        SELECT n.namespace, c.*
         FROM id_gen.id_namespace n, jsonb_to_record(id_gen._capacity(to_json(n))) AS c (
-            used_ratio float8, remaining bigint, exhausted_at float8, layout text)
+            used_ratio float8, remaining bigint, exhausted_at float8, layout text, has_segments boolean, printed_prefix text)
         WHERE n.status <> 'DISABLED'
     ), rings AS (
         SELECT layout, datacenter_code, id_gen._worker_count(layout) AS workers,
                id_gen._worker_count(layout)
                    - count(*) FILTER (WHERE status = 'DISABLED' OR lease_until > clock_timestamp()) AS free
         FROM id_gen.id_worker GROUP BY layout, datacenter_code
+    ), issued AS MATERIALIZED (
+        TABLE id_gen._issued_columns
+    ), holders AS (
+        SELECT namespace, holds_text, relation, column_name, id_max, length_max FROM issued
+        UNION
+        SELECT i.namespace, i.holds_text, c.relation, c.column_name, c.id_max, c.length_max
+        -- Only a table with triggers can be the target of a foreign key.
+        FROM (SELECT * FROM issued WHERE has_triggers) i, id_gen._referring_columns(i.relation, i.attnum) r,
+            LATERAL (SELECT * FROM id_gen._columns c WHERE (c.relation::oid, c.attnum) = (r.relid, r.place) LIMIT 1) c
+    ), uses (relation, column_name, namespace, is_issuing, result) AS (
+        SELECT relation, column_name, namespace, function_name !~ 'code$', substring(function_name FROM '^id_next_(int64|string|uuid)$')
+        FROM id_gen._default_calls WHERE NOT is_generated
+        UNION
+        SELECT tgrelid::regclass, convert_from(substr(tgargs, 1, first_end - 1), getdatabaseencoding())::name,
+               convert_from(substr(rest, 1, position('\x00' IN rest) - 1), getdatabaseencoding()), false, 'int64'
+        FROM pg_trigger, position('\x00' IN tgargs) AS first_end, substr(tgargs, first_end + 1) AS rest
+        WHERE tgfoid = 'id_gen._derive_column'::regproc AND tgenabled <> 'D' AND tgnargs = 3
     ), findings (check_name, namespace, status, detail, hint) AS (
         SELECT * FROM jsonb_to_recordset(id_gen._findings())
             AS f (check_name text, namespace text, status text, detail text, hint text)
@@ -46,30 +63,49 @@ CREATE VIEW id_gen.health AS
         FROM rings WHERE free * 4 <= workers
         UNION ALL
         SELECT 'column_width', namespace,
-               CASE WHEN generator_type IN ('SEGMENT', 'CODE') AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
+               CASE WHEN (reach -> 'is_plain_counter')::boolean AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
                format('Column %I of table %s cannot hold all of its IDs.', c.column_name, c.relation),
                'Widen the column, or set max_capacity to the most that it holds.'
         -- An index lookup for each narrow column. A join with live can take time that grows with the square of the tables.
-        FROM id_gen._issued_columns c, LATERAL (
-            SELECT generator_type, id_gen._capacity(to_json(n)) AS reach FROM id_gen.id_namespace n
+        FROM holders c, LATERAL (
+            SELECT id_gen._capacity(to_json(n)) AS reach FROM id_gen.id_namespace n
             WHERE n.namespace = c.namespace AND n.status <> 'DISABLED' LIMIT 1) n
         WHERE (c.id_max IS NOT NULL OR c.length_max IS NOT NULL)
           AND (c.id_max < (reach ->> 'id_max')::bigint OR c.holds_text AND c.length_max < (reach ->> 'length_max')::integer)
         UNION ALL
-        SELECT 'usage_role', namespace, 'critical', format('Role %I does not exist, so only superusers can issue.', usage_role),
-               'Create the role, or set usage_role to its new name.'
-        FROM live WHERE usage_role <> ALL (SELECT rolname FROM pg_roles)
+        SELECT 'column_default', u.namespace, 'critical',
+               format('Column %I of table %s is filled from it, and it %s.', u.column_name, u.relation, fault),
+               'Register or enable the namespace, or change the column''s DEFAULT or trigger.'
+        FROM uses u LEFT JOIN LATERAL (
+            SELECT status, id_gen._capacity(to_json(n)) -> 'results' AS results FROM id_gen.id_namespace n
+            WHERE n.namespace = u.namespace LIMIT 1) n ON true,
+            LATERAL (SELECT CASE WHEN n.status IS NULL THEN 'does not exist'
+                                 WHEN n.status = 'DISABLED' AND is_issuing THEN 'is DISABLED'
+                                 WHEN NOT results ? result THEN format('has no %s result', result) END) AS found (fault)
+        WHERE fault IS NOT NULL
+        UNION ALL
+        SELECT 'mark', namespace, 'critical', 'It has lost its row of id_gen.id_segment, so it cannot reserve IDs.',
+               'Restore that table, or call id_gen.advance with the greatest ID ever issued.'
+        FROM live WHERE has_segments
+          AND (SELECT true FROM id_gen.id_segment s WHERE (s.namespace, s.period) = (live.namespace, 0)) IS NULL
+        UNION ALL
+        SELECT 'prefix', namespace, 'warning',
+               format('It prints the prefix %s as %s namespaces do in all, so their texts look alike, and can be equal.',
+                      printed_prefix, sharers),
+               'Move one to a new namespace with a prefix of its own.'
+        FROM (SELECT *, count(*) OVER (PARTITION BY printed_prefix) AS sharers FROM live WHERE printed_prefix IS NOT NULL) shared
+        WHERE sharers > 1
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
-    FROM unnest(ARRAY['capacity', 'clock', 'column_width', 'coordinator', 'free_workers', 'keeper', 'layout_end',
-                                 'lease', 'namespace_slots', 'prefetch', 'usage_role']) AS check_name
+    FROM unnest(ARRAY['capacity', 'clock', 'column_default', 'column_width', 'coordinator', 'free_workers', 'keeper', 'key',
+                      'layout_end', 'lease', 'mark', 'namespace_slots', 'prefetch', 'prefix', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';
 
--- Names, layouts and checks have no character that a label would have to escape.
+-- Registered names, layouts and checks have no character that a label would have to escape. A DEFAULT may name anything.
 CREATE FUNCTION id_gen.metrics() RETURNS text
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB'
-    SET extra_float_digits = 1 AS $$
+    SET extra_float_digits = 1 SET quote_all_identifiers = off AS $$
     WITH families (place, name, type, source, help) AS (VALUES
         (1, 'issued_total', 'counter', 'issued', 'IDs issued.'),
         (2, 'failed_total', 'counter', 'failed', 'Calls that failed.'),
@@ -96,7 +132,8 @@ CREATE FUNCTION id_gen.metrics() RETURNS text
                count(*) FILTER (WHERE status = 'ACTIVE' AND lease_until > clock_timestamp()) AS alive
         FROM id_gen.id_worker GROUP BY layout, datacenter_code
     ), checks AS (
-        SELECT format('{check="%s",namespace="%s"}', check_name, namespace) AS labels,
+        SELECT format('{check="%s",namespace="%s"}', check_name,
+                      replace(replace(replace(namespace, chr(92), repeat(chr(92), 2)), '"', chr(92) || '"'), chr(10), chr(92) || 'n')) AS labels,
                max(array_position('{ok,warning,critical}', status) - 1) AS level
         FROM id_gen.health GROUP BY check_name, namespace
     )

@@ -1,4 +1,7 @@
 -- Who may do what. Rights are ordinary grants, so pg_dump carries them and DROP ROLE respects them.
+--
+-- A dump brings only the grants that its release knew, so these lists never grow. A later function is open to all, and
+-- checks that its caller may execute id_gen.advance, or id_gen._serve.
 
 CREATE FUNCTION id_gen._set_rights(role name, rights text, granted boolean) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -13,7 +16,7 @@ DECLARE
             -- So that an attempt meets the guard, whose hint names id_gen.forget.
             'DELETE ON id_gen.id_namespace',
             'INSERT (worker_id, datacenter_code, layout, status), UPDATE (status) ON id_gen.id_worker',
-            'EXECUTE ON FUNCTION id_gen.advance, id_gen.adopt, id_gen.derive, id_gen.freeze_key, id_gen.repair, id_gen.forget,
+            'EXECUTE ON FUNCTION id_gen.advance, id_gen.adopt, id_gen.derive, id_gen.freeze_key, id_gen.repair(), id_gen.forget,
                 id_gen.switch_worker, id_gen.explain, id_gen.purge, id_gen.reset_stats, id_gen.metrics, id_gen.sync_namespaces,
                 id_gen.detach, id_gen._reach, id_gen._differences, id_gen._log_admin, id_gen._owned_column,
                 id_gen._add_trigger, id_gen._repair_column, id_gen._retire_sequence, id_gen._fit_namespace, id_gen._stats,
@@ -53,47 +56,48 @@ COMMENT ON FUNCTION id_gen.grant_member IS 'Lets a role claim segments and lease
 CREATE FUNCTION id_gen.revoke_member(role name) RETURNS boolean RETURN id_gen._set_rights(role, 'member', false);
 COMMENT ON FUNCTION id_gen.revoke_member IS 'Undoes id_gen.grant_member.';
 
--- Starts from nothing, since ALTER DEFAULT PRIVILEGES may have opened the new objects to anyone.
 DO $$
 DECLARE
-    statement text;
+    -- These run with their caller's rights, or check them. Owners need the triggers to add partitions.
+    for_all name[] := '{register, _is_own_write, _canonical_layout, _worker_count, _derive_column, _refuse_key_change,
+                        _named_namespaces, _referring_columns, _lock_table, _adopt_column, _repair}';
+    for_monitors name[] := '{stats, capacity, health, metrics, _stats, _capacity, _findings}';
+    new record;
+    grantee text;
 BEGIN
-    FOR statement IN
-        SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', object.name,
-                                          CASE WHEN acl.grantee = 0 THEN 'PUBLIC' ELSE acl.grantee::regrole::text END)
-        FROM (SELECT tableoid, oid, relowner, 'TABLE ' || oid::regclass::text, relacl FROM pg_class
+    FOR new IN
+        SELECT object.*
+        FROM (SELECT tableoid, oid, relname, relowner, relacl, 'SELECT', 'TABLE ' || oid::regclass::text, false FROM pg_class
               UNION ALL
-              SELECT tableoid, oid, proowner, 'FUNCTION ' || oid::regprocedure::text,
-                     coalesce(proacl, acldefault('f', proowner))
-              FROM pg_proc) object (catalog, oid, owner, name, acls)
+              SELECT tableoid, oid, proname, proowner, coalesce(proacl, acldefault('f', proowner)), 'EXECUTE',
+                     'FUNCTION ' || oid::regprocedure::text,
+                     proname ~ '^(id|order_no)_' OR oid = 'id_gen.repair(boolean)'::regprocedure
+              FROM pg_proc) object (catalog, oid, name, owner, acls, privilege, described, is_public)
         JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (object.catalog, object.oid, 'e')
         JOIN pg_extension e ON e.oid = d.refobjid AND e.extname = 'id_gen'
-        CROSS JOIN aclexplode(object.acls) acl
-        WHERE acl.grantee <> object.owner
-        UNION
-        SELECT format('REVOKE CREATE ON SCHEMA id_gen FROM %s',
-                                 CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
-        FROM pg_namespace, aclexplode(nspacl) WHERE nspname = 'id_gen' AND grantee <> nspowner
+        WHERE d.classid || '/' || d.objid <> ALL (current_setting('id_gen_script.old_objects')::text[])
     LOOP
-        EXECUTE statement;
+        -- Starts from nothing, since ALTER DEFAULT PRIVILEGES may have opened it to anyone.
+        FOR grantee IN
+            SELECT DISTINCT coalesce(nullif(acl.grantee, 0)::regrole::text, 'PUBLIC') FROM aclexplode(new.acls) acl
+            WHERE acl.grantee <> new.owner
+        LOOP
+            EXECUTE format('REVOKE ALL ON %s FROM %s', new.described, grantee);
+        END LOOP;
+        IF new.is_public OR new.name = ANY (for_all || for_monitors) THEN
+            EXECUTE format('GRANT %s ON %s TO %s', new.privilege, new.described,
+                           CASE WHEN new.name = ANY (for_monitors) THEN 'pg_monitor' ELSE 'PUBLIC' END);
+        END IF;
     END LOOP;
+
+    IF current_setting('id_gen_script.old_objects') = '{}' THEN
+        FOR grantee IN
+            SELECT DISTINCT coalesce(nullif(acl.grantee, 0)::regrole::text, 'PUBLIC') FROM pg_namespace, aclexplode(nspacl) acl
+            WHERE nspname = 'id_gen' AND acl.grantee <> nspowner
+        LOOP
+            EXECUTE format('REVOKE CREATE ON SCHEMA id_gen FROM %s', grantee);
+        END LOOP;
+        GRANT USAGE ON SCHEMA id_gen TO PUBLIC;
+    END IF;
 END
 $$;
-
--- What applications call is open to all.
-DO $$
-BEGIN
-    EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', (
-        SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc
-        WHERE probin = 'MODULE_PATHNAME' AND proname ~ '^(id|order_no)_'));
-END
-$$;
-
-GRANT USAGE ON SCHEMA id_gen TO PUBLIC;
--- These run with their caller's rights. Owners need the triggers to add partitions.
-GRANT EXECUTE ON FUNCTION
-    id_gen.register, id_gen._is_own_write, id_gen._canonical_layout, id_gen._worker_count, id_gen._derive_column,
-    id_gen._refuse_key_change
-    TO PUBLIC;
-GRANT SELECT ON id_gen.stats, id_gen.capacity, id_gen.health TO pg_monitor;
-GRANT EXECUTE ON FUNCTION id_gen.metrics, id_gen._stats, id_gen._capacity, id_gen._findings TO pg_monitor;

@@ -1,9 +1,10 @@
 //! id_gen: IDs from a governed registry, never the same one twice.
 //!
 //! Each module imports only from those listed after it:
-//! `api`, `monitor`, `generator`, `keeper`, `store`, `registry`, `shmem`, `settings`, `pg`.
+//! `api`, `monitor`, `columns`, `generator`, `keeper`, `store`, `registry`, `shmem`, `settings`, `pg`.
 
 mod api;
+mod columns;
 mod generator;
 mod keeper;
 mod monitor;
@@ -16,7 +17,8 @@ mod store;
 pgrx::pg_module_magic!();
 
 // For `cargo pgrx`, which must join these in the order of their names, as scripts/build does.
-pgrx::extension_sql_file!("../sql/01_tables.sql", name = "tables");
+pgrx::extension_sql_file!("../sql/00_prologue.sql", name = "prologue");
+pgrx::extension_sql_file!("../sql/01_tables.sql", name = "tables", requires = ["prologue"]);
 pgrx::extension_sql_file!("../sql/02_issuing.sql", name = "issuing", requires = ["tables"]);
 pgrx::extension_sql_file!("../sql/03_reading.sql", name = "reading", requires = ["issuing"]);
 pgrx::extension_sql_file!("../sql/04_internal.sql", name = "internal", requires = ["reading"]);
@@ -35,5 +37,9 @@ pub extern "C-unwind" fn _PG_init() {
     }
     settings::define_for_sessions();
     registry::cache::listen();
-    generator::newborn::listen();
+    pg::transaction_end::listen(&[
+        store::deferred_counters::LISTENER,
+        generator::newborn::LISTENER,
+        registry::cache::LISTENER,
+    ]);
 }

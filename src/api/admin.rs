@@ -1,14 +1,12 @@
 //! What a DBA calls, and what the DBA functions in `sql/` build on.
 
-use crate::generator::advance::{self, Holds};
-use crate::generator::snowflake;
+use crate::generator::{advance, snowflake};
 use crate::keeper::client;
 use crate::keeper::letter::Letter;
 use crate::monitor;
 use crate::pg::call::sql_functions;
-use crate::pg::table::Table;
+use crate::pg::transaction;
 use crate::pg::value::Json;
-use crate::pg::{Oid, transaction};
 use crate::registry::{self, cache};
 use crate::shmem::database;
 use crate::store::log::{self, Caller, Entry};
@@ -58,16 +56,6 @@ sql_functions! {
     fn reset_stats() -> Result<bool> {
         monitor::reset()?;
         log_for_good("reset_stats").map(|()| true)
-    }
-
-    /// `table_name` and `column` are quoted for SQL.
-    fn lift_above(namespace: String, table: Oid, table_name: String, column: String, holds: String) -> Result<Option<i64>> {
-        let holds = match holds.as_str() {
-            "numbers" => Holds::Numbers,
-            "texts" => Holds::Texts,
-            _ => Holds::Digits,
-        };
-        advance::above_column(&*cache::get(&namespace)?, Table(table), &table_name, &column, holds)
     }
 
     fn namespace_reach(namespace: String) -> Result<Value> {

@@ -4,6 +4,7 @@ use crate::keeper::coordinator::{self, Reached};
 use crate::pg::call::sql_functions;
 use crate::pg::libpq::Patience;
 use crate::pg::transaction;
+use crate::pg::trigger::{Trigger, trigger_function};
 use crate::registry::{self, Registration, Row};
 use crate::store::protocol::{Call, Reply, Request, misfit};
 use crate::store::{authority, log, membership, namespaces};
@@ -25,6 +26,25 @@ fn copy(row: Row, key: Option<Key>) -> Result<bool> {
         Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
     })?;
     authority::require_same(ours.name(), &ours.traits(ours.key()?), &theirs.traits(key)).map(|()| false)
+}
+
+/// With escapes, which pass through any encoding.
+fn ascii_json(value: &serde_json::Value) -> String {
+    let escape = |unit: u16| if unit < 0x80 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") };
+    value.to_string().encode_utf16().map(escape).collect()
+}
+
+trigger_function!(restore_membership, restore_row);
+
+/// A template's copy takes its own name first, or it would later take the dump's names for its template's.
+fn restore_row(trigger: &mut Trigger) -> Result<()> {
+    membership::name_copy()?;
+    if let (Some(role), Some(name)) = (trigger.get("role")?, trigger.get("authority_id")?)
+        && membership::has(&role, &name)?
+    {
+        trigger.skip_row();
+    }
+    Ok(())
 }
 
 sql_functions! {
@@ -65,6 +85,6 @@ sql_functions! {
         let answer = serde_json::from_slice(&call).map_err(|cause| {
             Error::new(SqlState::WRONG_STATE, format!("the coordinator cannot read the call: {cause}"), "Upgrade id_gen on the coordinator first.")
         });
-        Ok(json!(answer.and_then(|call| authority::answer(&call))).to_string())
+        Ok(ascii_json(&json!(answer.and_then(|call| authority::answer(&call)))))
     }
 }

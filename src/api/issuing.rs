@@ -2,7 +2,8 @@
 
 use crate::generator::{self, claim, quick};
 use crate::pg::array::Int64Array;
-use crate::pg::call::{Record, sql_functions};
+use crate::pg::call::{IsOnlyPlanned, Record, sql_functions};
+use crate::pg::expression::SupportNode;
 use crate::pg::quick::quick_sql_function;
 use crate::pg::transaction;
 use crate::store::claims;
@@ -31,8 +32,12 @@ sql_functions! {
         namespace.map(|namespace| generator::batch(&namespace, size)).transpose()
     }
 
-    fn id_compose(namespace: Option<String>, parts: Result<Vec<Option<String>>>) -> Result<Option<String>> {
-        namespace.map(|namespace| generator::compose(&namespace, parts)).transpose()
+    fn id_compose(namespace: Option<String>, parts: Result<Vec<Option<String>>>, call: IsOnlyPlanned) -> Result<Option<String>> {
+        namespace.map(|namespace| generator::compose(&namespace, parts, call.0)).transpose()
+    }
+
+    fn mark_call(request: SupportNode) -> Result<SupportNode> {
+        Ok(request.mark_call())
     }
 
     fn id_claim(namespace: Option<String>, key: Result<String>, request_hash: Result<Option<String>>) -> Result<Record> {

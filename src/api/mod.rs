@@ -2,6 +2,7 @@
 
 mod admin;
 mod cluster;
+mod columns;
 mod derive;
 mod issuing;
 mod monitoring;

@@ -73,6 +73,7 @@ fn after_row(trigger: &mut Trigger) -> Result<()> {
             return Ok(());
         }
         namespaces::equip(&registration)?;
+        rules::warn_of_shared_prefix(&registration)?;
     }
     let name = old.as_ref().or(new.as_ref()).and_then(|row| row.get("namespace")?.as_str()).map(str::to_owned);
     for row in [&mut old, &mut new].into_iter().flatten() {

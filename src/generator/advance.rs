@@ -3,19 +3,14 @@
 use super::newborn;
 use crate::keeper::client;
 use crate::keeper::letter::{Advance, Letter};
-use crate::pg::table::Table;
-use crate::pg::{role, spi, time, transaction};
-use crate::registry::Namespace;
+use crate::pg::{time, transaction, transaction_end};
+use crate::registry::{Namespace, Registration};
 use crate::shmem::database;
-use crate::store::counters;
 use crate::store::log::Caller;
+use crate::store::{counters, marks};
 use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result};
-use std::collections::BTreeMap;
-
-/// Anyone with a table can store such a value, and a mark can never be lowered again.
-const SUSPECT_ID: i64 = 1 << 62;
 
 /// Makes every later ID exceed `past`. True if that changed anything.
 pub fn advance(namespace: &Namespace, past: i64, scope: Option<&str>) -> Result<bool> {
@@ -42,7 +37,8 @@ pub fn advance(namespace: &Namespace, past: i64, scope: Option<&str>) -> Result<
     lift(namespace, period, counter, scope.unwrap_or_default())
 }
 
-fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Result<bool> {
+/// `advance`, for a period's counter.
+pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Result<bool> {
     if past < 0 {
         return Ok(false);
     }
@@ -55,6 +51,7 @@ fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Result<bo
     match namespace.definition.kind {
         // The keeper could not write these until this transaction ends.
         Kind::Gapless(_) if namespace.is_newborn || counters::is_held_here(namespace, scope, period)? => {
+            transaction_end::require_replicated_commit();
             advance.write(namespace)
         }
         _ if namespace.is_newborn => {
@@ -83,68 +80,16 @@ fn refuse_future_snowflake(namespace: &Namespace, past: i64) -> Result<()> {
     ))
 }
 
-/// Advances past a column's values, and returns the greatest; none if it was past them already.
-///
-/// `column` and `table_name` are quoted for SQL. Values that the namespace cannot issue are ignored.
-pub fn above_column(
-    namespace: &Namespace,
-    table: Table,
-    table_name: &str,
-    column: &str,
-    holds: Holds,
-) -> Result<Option<i64>> {
-    let (Some(owner), true) = (table.owner(), namespace.definition.kind.has_int64()) else { return Ok(None) };
-    let numbering = namespace.definition.kind.numbering();
-    let sql = match (holds, numbering) {
-        // Through the column's own type, so that its index answers.
-        (Holds::Numbers, None) => {
-            format!("SELECT floor(max({column})::numeric)::text FROM {table_name} WHERE {column} <= {}", i64::MAX)
-        }
-        (Holds::Numbers, Some(numbering)) => {
-            format!(
-                "SELECT floor(max({column})::numeric)::text FROM {table_name} GROUP BY div({column}, {})",
-                numbering.counter_max() + 1
-            )
-        }
-        _ => format!("SELECT {column}::text FROM {table_name}"),
-    };
-    let mut greatest: BTreeMap<i32, i64> = BTreeMap::new();
-    role::acting_as(owner, || {
-        spi::scan_latest(table_name, &sql, |row| {
-            let text = row.get::<Result<String>>(0)?.unwrap_or_default();
-            let id = if holds == Holds::Texts { namespace.decode(&text).ok() } else { text.parse().ok() };
-            if let Some((period, counter)) =
-                id.and_then(|id| numbering.map_or(Some((0, id)), |numbering| numbering.split(id)))
-            {
-                greatest.entry(period).and_modify(|greatest| *greatest = counter.max(*greatest)).or_insert(counter);
-            }
-            Ok(())
-        })
-    })?;
-    let mut advanced_past = None;
-    for (period, counter) in greatest {
-        let layout = namespace.definition.kind.layout();
-        if layout.is_none() && counter >= SUSPECT_ID && counter > namespace.latest_mark()? {
-            let message = format!("its value {counter} would use up most of namespace {}", quoted(namespace.name()));
-            return Err(Error::bad_argument(
-                message,
-                "If that is a true ID and not a marker, pass it to id_gen.advance.",
-            ));
-        }
-        // The clock has passed an older snowflake by itself, so its new floor is no news.
-        let is_news = layout.is_none_or(|layout| layout.time_of(counter) >= time::now_ms());
-        if lift(namespace, period, counter, "")? && is_news {
-            advanced_past = Some(namespace.id_of(period, counter));
-        }
+/// The last counter of a period that is spent, as far as this server knows.
+pub fn position(registration: &Registration, period: i32) -> Result<i64> {
+    if matches!(registration.definition.kind, Kind::Gapless(_)) {
+        return counters::fullest(registration, period);
     }
-    Ok(advanced_past)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
-    Numbers,
-    /// Numbers in a column of another type.
-    Digits,
-    /// What `id_next_string` gives.
-    Texts,
+    let mark = marks::read(registration, period)?.unwrap_or(registration.first_mark());
+    // What this server has buffered is not spent yet, unless another has reserved above it.
+    let buffered = database::attach()?.used_namespace(&registration.slot_key()).and_then(|slot| {
+        let high_water = slot.view.high_water(&slot.buffer, period)?;
+        (high_water >= mark).then(|| high_water - slot.buffer.unissued())
+    });
+    Ok(buffered.unwrap_or(mark).max(registration.first_mark()))
 }

@@ -1,12 +1,13 @@
 //! The full path: every check, every wait, the statistics and the log.
 
 use super::{gapless, newborn, segment, snowflake, wide};
-use crate::keeper::client;
 use crate::keeper::letter::Letter;
+use crate::keeper::{client, sweep};
 use crate::pg::array::Int64Array;
 use crate::pg::local::Local;
 use crate::pg::{report, time, wait};
 use crate::registry::{self, Namespace, Status, cache};
+use crate::shmem::slots::PinnedNamespace;
 use crate::shmem::stats::Count;
 use crate::shmem::{self, database};
 use crate::store::log::Entry;
@@ -73,16 +74,23 @@ pub fn batch(name: &str, size: Result<i64>) -> Result<Int64Array> {
     })
 }
 
-pub fn compose(name: &str, parts: Result<Vec<Option<String>>>) -> Result<String> {
-    call(name, |namespace| {
-        admit(namespace)?;
+/// A call that `is_only_planned` issues nothing, and so leaves no trace.
+pub fn compose(name: &str, parts: Result<Vec<Option<String>>>, is_only_planned: bool) -> Result<String> {
+    let join = |namespace: &Namespace| {
         let Kind::Composite { separator } = &namespace.definition.kind else {
             return Err(namespace.definition.has_no("parts"));
         };
         let key = parts.and_then(|parts| {
             keys::compose(namespace.definition.prefix.as_deref(), separator, parts.iter().map(Option::as_deref))
         });
-        let key = key.map_err(|error| error.about(name))?;
+        key.map_err(|error| error.about(name))
+    };
+    if is_only_planned {
+        return cache::get(name).and_then(|namespace| namespace.authorize().and_then(|()| join(&namespace)));
+    }
+    call(name, |namespace| {
+        admit(namespace)?;
+        let key = join(namespace)?;
         record(namespace, 1, None, || key.clone()).map(|()| key)
     })
 }
@@ -91,13 +99,12 @@ pub fn compose(name: &str, parts: Result<Vec<Option<String>>>) -> Result<String>
 pub(super) fn call<T>(name: &str, body: impl FnOnce(&Namespace) -> Result<T>) -> Result<T> {
     shmem::require_preloaded()?;
     let started_ns = time::steady_ns();
-    let outcome = cache::get(name).and_then(|namespace| {
-        if !namespace.is_newborn && namespace.slot.get().is_none() {
-            let slot = database::attach().and_then(|database| database.namespace(namespace.slot_key()));
-            namespace.slot.set(Some(slot.map_err(|error| error.about(name))?));
-        }
+    let namespace = cache::get(name);
+    let is_registered = !namespace.as_ref().is_err_and(|error| error.state == SqlState::UNKNOWN);
+    let outcome = namespace.and_then(|namespace| {
+        let slot = namespace.slot().or_else(|_| take_slot(&namespace).map(Some)).map_err(|error| error.about(name))?;
         let outcome = namespace.authorize().and_then(|()| body(&namespace));
-        if let Some(slot) = namespace.slot.get() {
+        if let Some(slot) = slot {
             slot.stats.record_call(started_ns, 1);
             slot.stats.add(Count::Failed, outcome.is_err().into());
         }
@@ -107,9 +114,22 @@ pub(super) fn call<T>(name: &str, body: impl FnOnce(&Namespace) -> Result<T>) ->
         && registry::namespaces_table().is_ok_and(|table| !table.is_uncommitted())
         && let Ok(database) = database::attach()
     {
-        client::log_later(&database, &Entry::failure(name, error), error.state);
+        client::log_later(&database, &Entry::failure(name, error), error.state, is_registered);
     }
     outcome
+}
+
+fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {
+    let (database, key) = (database::attach()?, namespace.slot_key());
+    let slot = database.namespace(key).or_else(|_| {
+        sweep::with_room(|| {
+            // The slot that it waits for may be its own, freed by a `forget`.
+            registry::find(&key.name)?.filter(|found| found.slot_key() == key).ok_or_else(registry::gone)?;
+            database.namespace(key)
+        })
+    })?;
+    namespace.set_slot(&slot);
+    Ok(slot)
 }
 
 /// Applies the namespace's status, and opens the quick path if nothing more needs doing for each call.
@@ -162,9 +182,9 @@ fn take(namespace: &Namespace, scope: &str, wanted: i64, is_continued: bool) -> 
     if namespace.is_newborn {
         newborn::require_authority(namespace)?;
     }
-    match (namespace.lease_key(), namespace.slot.get()) {
+    match (namespace.lease_key(), namespace.slot().map_err(|error| error.about(namespace.name()))?) {
         (Some(key), _) => snowflake::take(namespace, key, wanted, is_continued),
-        (None, Some(slot)) => segment::take(namespace, slot, wanted),
+        (None, Some(slot)) => segment::take(namespace, &slot, wanted),
         (None, None) => newborn::take(namespace, wanted),
     }
 }
@@ -177,7 +197,7 @@ pub(super) fn record(
     value: impl FnOnce() -> String,
 ) -> Result<()> {
     let audit_row = (namespace.row.audit == Some(true)).then(|| Entry::success(namespace.name(), &value(), ids));
-    match namespace.slot.get() {
+    match namespace.slot().map_err(|error| error.about(namespace.name()))? {
         None => newborn::record(namespace, count, audit_row),
         Some(slot) => {
             if let Some(row) = audit_row {

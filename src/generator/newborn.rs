@@ -7,11 +7,12 @@ use super::private_lease::PrivateLease;
 use crate::keeper::coordinator::{self, Reached};
 use crate::pg::local::Local;
 use crate::pg::table::Table;
-use crate::pg::transaction::{self, Ending};
+use crate::pg::transaction;
+use crate::pg::transaction_end::{self, Listener, Outcome};
 use crate::registry::{self, Registration, newborn};
 use crate::settings;
 use crate::shmem::database;
-use crate::shmem::slots::{LeaseKey, NamespaceKey, NamespaceSlot};
+use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
 use crate::store::log::{self, Entry};
 use crate::store::{marks, membership};
 use id_gen_core::error::quoted;
@@ -26,7 +27,7 @@ struct Pending {
     leases: Vec<Rc<PrivateLease>>,
     is_known_authority: bool,
     /// What to add to the statistics if the commit succeeds.
-    issued: Vec<(&'static NamespaceSlot, u64)>,
+    issued: Vec<(PinnedNamespace, u64)>,
 }
 
 #[derive(Default)]
@@ -40,6 +41,7 @@ struct Used {
 #[derive(Clone, Copy)]
 struct Cursor {
     first_issued: Option<i64>,
+    issued: i64,
     last: i64,
 }
 
@@ -53,9 +55,8 @@ fn used<T>(registration: &Registration, body: impl FnOnce(&mut Used) -> T) -> T 
     pending(|pending| body(pending.namespaces.entry(registration.slot_key()).or_default()))
 }
 
-pub fn listen() {
-    transaction::listen(&Ending { has_work: newborn::any, write, forget });
-}
+pub const LISTENER: Listener =
+    Listener { has_work: newborn::any, before_commit: write, after_end: forget, ..Listener::IDLE };
 
 /// A member never serves itself.
 pub fn require_authority(registration: &Registration) -> Result<()> {
@@ -90,16 +91,16 @@ fn cursor(registration: &Registration, period: i32) -> Result<Cursor> {
     } else {
         -1
     };
-    Ok(Cursor { first_issued: None, last })
+    Ok(Cursor { first_issued: None, issued: 0, last })
 }
 
 pub fn take(registration: &Registration, count: i64) -> Result<Run> {
     let period = registration.period_now();
-    let Cursor { first_issued, last } = cursor(registration, period)?;
+    let Cursor { first_issued, issued, last } = cursor(registration, period)?;
     if registration.cap(period).saturating_sub(last) < count {
         return Err(registration.used_up(period));
     }
-    let moved = Cursor { first_issued: first_issued.or(Some(last + 1)), last: last + count };
+    let moved = Cursor { first_issued: first_issued.or(Some(last + 1)), issued: issued + count, last: last + count };
     used(registration, |used| used.counters.insert(period, moved));
     Ok(Run::consecutive(registration.id_of(period, last + 1), count))
 }
@@ -131,15 +132,22 @@ fn write() -> Result<()> {
     let Some(Pending { namespaces, leases, .. }) = PENDING.take() else { return Ok(()) };
     // A savepoint may have taken the extension or a registration away again, and then it never existed.
     let Ok(registry) = registry::namespaces_table() else { return Ok(()) };
+    let is_needed = |used: &Used| !used.counters.is_empty() || !used.audit_rows.is_empty();
+    if !leases.is_empty() || namespaces.values().any(is_needed) {
+        transaction_end::require_replicated_commit();
+        membership::name_copy()?;
+    }
     leases.iter().filter(|lease| Table(lease.key.registry) == registry).try_for_each(|lease| lease.write())?;
     for (key, used) in namespaces {
         let Some(registration) = registry::find(&key.name)?.filter(|registration| registration.slot_key() == key)
         else {
             continue;
         };
-        for (period, Cursor { first_issued, last }) in used.counters {
+        for (period, Cursor { first_issued, issued, last }) in used.counters {
             match first_issued {
-                Some(first) => marks::record_grant(&registration, period, (first, last), &settings::instance_id())?,
+                Some(first) => {
+                    marks::record_grant(&registration, period, (first, last), issued, &settings::instance_id())?
+                }
                 None => drop(marks::lift(&registration, period, last)?),
             }
         }
@@ -152,9 +160,11 @@ fn write() -> Result<()> {
     Ok(())
 }
 
-fn forget(has_committed: bool) {
-    if let Some(pending) = PENDING.take().filter(|_| has_committed) {
+fn forget(outcome: Outcome) {
+    if let Some(pending) = PENDING.take().filter(|_| outcome == Outcome::Committed) {
         pending.issued.into_iter().for_each(|(slot, count)| slot.issued.add(count));
     }
-    newborn::forget_all();
+    if newborn::any() {
+        newborn::forget_all();
+    }
 }

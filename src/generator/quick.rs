@@ -1,5 +1,5 @@
-//! The quick path: no lock, no allocation, no system call and no error. Whatever is out of the
-//! ordinary gives `None`, and the full path deals with it.
+//! The quick path: no lock, no wait and no error. Whatever is out of the ordinary gives `None`, and the full path
+//! deals with it.
 
 use super::wide;
 use crate::pg::quick::Site;
@@ -35,10 +35,11 @@ pub fn text(site: &Site) -> Option<Text> {
 fn counted<T>(site: &Site, next: impl FnOnce(&Namespace, &Pass) -> Option<T>) -> Option<T> {
     cache::if_cleared(site, |namespace, pass| {
         let started_ns = pass.hot.issued.is_sample_due().then(time::steady_ns);
-        let value = next(namespace, pass)?;
+        // The slot is not pinned, so the value may be another namespace's if the slot has changed hands.
+        let value = next(namespace, pass).filter(|_| pass.hot.occupancy.is(pass.generation))?;
         pass.hot.issued.add(1);
         if let Some(started_ns) = started_ns
-            && let Some(slot) = namespace.slot.get()
+            && let Some(slot) = namespace.handle.get().and_then(|handle| handle.pin())
         {
             slot.stats.record_call(started_ns, SAMPLE_EVERY);
         }
@@ -54,9 +55,8 @@ fn next_int64(namespace: &Namespace, pass: &Pass) -> Option<i64> {
     }
     match &namespace.definition.kind {
         Kind::Serial(numbering) if !buffer.is_prefetch_due() => {
-            let slot = namespace.slot.get()?;
-            let view = slot.view.read().filter(|view| view.period == namespace.period_now())?;
-            let run = slot.view.take(buffer, view, 1, numbering.cap(view.period, pass.id_max))?;
+            let view = pass.hot.view.read().filter(|view| view.period == namespace.period_now())?;
+            let run = pass.hot.view.take(buffer, view, 1, numbering.cap(view.period, pass.id_max))?;
             Some(numbering.join(view.period, run.first))
         }
         Kind::Snowflake(layout) | Kind::Business(layout) => {

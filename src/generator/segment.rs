@@ -2,14 +2,14 @@
 
 use crate::keeper::client::{self, Wait};
 use crate::pg::wait::Event;
-use crate::registry::Namespace;
+use crate::registry::{self, Namespace};
 use crate::shmem::database;
-use crate::shmem::slots::{NamespaceSlot, Want};
+use crate::shmem::slots::{NamespaceSlot, PinnedNamespace, Want};
 use crate::shmem::stats::Count;
 use id_gen_core::{Result, Run};
 
 /// Takes some of the `wanted` IDs, and none if they do not all fit the capacity.
-pub fn take(namespace: &Namespace, slot: &NamespaceSlot, wanted: i64) -> Result<Run> {
+pub fn take(namespace: &Namespace, slot: &PinnedNamespace, wanted: i64) -> Result<Run> {
     let mut wait = None;
     loop {
         let period = namespace.period_now();
@@ -35,6 +35,9 @@ pub fn take(namespace: &Namespace, slot: &NamespaceSlot, wanted: i64) -> Result<
             return Err(namespace.used_up(period));
         }
         let about = |error: id_gen_core::Error| error.about(namespace.name());
+        if slot.handle().is_freed() {
+            return Err(about(registry::gone()));
+        }
         let wait = match &mut wait {
             Some(wait) => wait,
             None => {

@@ -4,13 +4,14 @@ use super::newborn;
 use super::private_lease::PrivateLease;
 use crate::keeper::client::{self, Wait};
 use crate::keeper::letter::Letter;
+use crate::keeper::sweep;
 use crate::pg::table::Table;
 use crate::pg::time;
 use crate::pg::wait::{self, Event};
 use crate::registry::{self, Namespace, Status};
 use crate::settings;
 use crate::shmem::database;
-use crate::shmem::slots::{LeaseKey, LeaseSlot};
+use crate::shmem::slots::{LeaseKey, PinnedLease};
 use crate::shmem::stats::Count;
 use crate::store::log::Entry;
 use id_gen_core::layout::Layout;
@@ -27,7 +28,7 @@ const CLOCK_NAP_US: i64 = 10_000;
 /// Where a call gets its lease from, for as long as the call lasts.
 enum Source {
     Keeper {
-        slot: &'static LeaseSlot,
+        slot: PinnedLease,
         wait: Option<Wait>,
         asked_to_switch: bool,
     },
@@ -36,12 +37,12 @@ enum Source {
 }
 
 impl Source {
-    fn new(key: LeaseKey, known_slot: Option<&'static LeaseSlot>) -> Result<Self> {
+    fn new(key: LeaseKey, known_slot: Option<&PinnedLease>) -> Result<Self> {
         key.ring.layout.check_holds(key.ring.datacenter_code)?;
-        let slot = match known_slot {
+        let slot = match known_slot.and_then(|slot| slot.handle().pin()) {
             Some(slot) => slot,
             None if Table(key.registry).is_uncommitted() => return newborn::lease(key).map(Self::Private),
-            None => database::attach()?.lease(key)?,
+            None => sweep::with_room(|| database::attach()?.lease(key))?,
         };
         Ok(Self::Keeper { slot, wait: None, asked_to_switch: false })
     }
@@ -59,6 +60,9 @@ impl Source {
             Self::Private(lease) => return lease.obtain(switch_from.is_some()),
             Self::Keeper { slot, wait, asked_to_switch } => (slot, wait, asked_to_switch),
         };
+        if slot.handle().is_freed() {
+            return Err(registry::gone());
+        }
         let wait = match wait {
             Some(wait) => wait,
             None => wait.insert(Wait::new(database::attach()?, Event::Lease)?),
@@ -103,7 +107,7 @@ impl<'a> Taking<'a> {
         let source = Source::new(key, namespace.lease.get())?;
         if let (None, Source::Keeper { slot, .. }) = (namespace.lease.get(), &source) {
             agree_with_coordinator(namespace)?;
-            namespace.lease.set(Some(slot));
+            slot.handle().pin().map(|slot| namespace.lease.set(slot));
         }
         Ok(Self {
             namespace,
@@ -195,12 +199,14 @@ impl<'a> Taking<'a> {
     }
 
     fn count(&self, count: Count, amount: u64) {
-        self.namespace.slot.get().inspect(|slot| slot.stats.add(count, amount));
+        if let Ok(Some(slot)) = self.namespace.slot() {
+            slot.stats.add(count, amount);
+        }
     }
 
     /// Counts each step back once. A call that fails over it is logged as a failure instead.
     fn count_step(&self, by_ms: i64, will_go_on: bool) -> Result<()> {
-        let Source::Keeper { slot, .. } = self.source else { return Ok(()) };
+        let Source::Keeper { slot, .. } = &self.source else { return Ok(()) };
         slot.stepped_at_ms.store(time::steady_ms(), SeqCst);
         if !slot.is_step_counted.swap(true, SeqCst) {
             self.count(Count::ClockRollbacks, 1);
@@ -209,6 +215,7 @@ impl<'a> Taking<'a> {
                     &database::attach()?,
                     &Entry::clock_step(self.namespace.name(), by_ms),
                     SqlState::WARNING,
+                    true,
                 );
             }
         }
@@ -224,7 +231,7 @@ fn is_short(step_ms: i64) -> bool {
 fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
     let Some(conninfo) = settings::coordinator::get() else { return Ok(()) };
     // A newborn has no slot, and is refused on a member.
-    let Some(slot) = namespace.slot.get() else { return Ok(()) };
+    let Some(slot) = namespace.slot()? else { return Ok(()) };
     let setting = foldhash::quality::FixedState::default().hash_one(conninfo) | 1;
     if slot.verified_under.load(SeqCst) != setting {
         client::send(database::attach()?, &Letter::Verify(namespace.name().into()))?;

@@ -13,7 +13,7 @@ use id_gen_core::{Error, Result};
 
 pub struct Batch<'a> {
     pub database: &'a Attached,
-    pub database_name: &'a str,
+    pub database_name: &'a std::ffi::CStr,
     pub instance_id: &'a str,
     pub durability: Durability,
     pub jobs: &'a [Job],
@@ -45,6 +45,11 @@ impl Batch<'_> {
     ) -> Result<Vec<Result<Reply>>> {
         let requests: Vec<Result<Request>> =
             commit::each(Durability::Local, self.jobs, |job| job.request(self.instance_id));
+        if joined.is_none() && link.is_for_standby() && transaction::run(membership::is_unnamed_copy)? {
+            // Any call makes the primary name its copy.
+            link.call(&Call { authority_id: None, requests: Vec::new() }, patience)?;
+            return Err(Error::passing("this standby has not replayed its database's new name yet"));
+        }
         // A standby cannot join. It shares its primary's IDs, so it must share its primary's authority.
         let authority_id = match joined {
             None if link.is_for_standby() => transaction::run(membership::own_names)?.pop(),

@@ -5,9 +5,9 @@ use super::letter::Letter;
 use crate::pg::wait::{self, Event, Listener};
 use crate::pg::{time, transaction};
 use crate::settings;
+use crate::shmem::backlog::Likeness;
 use crate::shmem::database::Attached;
 use crate::shmem::demand::Demand;
-use crate::shmem::{backlog, mailbox};
 use crate::store::log::Entry;
 use id_gen_core::{Error, Result, SqlState};
 use std::hash::BuildHasher;
@@ -77,9 +77,13 @@ impl Wait {
         let keeper = &self.database.keeper;
         let (detail, hint) = match (keeper.pid.load(SeqCst), cause.or_else(|| self.database.coordinator_failure.get()))
         {
-            (0, _) if keeper.is_starving.load(SeqCst) => (
+            (0, _) if keeper.found_no_slot.load(SeqCst) => (
                 "No background worker slot is free for the keeper.".into(),
                 "Raise max_worker_processes, or retry.".into(),
+            ),
+            (0, _) if keeper.wanted_since_ms.load(SeqCst) != 0 && keeper.launched_at_ms.load(SeqCst) == 0 => (
+                "The keepers of other databases have not made room for this one's.".into(),
+                "Raise id_gen.max_keepers, or retry.".into(),
             ),
             (_, Some(cause)) => (format!("The last attempt failed: {cause}."), cause.hint),
             (0, None) => ("The keeper has not started.".into(), "Retry. If it goes on, read the server's log.".into()),
@@ -106,10 +110,10 @@ pub fn send(database: Attached, letter: &Letter) -> Result<bool> {
     let mut wait = Wait::new(database, Event::Keeper)?;
     let mut cause = None;
     loop {
-        let posted = mailbox::post(&database, letter)?;
+        let sent = database.mailbox().send(letter)?;
         launch::wake(&database);
         let answer = loop {
-            match posted.answer() {
+            match sent.reply() {
                 Some(answer) => break answer,
                 None => wait.sleep(|| cause.clone())?,
             }
@@ -123,12 +127,16 @@ pub fn send(database: Attached, letter: &Letter) -> Result<bool> {
 }
 
 /// Leaves a log row for the keeper, so that it outlives a rollback. A standby keeps no log.
-pub fn log_later(database: &Attached, entry: &Entry, state: SqlState) {
-    let hasher = foldhash::fast::FixedState::default();
-    let alike = hasher.hash_one((entry.issue_type, &entry.namespace, state.0));
-    let likeness = [hasher.hash_one((alike, &entry.caller)), alike, hasher.hash_one(entry.issue_type)];
+pub fn log_later(database: &Attached, entry: &Entry, state: SqlState, is_registered: bool) {
     if transaction::on_standby() {
         return;
     }
-    if backlog::add(database, likeness, entry) { launch::wake(database) } else { launch::start_if_absent(database) }
+    let hasher = foldhash::fast::FixedState::default();
+    let likeness = Likeness {
+        failure: hasher.hash_one((entry.issue_type, &entry.namespace, state.0)),
+        caller: hasher.hash_one(&entry.caller.name),
+        request: hasher.hash_one(&entry.caller),
+        is_registered,
+    };
+    if database.backlog().add(likeness, entry) { launch::wake(database) } else { launch::start_if_absent(database) }
 }

@@ -28,7 +28,7 @@ pub struct Coordinator(Connection);
 /// promoted standby would become a member of its old primary, if that still answers.
 pub fn reach(
     conninfo: &CStr,
-    database: &str,
+    database: &CStr,
     may_be_listed: bool,
     next_host: &mut usize,
     meanwhile: &mut dyn FnMut() -> Result<()>,
@@ -38,11 +38,12 @@ pub fn reach(
         Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not a valid connection string", hint)
     })?;
     for (name, value) in
-        [("dbname", database), ("target_session_attrs", "read-write"), ("fallback_application_name", "id_gen member")]
+        [("dbname", database), ("target_session_attrs", c"read-write"), ("fallback_application_name", c"id_gen member")]
     {
-        options.entry(name.into()).or_insert_with(|| text::c_string(value));
+        options.entry(name.into()).or_insert_with(|| value.into());
     }
-    options.insert("client_encoding".into(), c"UTF8".into());
+    // The one encoding that every database accepts. `greet` then asks for UTF-8 where it can be had.
+    options.insert("client_encoding".into(), c"SQL_ASCII".into());
     let seconds = options.get("connect_timeout").and_then(|seconds| seconds.to_str().ok()?.trim().parse::<u16>().ok());
     let wait_ms_max =
         seconds.filter(|seconds| *seconds > 0).map_or(CONNECT_MS_MAX, |seconds| i64::from(seconds) * 1000);
@@ -52,7 +53,7 @@ pub fn reach(
     for _ in &hosts {
         let host = &hosts[*next_host % hosts.len()];
         *next_host += 1;
-        match greet(host, database, &mut Patience { wait_ms_max, meanwhile }) {
+        match greet(host, &mut Patience { wait_ms_max, meanwhile }) {
             Ok(other @ Reached::Coordinator(_)) if may_be_listed => first_reached = first_reached.or(Some(other)),
             Ok(reached) => return Ok(reached),
             Err(error) => causes.push(error.message),
@@ -79,12 +80,15 @@ fn one_host_each(options: &Options) -> Vec<Options> {
     (0..count).map(host).collect()
 }
 
-fn greet(host: &Options, database: &str, patience: &mut Patience) -> Result<Reached> {
+fn greet(host: &Options, patience: &mut Patience) -> Result<Reached> {
     let mut connection = Connection::open(host, patience)?;
     // Clones share their system identifier and their OIDs, but not a boot ID.
-    let sql =
-        "SELECT pg_catalog.concat(pg_catalog.current_setting('id_gen.boot_id', true), pg_catalog.current_database())";
-    if connection.query(sql, patience)? != settings::BOOT_ID.get() + database {
+    let sql = "SET LOCAL search_path = pg_catalog, pg_temp;
+               SELECT concat(current_setting('id_gen.boot_id', true), oid)
+               FROM pg_database, set_config('client_encoding', CASE WHEN getdatabaseencoding() IN ('SQL_ASCII', 'MULE_INTERNAL')
+                                                                    THEN 'SQL_ASCII' ELSE 'UTF8' END, false)
+               WHERE datname = current_database()";
+    if connection.query(sql, patience)? != format!("{}{}", settings::BOOT_ID.get(), process::database().to_u32()) {
         Ok(Reached::Coordinator(Coordinator(connection)))
     } else if transaction::on_standby() {
         Err(Error::passing("it names this standby"))
@@ -133,7 +137,7 @@ impl Coordinator {
 /// For a backend, whose waits end by `id_gen.wait_timeout`. None if no coordinator is set.
 pub fn reach_once() -> Result<Option<Reached>> {
     let Some(conninfo) = settings::coordinator::get() else { return Ok(None) };
-    let database = process::database_name(process::database()).unwrap_or_default();
+    let database = process::raw_database_name();
     let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
     let mut within_timeout = || {
         if time::steady_ms() < deadline_ms {

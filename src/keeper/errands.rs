@@ -6,8 +6,7 @@ use crate::pg::{time, transaction};
 use crate::registry;
 use crate::shmem::database::Attached;
 use crate::shmem::slots::NamespaceKey;
-use crate::shmem::{backlog, mailbox};
-use crate::store::log::{self, Entry};
+use crate::store::log::{self, Caller, Entry};
 use id_gen_core::Result;
 
 /// After this many failures at once, the next ones are left to fold for `FLOOD_PAUSE_MS`.
@@ -28,13 +27,13 @@ pub fn advance(database: &Attached) -> bool {
 
 /// True if there was a letter.
 fn serve(database: &Attached, is_wanted: impl Fn(&Letter) -> bool) -> bool {
-    let mut letters = mailbox::collect(database, is_wanted);
+    let mut letters = database.mailbox().collect(is_wanted);
     let had_letters = !letters.is_empty();
     while !letters.is_empty() {
         let batch: Vec<_> = letters.drain(..letters.len().min(JOBS_MAX)).collect();
         let outcomes = commit::each(Durability::Replicated, &batch, |(_, letter)| write(letter));
         for ((address, letter), outcome) in batch.into_iter().zip(outcomes) {
-            address.answer(outcome.map(|(changed, key)| match (letter, key) {
+            address.send(outcome.map(|(changed, key)| match (letter, key) {
                 (Letter::Advance(advance), Some(key)) => skip_buffered(database, &key, &advance) || changed,
                 _ => changed,
             }));
@@ -81,22 +80,21 @@ impl Scribe {
     }
 
     pub fn due_in_ms(&self, database: &Attached) -> Option<i64> {
-        let has_rows = !self.unwritten.is_empty() || !backlog::is_empty(database);
+        let has_rows = !self.unwritten.is_empty() || !database.backlog().is_empty();
         has_rows.then(|| self.pause_ms - (time::steady_ms() - self.wrote_at_ms).abs())
     }
 
-    pub fn write(&mut self, database: &Attached) {
+    pub fn write(&mut self, database: &Attached, keeper: &Caller) {
         // While the log is locked, further rows stay in the backlog and fold there.
         if self.unwritten.len() < JOBS_MAX / 2 {
-            let rows = backlog::take::<Entry>(database).into_iter();
-            self.unwritten.extend(rows.map(|(mut entry, occurrences)| {
-                entry.occurrences = occurrences;
-                entry
-            }));
+            let (rows, overflow) = database.backlog().take::<Entry>();
+            self.unwritten.extend(rows.into_iter().map(|(entry, fold)| entry.folded(fold)));
+            self.unwritten.extend((overflow > 0).then(|| Entry::overflow(keeper.clone(), overflow)));
         }
         let entries = std::mem::take(&mut self.unwritten);
         let is_flood = entries.iter().map(|entry| entry.occurrences).sum::<i64>() > FLOOD;
-        let outcomes = commit::each(Durability::Local, &entries, log::write);
+        let outcomes: Vec<_> =
+            entries.chunks(JOBS_MAX).flat_map(|batch| commit::each(Durability::Local, batch, log::write)).collect();
         let is_worth_a_retry = |outcome: &Result<()>| {
             outcome.as_ref().is_err_and(|error| error.state == id_gen_core::SqlState::NOT_IN_TIME)
         };

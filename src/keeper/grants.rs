@@ -3,22 +3,18 @@
 use super::leases::Step;
 use super::segments::Claim;
 use crate::pg::table::Table;
-use crate::registry::{self, Registration};
-use crate::shmem::mailbox::ReturnAddress;
+use crate::registry::{self, Registration, gone};
+use crate::shmem::mailbox::ReplyTo;
 use crate::store::log::Entry;
 use crate::store::protocol::{Identity, Reply, Request};
 use crate::store::{marks, workers};
-use id_gen_core::{Error, Result, SqlState, lease};
+use id_gen_core::{Result, lease};
 
 pub enum Job {
     Claim(Claim),
     Lease(Step),
-    Verify(ReturnAddress, String),
-    Log(ReturnAddress, Entry),
-}
-
-fn gone() -> Error {
-    Error::new(SqlState::UNKNOWN, "it was removed during the call", "Register it again.")
+    Verify(ReplyTo, String),
+    Log(ReplyTo, Entry),
 }
 
 fn identity(registration: &Registration) -> Result<Identity> {
@@ -27,7 +23,8 @@ fn identity(registration: &Registration) -> Result<Identity> {
 
 impl Claim {
     fn registration(&self) -> Result<Registration> {
-        registry::find(&self.key.name)?.filter(|registration| registration.slot_key() == *self.key).ok_or_else(gone)
+        let key = self.slot.key();
+        registry::find(&key.name)?.filter(|registration| registration.slot_key() == *key).ok_or_else(gone)
     }
 }
 
@@ -40,11 +37,11 @@ impl Job {
                 let (identity, order) = (identity(&registration)?, claim.order(&registration)?);
                 Request::Claim { identity, period: claim.want.period, order, instance_id: instance_id.into() }
             }
-            Self::Lease(step) if registry::namespaces_table().ok() != Some(Table(step.key.registry)) => {
+            Self::Lease(step) if registry::namespaces_table().ok() != Some(Table(step.slot.key().registry)) => {
                 return Err(gone());
             }
             Self::Lease(step) => {
-                let (ring, mut request) = (step.key.ring, step.request.clone());
+                let (ring, mut request) = (step.slot.key().ring, step.request.clone());
                 if let lease::Request::Acquire(acquire) = &mut request {
                     acquire.spent = workers::spent(&ring, acquire.clock_ms)?;
                 }
@@ -59,11 +56,12 @@ impl Job {
     pub fn mirror(&self, reply: &Reply, instance_id: &str) -> Result<Reply> {
         match (self, reply) {
             (Self::Claim(claim), Reply::Range(Some(range))) => {
-                marks::record_grant(&claim.registration()?, claim.want.period, *range, instance_id)
+                let size = (range.1 - range.0).saturating_add(1);
+                marks::record_grant(&claim.registration()?, claim.want.period, *range, size, instance_id)
                     .map(|()| reply.clone())
             }
             (Self::Lease(step), Reply::Lease(reply)) => {
-                workers::mirror(&step.key.ring, &step.request, *reply).map(Reply::Lease)
+                workers::mirror(&step.slot.key().ring, &step.request, *reply).map(Reply::Lease)
             }
             _ => Ok(reply.clone()),
         }

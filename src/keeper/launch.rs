@@ -1,82 +1,72 @@
-//! Starting keepers, and sharing out the worker slots when there are too few.
+//! Starting keepers. When more databases need one than may run, they take turns, in the order of asking.
 
 use crate::pg::{Oid, time, worker};
-use crate::shmem::database::{self, Attached, KeeperState};
+use crate::settings;
+use crate::shmem::database::{self, Database, KeeperState};
 use std::sync::atomic::Ordering::SeqCst;
 
-/// A launched keeper has this long to take its seat before another is launched.
-const LAUNCH_MS: i64 = 1000;
-const RETRY_MS: i64 = 10;
+/// A launched keeper has this long to connect before another is launched.
+const LAUNCH_MS: u64 = 1000;
+const RETRY_MS: u64 = 5;
 
 /// Tells the database's keeper that there is work, and starts one if none runs. It does not wait.
-pub(super) fn wake(database: &Attached) {
+pub(super) fn wake(database: &Database) {
+    database.keeper.has_work.store(true, SeqCst);
     if database.keeper.pid.load(SeqCst) != 0 { database.keeper.bell.ring() } else { start_if_absent(database) }
 }
 
-pub fn start_if_absent(database: &Attached) {
-    let keeper = &database.keeper;
-    if keeper.pid.load(SeqCst) == 0 && is_our_turn(keeper) {
-        record_launch(keeper, start(database.oid));
+pub fn start_if_absent(database: &Database) {
+    let (keeper, now_ms) = (&database.keeper, time::steady_ms());
+    // A distance, since a test or a virtual machine may move even the steady clock.
+    let is_due = |at_ms: i64| (now_ms.abs_diff(at_ms) >= RETRY_MS).then_some(now_ms);
+    if keeper.pid.load(SeqCst) == 0
+        && (enqueue(keeper) | keeper.tried_at_ms.fetch_update(SeqCst, SeqCst, is_due).is_ok())
+    {
+        start_waiting();
     }
 }
 
-/// Starts a keeper for each database that found no slot, since its callers may all have gone.
-pub(super) fn help_the_starving() {
-    let mut starving = Vec::new();
-    database::each_keeper(|oid, keeper| {
-        if keeper.is_starving.load(SeqCst) && keeper.pid.load(SeqCst) == 0 && is_our_turn(keeper) {
-            starving.push(oid);
+/// True if it was not waiting yet.
+pub(super) fn enqueue(keeper: &KeeperState) -> bool {
+    keeper.wanted_since_ms.compare_exchange(0, time::steady_ms(), SeqCst, SeqCst).is_ok()
+}
+
+/// Starts a keeper for each waiting database that there is room for, and asks others to make room for the rest.
+pub(super) fn start_waiting() {
+    let mut limit = settings::MAX_KEEPERS.get() as usize;
+    while let Some(oid) = database::with_all(|databases| next_to_start(databases, limit)).flatten() {
+        if !worker::start("id_gen keeper", "id_gen_keeper_main", oid) {
+            database::with_all(|databases| {
+                for (_, database) in databases.iter().filter(|(other, _)| *other == oid) {
+                    database.keeper.launched_at_ms.store(0, SeqCst);
+                    database.keeper.found_no_slot.store(true, SeqCst);
+                }
+                limit = databases.iter().filter(|(_, database)| is_running(&database.keeper)).count();
+            });
         }
-    });
-    for oid in starving {
-        let started = start(oid);
-        with_keeper_of(oid, |keeper| record_launch(keeper, started));
     }
 }
 
-fn is_our_turn(keeper: &KeeperState) -> bool {
-    let now_ms = time::steady_ms();
-    // Further ahead than any launch sets it, the clock itself has been moved.
-    let is_due = |at_ms: i64| !(1..=LAUNCH_MS).contains(&(at_ms - now_ms));
-    keeper.launch_again_at_ms.fetch_update(SeqCst, SeqCst, |at_ms| is_due(at_ms).then_some(now_ms + LAUNCH_MS)).is_ok()
+fn is_running(keeper: &KeeperState) -> bool {
+    let launched_at_ms = keeper.launched_at_ms.load(SeqCst);
+    keeper.pid.load(SeqCst) != 0 || launched_at_ms != 0 && time::steady_ms().abs_diff(launched_at_ms) < LAUNCH_MS
 }
 
-fn record_launch(keeper: &KeeperState, started: bool) {
-    keeper.is_starving.store(!started, SeqCst);
-    if !started {
-        keeper.launch_again_at_ms.store(time::steady_ms() + RETRY_MS, SeqCst);
+/// Counts the database that it returns as running. If there is none, the idlest keepers beyond `limit` must yield.
+fn next_to_start(databases: &[(Oid, &Database)], limit: usize) -> Option<Oid> {
+    let keepers = databases.iter().map(|(oid, database)| (*oid, &database.keeper));
+    let (mut running, mut waiting): (Vec<_>, Vec<_>) = keepers.partition(|(_, keeper)| is_running(keeper));
+    waiting.retain(|(_, keeper)| keeper.wanted_since_ms.load(SeqCst) != 0);
+    let first = waiting.iter().min_by_key(|(_, keeper)| keeper.wanted_since_ms.load(SeqCst));
+    if let Some((oid, keeper)) = first.filter(|_| running.len() < limit) {
+        keeper.launched_at_ms.store(time::steady_ms(), SeqCst);
+        return Some(*oid);
     }
-}
-
-fn start(oid: Oid) -> bool {
-    let started = worker::start("id_gen keeper", "id_gen_keeper_main", oid);
-    if !started {
-        ask_the_idlest_to_yield();
+    let excess = (running.len() + waiting.len()).saturating_sub(limit);
+    running.retain(|(_, keeper)| keeper.pid.load(SeqCst) != 0);
+    running.sort_by_cached_key(|(_, keeper)| (!keeper.should_yield.load(SeqCst), keeper.last_work_at_ms.load(SeqCst)));
+    for (_, keeper) in running.iter().take(excess).filter(|(_, keeper)| !keeper.should_yield.swap(true, SeqCst)) {
+        keeper.bell.ring();
     }
-    started
-}
-
-fn ask_the_idlest_to_yield() {
-    let mut idlest = None;
-    database::each_keeper(|oid, keeper| {
-        let last_work_at_ms = keeper.last_work_at_ms.load(SeqCst);
-        let can_yield = keeper.pid.load(SeqCst) != 0 && !keeper.should_yield.load(SeqCst);
-        if can_yield && idlest.is_none_or(|(_, earliest_ms)| last_work_at_ms < earliest_ms) {
-            idlest = Some((oid, last_work_at_ms));
-        }
-    });
-    if let Some((oid, _)) = idlest {
-        with_keeper_of(oid, |keeper| {
-            keeper.should_yield.store(true, SeqCst);
-            keeper.bell.ring();
-        });
-    }
-}
-
-fn with_keeper_of(wanted: Oid, body: impl Fn(&KeeperState)) {
-    database::each_keeper(|oid, keeper| {
-        if oid == wanted {
-            body(keeper);
-        }
-    });
+    None
 }

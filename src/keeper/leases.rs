@@ -2,15 +2,14 @@
 
 use crate::pg::time;
 use crate::settings;
-use crate::shmem::slots::{LeaseKey, LeaseSlot};
+use crate::shmem::slots::{LeaseKey, PinnedLease};
 use id_gen_core::lease::holder::Situation;
 use id_gen_core::lease::{Reply, Request};
 use id_gen_core::{Error, Result, SqlState};
 use std::sync::atomic::Ordering::SeqCst;
 
 pub struct Step {
-    pub key: &'static LeaseKey,
-    pub slot: &'static LeaseSlot,
+    pub slot: PinnedLease,
     pub request: Request,
     ticket: Option<u64>,
 }
@@ -50,12 +49,8 @@ pub fn refusal(key: &LeaseKey, reply: Reply) -> Option<Error> {
 
 impl Step {
     /// None if nothing is to be done, which also answers those who asked.
-    pub fn if_due(
-        key: &'static LeaseKey,
-        slot: &'static LeaseSlot,
-        instance_id: &str,
-        region_code: &str,
-    ) -> Option<Self> {
+    pub fn if_due(slot: PinnedLease, instance_id: &str, region_code: &str) -> Option<Self> {
+        let key = *slot.key();
         let ticket = slot.demand.pending();
         let mut now = situation(instance_id, region_code, ticket.is_some(), false);
         if slot.counter.last().is_some_and(|last| key.ring.layout.time_of(last) <= now.clock_ms) {
@@ -73,22 +68,23 @@ impl Step {
         if request.is_none() {
             slot.demand.conclude(ticket, None);
         }
-        Some(Self { key, slot, request: request?, ticket })
+        Some(Self { slot, request: request?, ticket })
     }
 
     /// Seals the counter, and gives the rest of the window back.
-    pub fn last(key: &'static LeaseKey, slot: &'static LeaseSlot) -> Option<Self> {
+    pub fn last(slot: PinnedLease) -> Option<Self> {
+        let key = *slot.key();
         let now = situation("", "", false, false);
         let request = slot.holder.with(|holder| {
             holder.stop(&key.ring, &slot.counter);
             holder.next_request(&key.ring, &slot.counter, &now)
         });
-        Some(Self { key, slot, request: request?, ticket: None })
+        Some(Self { slot, request: request?, ticket: None })
     }
 
     /// The reply must be durable. Returns the worker ID if its lease was lost.
     pub fn apply(&self, reply: Reply) -> Result<Option<i32>> {
-        let Self { key, slot, request, .. } = self;
+        let (Self { slot, request, .. }, key) = (self, self.slot.key());
         let clock_ms = time::now_ms();
         let lost = slot.holder.with(|holder| holder.apply(&key.ring, &slot.counter, request, reply, clock_ms));
         if lost.is_some() {

@@ -7,7 +7,7 @@ use crate::settings;
 use crate::store::membership;
 use crate::store::protocol::{Answer, Call};
 use id_gen_core::{Error, Result, SqlState};
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 #[derive(Default)]
 pub struct Link {
@@ -15,6 +15,7 @@ pub struct Link {
     basis: (Option<CString>, bool),
     reached: Option<Reached>,
     next_host: usize,
+    has_routed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,13 +51,19 @@ impl Link {
         self.basis.0.is_none() || self.reached.is_some()
     }
 
+    /// Whether grants have been asked of another database.
+    pub fn is_remote(&self) -> bool {
+        self.has_routed && self.basis.0.is_some() && !matches!(self.reached, Some(Reached::Itself))
+    }
+
     /// A member never gets `Local`: its own marks are stale.
     pub fn route(
         &mut self,
-        database: &str,
+        database: &CStr,
         is_member: bool,
         meanwhile: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Route> {
+        self.has_routed = true;
         if let (Some(conninfo), None) = (&self.basis.0, &self.reached) {
             let may_be_listed = !is_member && !self.is_for_standby();
             let reach = || coordinator::reach(conninfo, database, may_be_listed, &mut self.next_host, meanwhile);

@@ -13,4 +13,5 @@ pub mod letter;
 mod link;
 mod retry;
 mod segments;
+pub mod sweep;
 mod worker;

@@ -2,15 +2,14 @@
 
 use crate::pg::time;
 use crate::registry::Registration;
-use crate::shmem::slots::{NamespaceKey, NamespaceSlot, Want};
+use crate::shmem::slots::{PinnedNamespace, Want};
 use crate::shmem::stats::Count;
 use crate::store::marks;
 use id_gen_core::sizing::{Order, adapted_size};
 use id_gen_core::{Error, Result};
 
 pub struct Claim {
-    pub key: &'static NamespaceKey,
-    pub slot: &'static NamespaceSlot,
+    pub slot: PinnedNamespace,
     pub want: Want,
     ticket: u64,
     size_wanted: i64,
@@ -18,15 +17,16 @@ pub struct Claim {
 
 impl Claim {
     /// None if no caller waits, or a queued segment will serve those who do.
-    pub fn if_wanted(key: &'static NamespaceKey, slot: &'static NamespaceSlot) -> Option<Self> {
+    pub fn if_wanted(slot: PinnedNamespace) -> Option<Self> {
         let ticket = slot.demand.pending()?;
         let claims = slot.claims.with(|claims| *claims);
         if slot.buffer.has_next() && slot.view.high_water(&slot.buffer, claims.want.period).is_some() {
             slot.demand.conclude(Some(ticket), None);
             return None;
         }
-        let size_wanted = adapted_size(claims.last_size, time::steady_ms() - claims.last_at_ms);
-        Some(Self { key, slot, want: claims.want, ticket, size_wanted })
+        let issued = slot.issued.get().saturating_sub(claims.issued_before) as i64;
+        let size_wanted = adapted_size(issued, time::steady_ms() - claims.last_at_ms);
+        Some(Self { slot, want: claims.want, ticket, size_wanted })
     }
 
     pub fn order(&self, registration: &Registration) -> Result<Order> {
@@ -43,8 +43,8 @@ impl Claim {
         let Self { slot, want, .. } = self;
         slot.claims.with(|claims| match range {
             None => claims.used_up = Some((want.period, want.cap)),
-            Some((first, last)) => {
-                (claims.last_size, claims.last_at_ms) = ((last - first).saturating_add(1), time::steady_ms());
+            Some(_) => {
+                (claims.issued_before, claims.last_at_ms) = (slot.issued.get(), time::steady_ms());
                 claims.want.batch = 0;
             }
         });

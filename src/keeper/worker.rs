@@ -1,25 +1,26 @@
-//! The keeper's life: take the seat, serve rounds, leave.
+//! The keeper's life: start, serve rounds, leave.
 
 use super::batch::Batch;
 use super::commit::{self, Durability, JOBS_MAX};
 use super::coordinator::CALL_MS_MAX;
 use super::errands::{self, Scribe};
 use super::grants::Job;
-use super::launch;
 use super::leases::Step;
 use super::letter::Letter;
 use super::link::Link;
 use super::retry::Retries;
 use super::segments::Claim;
+use super::{launch, sweep};
 use crate::pg::libpq::Patience;
 use crate::pg::local::Local;
 use crate::pg::wait::{self, Event};
 use crate::pg::{Oid, process, report, time, transaction, worker};
+use crate::registry::{self, cache};
 use crate::settings;
 use crate::shmem::database::{self, Attached, Database};
 use crate::shmem::demand::Demand;
-use crate::shmem::mailbox;
 use crate::store::log::{Caller, Entry};
+use crate::store::membership;
 use crate::store::protocol::{Reply, misfit};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::Cell;
@@ -27,22 +28,30 @@ use std::sync::atomic::Ordering::SeqCst;
 
 /// How often an idle keeper looks at its leases, and at who may want it gone.
 const BEAT_MS: i64 = 100;
-/// A database may change hands.
-const BEATS_AN_OWNER_CHECK: u64 = 10;
+/// For what needs a transaction.
+const BEATS_AN_UPKEEP: u64 = 10;
+/// A keeper that must yield may stay this long from its start, as a lease can take more than one round.
+const TURN_MS: u64 = 50;
 /// A shutdown waits this long for the coordinator to take a lease back.
 const FAREWELL_MS_MAX: i64 = 500;
 
-static SEAT: Local<Cell<Option<&'static Database>>> = Local::new(Cell::new(None));
+static STATE: Local<Cell<Option<&'static Database>>> = Local::new(Cell::new(None));
+/// It leaves for idleness or to yield, and so another may follow it.
+static MAY_RETURN: Local<Cell<bool>> = Local::new(Cell::new(false));
 
 struct Keeper {
     database: Attached,
-    database_name: String,
+    database_name: std::ffi::CString,
     instance_id: String,
     region_code: String,
     caller: Caller,
     link: Link,
     retries: Retries,
     scribe: Scribe,
+    /// `cache::changes` at the last sweep.
+    swept_changes: Option<u64>,
+    /// The last snowflake of each lease, as of the last beat.
+    last_snowflakes: Vec<Option<i64>>,
 }
 
 #[unsafe(no_mangle)]
@@ -53,12 +62,13 @@ unsafe extern "C-unwind" fn id_gen_keeper_main(database: pgrx::pg_sys::Datum) {
 
 fn live(oid: Oid) -> Result<()> {
     // Before connecting, which may wait: a second keeper would only waste a worker slot meanwhile.
-    let Some(seat) = database::take_keeper_seat(oid) else { return Ok(()) };
-    SEAT.set(Some(seat));
-    process::at_exit(leave_seat);
-    seat.keeper.bell.ring_here();
-    seat.keeper.is_starving.store(false, SeqCst);
-    seat.keeper.last_work_at_ms.store(time::steady_ms(), SeqCst);
+    let Some(state) = database::become_keeper(oid) else { return Ok(()) };
+    STATE.set(Some(state));
+    process::at_exit(leave);
+    state.keeper.bell.ring_here();
+    state.keeper.wanted_since_ms.store(0, SeqCst);
+    state.keeper.found_no_slot.store(false, SeqCst);
+    state.keeper.last_work_at_ms.store(time::steady_ms(), SeqCst);
     worker::handle_signals();
     worker::connect(oid);
     commit::pin_settings();
@@ -66,27 +76,35 @@ fn live(oid: Oid) -> Result<()> {
     let mut keeper = transaction::run(|| {
         Ok(Keeper {
             database: database::attach()?,
-            database_name: process::database_name(oid).unwrap_or_default(),
+            database_name: process::raw_database_name(),
             instance_id: settings::instance_id(),
             region_code: settings::REGION_CODE.get(),
             caller: Caller::current(),
             link: Link::default(),
             retries: Retries::default(),
             scribe: Scribe::default(),
+            swept_changes: None,
+            last_snowflakes: Vec::new(),
         })
     })?;
     // From here on, a keeper that leaves may be replaced at once. One that fails earlier is not.
-    seat.keeper.launch_again_at_ms.store(0, SeqCst);
+    state.keeper.launched_at_ms.store(0, SeqCst);
     keeper.serve();
     Ok(())
 }
 
-fn leave_seat() {
-    if let Some(seat) = SEAT.take() {
-        seat.keeper.should_yield.store(false, SeqCst);
-        seat.progress.wake_all();
-        // Last, as the seat may then be freed.
-        seat.keeper.pid.store(0, SeqCst);
+fn leave() {
+    let Some(state) = STATE.take() else { return };
+    state.keeper.wanted_since_ms.store(0, SeqCst);
+    state.keeper.pid.store(0, SeqCst);
+    state.keeper.should_yield.store(false, SeqCst);
+    state.progress.wake_all();
+    if MAY_RETURN.get() {
+        // Whoever left work since the last round may not be waiting for it.
+        if state.keeper.has_work.load(SeqCst) {
+            launch::enqueue(&state.keeper);
+        }
+        launch::start_waiting();
     }
 }
 
@@ -96,7 +114,7 @@ fn must_leave() -> bool {
 
 impl Keeper {
     fn serve(&mut self) {
-        let (mut beat_at_ms, mut beats) = (0, 0u64);
+        let (started_ms, mut beat_at_ms, mut beats) = (time::steady_ms(), 0, 0u64);
         loop {
             worker::clear_interrupts();
             worker::reload_settings_if_asked();
@@ -107,20 +125,23 @@ impl Keeper {
             }
             if is_beat {
                 beat_at_ms = time::steady_ms();
-                launch::help_the_starving();
+                launch::start_waiting();
                 worker::report_statistics();
-                if beats.is_multiple_of(BEATS_AN_OWNER_CHECK) {
-                    let _cancelled = transaction::run(|| {
-                        worker::answer_to_database_owner();
-                        Ok(())
-                    });
+                if beats.is_multiple_of(BEATS_AN_UPKEEP) {
+                    self.upkeep();
                 }
                 beats += 1;
             }
             let was_busy = self.round();
-            if self.database.keeper.should_yield.load(SeqCst) {
+            if is_beat && self.is_idle() {
+                MAY_RETURN.set(true);
+                return self.give_back_leases();
+            }
+            let has_had_its_turn = !was_busy || time::steady_ms().abs_diff(started_ms) >= TURN_MS;
+            if has_had_its_turn && self.database.keeper.should_yield.load(SeqCst) {
+                MAY_RETURN.set(true);
                 // Its leases stay good until their windows end; a caller then starts the next keeper.
-                return self.scribe.write(&self.database);
+                return self.scribe.write(&self.database, &self.caller);
             }
             if !was_busy {
                 let due_in_ms = [self.retries.next_in_ms(), self.scribe.due_in_ms(&self.database)];
@@ -133,16 +154,52 @@ impl Keeper {
         }
     }
 
+    /// Whatever fails here is tried again the next time.
+    fn upkeep(&mut self) {
+        commit::each(Durability::Local, &[()], |()| {
+            // A database may change hands.
+            worker::answer_to_database_owner();
+            cache::watch(registry::namespaces_table()?.0);
+            if transaction::on_standby() { Ok(()) } else { membership::name_copy() }
+        });
+        // A keeper that has just started has work to do first.
+        if self.swept_changes.replace(cache::changes()).is_some_and(|swept| swept != cache::changes()) {
+            let _locked = sweep::sweep(&self.database);
+        }
+    }
+
+    fn note_work(&self) {
+        self.database.keeper.last_work_at_ms.store(time::steady_ms(), SeqCst);
+    }
+
+    /// A member's keeper is never idle: its lease and its prefetches bridge an outage of the coordinator.
+    fn is_idle(&mut self) -> bool {
+        // Snowflakes flow with no word to the keeper.
+        let last_snowflakes: Vec<_> = self.database.used_leases().map(|slot| slot.counter.last()).collect();
+        if std::mem::replace(&mut self.last_snowflakes, last_snowflakes) != self.last_snowflakes {
+            self.note_work();
+        }
+        let idle_ms = time::steady_ms().abs_diff(self.database.keeper.last_work_at_ms.load(SeqCst));
+        (1..=idle_ms).contains(&(settings::KEEPER_IDLE_TIMEOUT_MS.get() as u64)) && !self.link.is_remote()
+    }
+
     /// True if there was something to do, and so there may be more.
     fn round(&mut self) -> bool {
+        if self.database.keeper.has_work.swap(false, SeqCst) {
+            self.note_work();
+        }
+        if let Some(ticket) = self.database.sweep.pending() {
+            let _locked = sweep::sweep(&self.database);
+            self.database.sweep.conclude(Some(ticket), None);
+        }
         let had_errands = errands::write_audit_rows(&self.database) | errands::advance(&self.database);
         if self.scribe.due_in_ms(&self.database).is_some_and(|due_in_ms| due_in_ms <= 0) {
-            self.scribe.write(&self.database);
+            self.scribe.write(&self.database, &self.caller);
         }
         let mut jobs = self.jobs();
         let had_jobs = !jobs.is_empty();
         if had_errands || jobs.iter().any(|job| !matches!(job, Job::Lease(_))) {
-            self.database.keeper.last_work_at_ms.store(time::steady_ms(), SeqCst);
+            self.note_work();
         }
         while !jobs.is_empty() {
             let batch = jobs.drain(..jobs.len().min(JOBS_MAX)).collect();
@@ -159,23 +216,22 @@ impl Keeper {
             asked |= is_pending;
             is_pending
         };
-        let leases = database.used_leases().filter(|(_, slot)| retries.is_due(*slot, is_asked(&slot.demand)));
+        let leases = database.used_leases().filter(|slot| retries.is_due(&**slot, is_asked(&slot.demand)));
         let mut jobs: Vec<Job> = leases
-            .filter_map(|(key, slot)| Step::if_due(key, slot, &self.instance_id, &self.region_code))
+            .filter_map(|slot| Step::if_due(slot, &self.instance_id, &self.region_code))
             .map(Job::Lease)
             .collect();
 
-        let wanted =
-            database.used_namespaces().filter(|(_, slot)| is_asked(&slot.demand) && retries.is_due(*slot, true));
-        let mut claims: Vec<Claim> = wanted.filter_map(|(key, slot)| Claim::if_wanted(key, slot)).collect();
+        let wanted = database.used_namespaces().filter(|slot| is_asked(&slot.demand) && retries.is_due(&**slot, true));
+        let mut claims: Vec<Claim> = wanted.filter_map(Claim::if_wanted).collect();
         // Members that lock in one order do not deadlock on their coordinator.
-        claims.sort_by_key(|claim| claim.key.name);
+        claims.sort_by_key(|claim| claim.slot.key().name);
         jobs.extend(claims.into_iter().map(Job::Claim));
 
         let on_standby = transaction::on_standby();
         let needs_authority =
             |letter: &Letter| matches!(letter, Letter::Verify(_)) || on_standby && matches!(letter, Letter::Log(_));
-        let letters = mailbox::collect(database, needs_authority);
+        let letters = database.mailbox().collect(needs_authority);
         jobs.extend(letters.into_iter().filter_map(|(address, letter)| match letter {
             Letter::Verify(name) => Some(Job::Verify(address, name)),
             Letter::Log(entry) => Some(Job::Log(address, entry)),
@@ -215,7 +271,7 @@ impl Keeper {
             Job::Claim(claim) => {
                 let outcome =
                     reply.and_then(|reply| if let Reply::Range(range) = reply { Ok(range) } else { Err(misfit()) });
-                self.retries.record(claim.slot, outcome.as_ref().err());
+                self.retries.record(&*claim.slot, outcome.as_ref().err());
                 match outcome {
                     Ok(range) => claim.grant(range),
                     Err(error) => claim.fail(&error),
@@ -224,29 +280,28 @@ impl Keeper {
             Job::Lease(step) => {
                 let outcome = reply
                     .and_then(|reply| if let Reply::Lease(reply) = reply { step.apply(reply) } else { Err(misfit()) });
-                self.retries.record(step.slot, outcome.as_ref().err());
+                self.retries.record(&*step.slot, outcome.as_ref().err());
                 step.conclude(outcome.as_ref().err());
                 match outcome {
                     Ok(Some(lost)) => {
-                        self.scribe.add(Entry::lease_lost(self.caller.clone(), lost, &step.key.ring.layout))
+                        self.scribe.add(Entry::lease_lost(self.caller.clone(), lost, &step.slot.key().ring.layout))
                     }
                     // The extension was dropped, and the lease with it.
-                    Err(error) if error.state == SqlState::UNKNOWN => drop(Step::last(step.key, step.slot)),
+                    Err(error) if error.state == SqlState::UNKNOWN => drop(Step::last(step.slot)),
                     _ => {}
                 }
             }
-            Job::Verify(address, _) | Job::Log(address, _) => address.answer(reply.map(|_| true)),
+            Job::Verify(address, _) | Job::Log(address, _) => address.send(reply.map(|_| true)),
         }
     }
 
     /// If a release is lost, its window merely stays spent.
     fn give_back_leases(&mut self) {
         worker::clear_interrupts();
-        let jobs: Vec<Job> =
-            self.database.used_leases().filter_map(|(key, slot)| Step::last(key, slot)).map(Job::Lease).collect();
+        let jobs: Vec<Job> = self.database.used_leases().filter_map(Step::last).map(Job::Lease).collect();
         if !jobs.is_empty() && self.link.is_ready() {
             self.run(jobs, Durability::Local, FAREWELL_MS_MAX);
         }
-        self.scribe.write(&self.database);
+        self.scribe.write(&self.database, &self.caller);
     }
 }

@@ -1,12 +1,10 @@
 //! A row of `id_gen.capacity`.
 
+use crate::generator::advance;
 use crate::pg::time;
 use crate::registry::{Registration, reach};
 use crate::shmem::database;
-use crate::shmem::slots::NamespaceSlot;
-use crate::store::{counters, marks};
 use id_gen_core::Result;
-use id_gen_core::definition::Kind;
 use id_gen_core::layout::Layout;
 use id_gen_core::period::Period;
 use serde_json::{Value, json};
@@ -23,7 +21,7 @@ pub fn capacity(registration: &Registration) -> Result<Value> {
             (Some(used_ratio), None, Some(end_s))
         }
         None if registration.definition.kind.has_int64() => {
-            let (used_ratio, remaining) = counter_used(registration, slot)?;
+            let (used_ratio, remaining) = counter_used(registration)?;
             (Some(used_ratio), Some(remaining), counter_end_s(registration, remaining, per_second))
         }
         None => (None, None, None),
@@ -46,19 +44,9 @@ fn time_used(layout: &Layout, id_max: i64) -> (f64, f64) {
 }
 
 /// The share of the current period's counter that is used, and how many IDs remain.
-fn counter_used(registration: &Registration, slot: Option<&NamespaceSlot>) -> Result<(f64, i64)> {
+fn counter_used(registration: &Registration) -> Result<(f64, i64)> {
     let (period, start) = (registration.period_now(), registration.first_mark());
-    let position = if matches!(registration.definition.kind, Kind::Gapless(_)) {
-        counters::fullest(registration, period)?
-    } else {
-        let mark = marks::read(registration, period)?.unwrap_or(start);
-        // What this server has buffered is not used yet, unless another has claimed above it.
-        let buffered = slot.and_then(|slot| {
-            let high_water = slot.view.high_water(&slot.buffer, period)?;
-            (high_water >= mark).then(|| high_water - slot.buffer.unissued())
-        });
-        buffered.unwrap_or(mark).max(start)
-    };
+    let position = advance::position(registration, period)?;
     let cap = registration.cap(period).max(start);
     let remaining = cap.saturating_sub(position).max(0);
     Ok((if remaining == 0 { 1.0 } else { (position - start) as f64 / cap.saturating_sub(start) as f64 }, remaining))

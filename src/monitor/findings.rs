@@ -1,13 +1,14 @@
-//! The rows of `id_gen.health` that only shared memory can tell.
+//! The rows of `id_gen.health` that need shared memory or more than an admin's rights.
 
 use crate::keeper::launch;
-use crate::pg::time;
+use crate::pg::{role, time};
 use crate::registry::{self, Registration, Status};
 use crate::settings;
 use crate::shmem;
 use crate::shmem::database::{self, Attached};
 use crate::shmem::slots::LeaseSlot;
 use crate::store::membership;
+use id_gen_core::error::quoted;
 use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
 use id_gen_core::{Error, Result, SqlState};
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 /// How long a past event stays a warning.
 const RECENT_MS: i64 = 60_000;
+const KEEPER_WAIT_MS_MAX: i64 = 1000;
 
 #[derive(Serialize)]
 pub struct Finding {
@@ -42,15 +44,21 @@ fn from_error(check_name: &'static str, is_critical: bool, error: Error) -> Find
 
 pub fn findings() -> Result<Vec<Finding>> {
     let database = database::attach()?;
+    let registrations = registry::all()?;
     let mut findings: Vec<Finding> =
-        [keeper(&database), coordinator(&database)?, namespace_slots()?].into_iter().flatten().collect();
-    for registration in registry::all()?.iter().filter(|registration| registration.status != Status::Disabled) {
+        [keeper(&database), coordinator(&database)?, namespace_slots(&database, &registrations)?]
+            .into_iter()
+            .flatten()
+            .collect();
+    for registration in registrations.iter().filter(|registration| registration.status != Status::Disabled) {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
         let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };
         let found = [
             prefetch(&database, registration),
-            lease_slot.and_then(|(_, slot)| lease(&database, slot)),
-            lease_slot.and_then(|(layout, slot)| clock(&layout, floor, slot)),
+            lease_slot.as_ref().and_then(|(_, slot)| lease(&database, slot)),
+            lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
+            key(registration),
+            usage_role(registration),
         ];
         findings.extend(
             found
@@ -63,17 +71,28 @@ pub fn findings() -> Result<Vec<Finding>> {
 }
 
 fn keeper(database: &Attached) -> Option<Finding> {
-    if !database.keeper.is_starving.load(SeqCst) {
-        return None;
-    }
+    let since_ms = Some(database.keeper.wanted_since_ms.load(SeqCst)).filter(|since_ms| *since_ms != 0)?;
     // So that the finding clears by itself once there is room.
     launch::start_if_absent(database);
-    let detail = "No background worker slot was free for this database's keeper.";
-    database
-        .keeper
-        .is_starving
-        .load(SeqCst)
-        .then(|| finding("keeper", true, detail, "Raise max_worker_processes and restart."))
+    if database.keeper.found_no_slot.load(SeqCst) {
+        let detail = "No background worker slot was free for this database's keeper.";
+        return Some(finding("keeper", true, detail, "Raise max_worker_processes and restart."));
+    }
+    let waited_ms = time::steady_ms() - since_ms;
+    let detail = format!("This database has waited {waited_ms} ms for its turn at a keeper.");
+    (waited_ms > KEEPER_WAIT_MS_MAX && database.keeper.pid.load(SeqCst) == 0)
+        .then(|| finding("keeper", false, detail, "Raise id_gen.max_keepers and reload."))
+}
+
+fn key(registration: &Registration) -> Option<Finding> {
+    let lost = registration.key().err().filter(|error| error.state == SqlState::WRONG_STATE)?;
+    Some(finding("key", true, "It has lost its key, so it can neither issue nor decode.", lost.hint))
+}
+
+fn usage_role(registration: &Registration) -> Option<Finding> {
+    let name = registration.row.usage_role.as_deref().filter(|name| role::find(name).is_none())?;
+    let detail = format!("Its usage_role {} does not exist here, so only superusers may use it.", quoted(name));
+    Some(finding("usage_role", false, detail, "Create that role, or set another in id_gen.id_namespace."))
 }
 
 fn coordinator(database: &Attached) -> Result<Option<Finding>> {
@@ -85,9 +104,11 @@ fn coordinator(database: &Attached) -> Result<Option<Finding>> {
     Ok(failure.map(|error| from_error("coordinator", true, error)))
 }
 
-fn namespace_slots() -> Result<Option<Finding>> {
-    let (used, capacity) = shmem::namespace_slot_usage()?;
-    let detail = format!("{used} of {capacity} namespace slots have been used since the server started.");
+fn namespace_slots(database: &Attached, registrations: &[Registration]) -> Result<Option<Finding>> {
+    let (elsewhere, capacity) = shmem::namespace_slot_usage()?;
+    let has_slot = |registration: &&Registration| database.used_namespace(&registration.slot_key()).is_some();
+    let used = elsewhere + registrations.iter().filter(has_slot).count();
+    let detail = format!("{used} of {capacity} namespace slots are in use.");
     Ok((used * 10 >= capacity * 9)
         .then(|| finding("namespace_slots", used == capacity, detail, "Raise id_gen.max_namespaces and restart.")))
 }

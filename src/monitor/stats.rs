@@ -12,7 +12,8 @@ const BUCKETS_A_BOUND: usize = 3;
 
 pub fn stats(registration: &Registration) -> Result<Value> {
     let unused = Stats::unused();
-    let stats = database::attach()?.used_namespace(&registration.slot_key()).map_or(&unused, |slot| &slot.stats);
+    let slot = database::attach()?.used_namespace(&registration.slot_key());
+    let stats = slot.as_ref().map_or(&unused, |slot| &slot.stats);
     let mut cumulative = stats.buckets();
     (1..BUCKETS).for_each(|bucket| cumulative[bucket] += cumulative[bucket - 1]);
     let calls = cumulative[BUCKETS - 1];
@@ -49,8 +50,8 @@ fn percentile_us(cumulative: &[u64; BUCKETS], share: f64) -> Option<f64> {
 /// Also clears the warnings about a past step of the clock or a lost lease.
 pub fn reset() -> Result<()> {
     let database = database::attach()?;
-    database.used_namespaces().for_each(|(_, slot)| slot.stats.reset());
-    for (_, slot) in database.used_leases() {
+    database.used_namespaces().for_each(|slot| slot.stats.reset());
+    for slot in database.used_leases() {
         slot.stepped_at_ms.store(0, SeqCst);
         slot.lost_at_ms.store(0, SeqCst);
     }

@@ -14,7 +14,7 @@ macro_rules! sql_functions {
         unsafe extern "C-unwind" fn $name(info: pgrx::pg_sys::FunctionCallInfo) -> pgrx::pg_sys::Datum {
             fn body($($argument: $type),*) -> id_gen_core::Result<$result> $body
             // SAFETY: PostgreSQL calls this, with the arguments of the function's SQL declaration.
-            unsafe { $crate::pg::call::enter(info, |_call| body($(_call.next(stringify!($argument))?),*)) }
+            unsafe { $crate::pg::call::enter(info, |_call| body($($crate::pg::call::Argument::read(_call, stringify!($argument))?),*)) }
         }
         $crate::pg::call::version_1!($name);
     )*};
@@ -37,6 +37,29 @@ pub(crate) use {sql_functions, version_1};
 pub struct Call {
     info: FunctionCallInfo,
     next_index: usize,
+}
+
+/// An argument that SQL does not pass: whether the call is made only to plan or explain a query.
+pub struct IsOnlyPlanned(pub bool);
+
+pub trait Argument: Sized {
+    /// # Safety
+    /// The function's next argument has the SQL type that `Self` reads.
+    unsafe fn read(call: &mut Call, name: &str) -> Result<Self>;
+}
+
+impl<T: FromSql> Argument for T {
+    unsafe fn read(call: &mut Call, name: &str) -> Result<Self> {
+        // SAFETY: the same contract.
+        unsafe { call.next(name) }
+    }
+}
+
+impl Argument for IsOnlyPlanned {
+    unsafe fn read(call: &mut Call, _: &str) -> Result<Self> {
+        // SAFETY: it is the current call.
+        Ok(Self(unsafe { super::expression::is_only_planned(call.info) }))
+    }
 }
 
 impl Call {

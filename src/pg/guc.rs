@@ -38,6 +38,11 @@ impl Number {
         self.0.get()
     }
 
+    /// Before it is defined.
+    pub fn set_default(&self, default: i32) {
+        self.0.set(default);
+    }
+
     pub fn define(&'static self, setting: Setting, range: RangeInclusive<i32>) {
         let Setting { name, about, context, flags } = setting;
         let (min, max) = range.into_inner();

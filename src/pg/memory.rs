@@ -29,10 +29,10 @@ impl Arena {
         self.start.map_or(&mut [], |start| unsafe { std::slice::from_raw_parts_mut(start.add(offset).cast(), count) })
     }
 
-    pub fn take<T>(&mut self, count: usize, initial: impl Fn() -> T) -> &'static [T] {
+    pub fn take<T>(&mut self, count: usize, mut initial: impl FnMut(usize) -> T) -> &'static [T] {
         let piece = self.take_uninitialized(count);
-        for place in piece.iter_mut() {
-            place.write(initial());
+        for (at, place) in piece.iter_mut().enumerate() {
+            place.write(initial(at));
         }
         // SAFETY: every element was just written.
         unsafe { std::slice::from_raw_parts(piece.as_ptr().cast(), piece.len()) }
@@ -113,6 +113,10 @@ impl Drop for Lock {
 pub struct Locked<T>(UnsafeCell<T>);
 
 impl<T> Locked<T> {
+    pub fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value))
+    }
+
     pub fn open<'a>(&'a self, _lock: &'a mut Lock) -> &'a mut T {
         // SAFETY: no other process holds the lock, and the borrow of it keeps this one to a single reference.
         unsafe { &mut *self.0.get() }

@@ -5,7 +5,10 @@
 
 pub mod array;
 pub mod call;
+pub mod encoding;
+pub mod expression;
 pub mod guc;
+pub mod invalidation;
 pub mod libpq;
 pub mod local;
 pub mod memory;
@@ -19,7 +22,9 @@ pub mod table;
 pub mod text;
 pub mod time;
 pub mod transaction;
+pub mod transaction_end;
 pub mod trigger;
+pub mod user_table;
 pub mod value;
 pub mod wait;
 pub mod worker;

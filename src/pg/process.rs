@@ -2,7 +2,7 @@
 
 use super::text;
 use pgrx::pg_sys::{self, Datum, Oid};
-use std::ffi::{CStr, OsStr, c_int};
+use std::ffi::{CStr, CString, OsStr, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
@@ -31,6 +31,22 @@ pub fn database() -> Oid {
 pub fn database_name(database: Oid) -> Option<String> {
     // SAFETY: the result is null or a C string.
     unsafe { text::from_c(pg_sys::get_database_name(database)) }
+}
+
+/// This database's name, in the bytes that a connection must give. It needs a transaction.
+pub fn raw_database_name() -> CString {
+    // SAFETY: the database of a connected process exists, so the result is a C string.
+    unsafe { CStr::from_ptr(pg_sys::get_database_name(database())) }.to_owned()
+}
+
+pub fn system_identifier() -> i64 {
+    // SAFETY: reads the control file's copy in memory.
+    unsafe { pg_sys::GetSystemIdentifier() as i64 }
+}
+
+pub fn max_worker_processes() -> i32 {
+    // SAFETY: reads a global.
+    unsafe { pg_sys::max_worker_processes }
 }
 
 /// Tells this database from an earlier one with its OID: each gets a new version file.

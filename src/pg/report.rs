@@ -1,10 +1,15 @@
 //! Errors on their way to PostgreSQL, and back.
+//!
+//! pgrx's own guard would read every message as UTF-8, lose SQLSTATEs that it does not know, and send a backtrace.
 
+use super::local::Local;
 use super::text;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{self, panic::CaughtError};
-use std::ffi::{c_char, c_int};
-use std::panic::AssertUnwindSafe;
+use std::any::Any;
+use std::cell::{Cell, OnceCell};
+use std::ffi::{c_char, c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 unsafe extern "C-unwind" {
     fn errstart(level: c_int, domain: *const c_char) -> bool;
@@ -13,6 +18,7 @@ unsafe extern "C-unwind" {
     fn errdetail_internal(format: *const c_char, ...) -> c_int;
     fn errhint(format: *const c_char, ...) -> c_int;
     fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
+    fn ThrowErrorData(error: *mut pg_sys::ErrorData);
 }
 
 /// An error in PostgreSQL's memory, so that raising it leaves nothing to drop.
@@ -61,21 +67,84 @@ impl Report {
     }
 }
 
+/// The last report that PostgreSQL made below a boundary.
+static ORIGINAL: Local<Cell<*mut pg_sys::ErrorData>> = Local::new(Cell::new(std::ptr::null_mut()));
+
+/// A context callback, as that sees a report before pgrx does.
+unsafe extern "C-unwind" fn keep_original(_: *mut c_void) {
+    unsafe extern "C-unwind" {
+        fn CopyErrorData() -> *mut pg_sys::ErrorData;
+    }
+    static MEMORY: Local<OnceCell<pg_sys::MemoryContext>> = Local::new(OnceCell::new());
+    // SAFETY: a report is being made. Its copy lasts until the next, in a context that holds nothing else.
+    unsafe {
+        let memory = *MEMORY.get_or_init(|| {
+            pg_sys::AllocSetContextCreateInternal(pg_sys::TopMemoryContext, c"id_gen error".as_ptr(), 0, 8192, 8192)
+        });
+        ORIGINAL.set(std::ptr::null_mut());
+        pg_sys::MemoryContextReset(memory);
+        let previous = pg_sys::MemoryContextSwitchTo(memory);
+        ORIGINAL.set(CopyErrorData());
+        pg_sys::MemoryContextSwitchTo(previous);
+    }
+}
+
+/// The PostgreSQL error behind a panic; or, for any other panic, an error of our own.
+fn cause_of(panic: Box<dyn Any + Send>) -> Result<&'static mut pg_sys::ErrorData> {
+    let report = match panic.downcast_ref() {
+        Some(CaughtError::PostgresError(report)) => {
+            // SAFETY: null or a copy, which the caller uses before the next report.
+            let original = unsafe { ORIGINAL.take().as_mut() };
+            if let Some(original) = original.filter(|original| original.lineno as u32 == report.line_number()) {
+                return Ok(original);
+            }
+            Some(report)
+        }
+        _ => panic.downcast_ref::<pg_sys::panic::ErrorReportWithLevel>(),
+    };
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+    Err(match report {
+        Some(report) => Error { state: state_of(report.sql_error_code() as c_int), ..Error::passing(report.message()) },
+        None => Error::new(SqlState(*b"XX000"), text.unwrap_or("id_gen failed"), "Report this as a fault of id_gen."),
+    })
+}
+
+fn state_of(code: c_int) -> SqlState {
+    SqlState([0, 6, 12, 18, 24].map(|shift| (code >> shift & 63) as u8 + b'0'))
+}
+
 /// Runs Rust code that PostgreSQL has called, and raises its error or panic as a PostgreSQL error.
 ///
 /// # Safety
 /// No Rust frame between here and PostgreSQL owns anything with a `Drop`.
 pub unsafe fn at_boundary<T: Copy>(body: impl FnOnce() -> Result<T>) -> T {
-    // SAFETY: by the contract above.
+    // SAFETY: by the contract above. The callback is taken off the stack before this frame ends.
     unsafe {
-        match pg_sys::panic::pgrx_extern_c_guard(|| body().map_err(|error| Report::new(&error))) {
-            Ok(value) => value,
-            Err(report) => {
-                report.emit(pg_sys::PGERROR);
-                unreachable!("an ERROR does not return")
-            }
+        let previous = pg_sys::error_context_stack;
+        let mut callback =
+            pg_sys::ErrorContextCallback { previous, callback: Some(keep_original), arg: std::ptr::null_mut() };
+        pg_sys::error_context_stack = &raw mut callback;
+        let outcome = catch_unwind(AssertUnwindSafe(body));
+        pg_sys::error_context_stack = previous;
+        let cause = match outcome {
+            Ok(Ok(value)) => return value,
+            Ok(Err(error)) => Err(error),
+            Err(panic) => cause_of(panic),
+        };
+        match pg_sys::panic::pgrx_extern_c_guard(|| cause.map(for_caller).map_err(|error| Report::new(&error))) {
+            Ok(original) => ThrowErrorData(original),
+            Err(report) => report.emit(pg_sys::PGERROR),
         }
+        unreachable!("an ERROR does not return")
     }
+}
+
+/// Leaves out our own statements, and what would not outlive the next report.
+fn for_caller(original: &mut pg_sys::ErrorData) -> *mut pg_sys::ErrorData {
+    (original.context, original.internalquery, original.internalpos) = (std::ptr::null_mut(), std::ptr::null_mut(), 0);
+    (original.filename, original.funcname) = (c"id_gen".as_ptr(), std::ptr::null());
+    (original.domain, original.context_domain) = (std::ptr::null(), std::ptr::null());
+    original
 }
 
 pub fn warn(warning: &Error) {
@@ -86,17 +155,16 @@ pub fn warn(warning: &Error) {
 
 /// Turns a PostgreSQL error into an `Err`. The caller must then roll back whatever transaction it was in.
 pub fn catch<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    let to_error = |caught| {
-        let (CaughtError::PostgresError(report)
-        | CaughtError::ErrorReport(report)
-        | CaughtError::RustPanic { ereport: report, .. }) = caught;
-        let code = report.sql_error_code() as isize;
-        let state = SqlState([0, 6, 12, 18, 24].map(|shift| (code >> shift & 63) as u8 + b'0'));
-        let message = match state {
-            SqlState::NOT_IN_TIME => "another transaction holds a lock on its row or table in schema id_gen",
-            _ => report.message(),
-        };
-        Err(Error { state, ..Error::passing(message) })
-    };
-    pgrx::PgTryBuilder::new(AssertUnwindSafe(body)).catch_others(to_error).execute()
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+        let original = cause_of(panic)?;
+        let state = state_of(original.sqlerrcode);
+        // SAFETY: each is null or a C string.
+        let [message, context, query] =
+            [original.message, original.context, original.internalquery].map(|text| unsafe { text::from_c(text) });
+        let statement = query.or(context).filter(|_| state == SqlState::NOT_IN_TIME).unwrap_or_default();
+        // PostgreSQL does not say what it waited for. Each of our statements names first the table that it may wait for.
+        let table = statement.split([' ', '\n', '"']).find(|word| word.starts_with("id_gen."));
+        let locked = table.map(|table| format!("another transaction has locked table {table}, or one of its rows"));
+        Err(Error { state, ..Error::passing(locked.or(message).unwrap_or_default()) })
+    })
 }

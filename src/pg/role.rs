@@ -31,28 +31,35 @@ pub fn name(role: Oid) -> String {
     unsafe { text::from_c(pg_sys::GetUserNameFromId(role, true)) }.unwrap_or_default()
 }
 
+/// The name may have been given in this database, or in one that is in UTF-8.
 pub fn find(name: &str) -> Option<Oid> {
     // SAFETY: the argument is a C string.
-    let role = unsafe { pg_sys::get_role_oid(text::c_string(text::to_database(name)).as_ptr(), true) };
-    (role != Oid::INVALID).then_some(role)
+    let find = |name: &[u8]| unsafe { pg_sys::get_role_oid(text::c_string(name).as_ptr(), true) };
+    [&text::to_database(name), name.as_bytes()].into_iter().map(find).find(|role| *role != Oid::INVALID)
 }
 
 /// A superuser is a member of every role, even of one that does not exist.
-pub fn is_member_of(name: &str) -> bool {
-    is_superuser() || find(name).is_some_and(can_act_as)
+pub fn is_member_of(member: Oid, name: &str) -> bool {
+    // SAFETY: no precondition.
+    (unsafe { pg_sys::superuser_arg(member) }) || find(name).is_some_and(|role| can_act_as(member, role))
+}
+
+pub fn has_rights_of(role: Oid) -> bool {
+    // SAFETY: no precondition.
+    unsafe { pg_sys::has_privs_of_role(current(), role) }
 }
 
 #[cfg(any(feature = "pg14", feature = "pg15"))]
-fn can_act_as(role: Oid) -> bool {
+fn can_act_as(member: Oid, role: Oid) -> bool {
     // SAFETY: no precondition.
-    unsafe { pg_sys::is_member_of_role(current(), role) }
+    unsafe { pg_sys::is_member_of_role(member, role) }
 }
 
 /// A grant may withhold both the role's rights and SET ROLE, and then it opens nothing.
 #[cfg(not(any(feature = "pg14", feature = "pg15")))]
-fn can_act_as(role: Oid) -> bool {
+fn can_act_as(member: Oid, role: Oid) -> bool {
     // SAFETY: no precondition.
-    unsafe { pg_sys::has_privs_of_role(current(), role) || pg_sys::member_can_set_role(current(), role) }
+    unsafe { pg_sys::has_privs_of_role(member, role) || pg_sys::member_can_set_role(member, role) }
 }
 
 /// Runs `body` with a table owner's rights and a safe `search_path`, as VACUUM does: whatever code

@@ -1,13 +1,14 @@
 //! SQL from Rust.
 
 use super::local::Local;
-use super::text;
+use super::table::Table;
 use super::value::{FromSql, SqlType, ToSql};
-use id_gen_core::Result;
+use super::{report, text};
+use id_gen_core::{Error, Result};
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::c_char;
+use std::ffi::{c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
 pub trait Parameter: ToSql {
@@ -86,10 +87,41 @@ fn read_rows(mut read: impl FnMut(&Row) -> Result<()>) -> Result<u64> {
     }
 }
 
+/// While it lives, plans use an index wherever there is one, and hold no parameter's value. A plan that is kept
+/// would otherwise go on scanning a table that was empty at its last ANALYZE.
+struct IndexPlans((bool, bool, bool, c_int));
+
+impl IndexPlans {
+    fn new() -> Self {
+        Self(Self::set((false, true, false, pg_sys::PlanCacheMode::PLAN_CACHE_MODE_FORCE_GENERIC_PLAN as c_int)))
+    }
+
+    /// Directly, as four settings would cost more than many a statement.
+    fn set(values: (bool, bool, bool, c_int)) -> (bool, bool, bool, c_int) {
+        use std::ptr::replace;
+        // SAFETY: swaps four globals.
+        unsafe {
+            (
+                replace(&raw mut pg_sys::enable_seqscan, values.0),
+                replace(&raw mut pg_sys::enable_indexscan, values.1),
+                replace(&raw mut pg_sys::jit_enabled, values.2),
+                replace(&raw mut pg_sys::plan_cache_mode, values.3),
+            )
+        }
+    }
+}
+
+impl Drop for IndexPlans {
+    fn drop(&mut self) {
+        Self::set(self.0);
+    }
+}
+
 /// Runs a statement, whose plan is kept, and returns how many rows it processed.
 pub fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) -> Result<()>) -> Result<u64> {
     static PLANS: Local<RefCell<BTreeMap<(*const u8, usize), pg_sys::SPIPlanPtr>>> =
         Local::new(RefCell::new(BTreeMap::new()));
+    let _plans = IndexPlans::new();
     connected(|| {
         let key = (sql.as_ptr(), sql.len());
         let kept = PLANS.borrow().get(&key).copied();
@@ -113,18 +145,40 @@ pub fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&R
     })
 }
 
-/// Streams the rows of a query on one table as they are committed now, whatever the transaction's snapshot.
-pub fn scan_latest(table_name: &str, sql: &str, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+/// Streams the rows of a query as they are committed now, whatever the transaction's snapshot.
+///
+/// With `only`, which must be locked, each column that it names has to come from that very table. A lock does not
+/// hold a name in place: the owner of the table's schema can still give it to a view.
+pub fn scan_latest(only: Option<Table>, sql: &str, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
     const ROWS_A_FETCH: std::ffi::c_long = 10_000;
+    unsafe extern "C-unwind" fn set_up(parser: *mut pg_sys::ParseState, table: *mut c_void) {
+        // SAFETY: PostgreSQL passes a parser's state, each time that it analyses the query.
+        let parser = unsafe { &mut *parser };
+        parser.p_pre_columnref_hook = Some(check_table);
+        parser.p_ref_hook_state = table;
+    }
+    unsafe extern "C-unwind" fn check_table(
+        parser: *mut pg_sys::ParseState,
+        _: *mut pg_sys::ColumnRef,
+    ) -> *mut pg_sys::Node {
+        // SAFETY: a query with a column has analysed its FROM, and the state is what `set_up` left.
+        unsafe {
+            let found = (*(*(*(*parser).p_rtable).elements).ptr_value.cast::<pg_sys::RangeTblEntry>()).relid;
+            let is_expected = found.to_u32() as usize == (*parser).p_ref_hook_state.addr();
+            report::at_boundary(|| {
+                is_expected.then(null_mut).ok_or_else(|| Error::passing("its name has just changed"))
+            })
+        }
+    }
+    let sql = text::c_string(text::to_database(sql));
+    let table = std::ptr::without_provenance_mut(only.map_or(0, |table| table.0.to_u32() as usize));
     connected(|| {
         // SAFETY: connected. A read-only cursor takes the active snapshot, and an error's rollback
         // pops that and closes the cursor.
         unsafe {
-            // First, as a table that is rewritten after the snapshot looks empty.
-            let lock = prepare(&format!("LOCK TABLE {table_name} IN ACCESS SHARE MODE"), &[]);
-            pg_sys::SPI_execute_plan(lock, null_mut(), null(), false, 0);
             pg_sys::PushActiveSnapshot(pg_sys::GetLatestSnapshot());
-            let cursor = pg_sys::SPI_cursor_open(null(), prepare(sql, &[]), null_mut(), null(), true);
+            let plan = pg_sys::SPI_prepare_params(sql.as_ptr(), only.and(Some(set_up)), table, 0);
+            let cursor = pg_sys::SPI_cursor_open(null(), plan, null_mut(), null(), true);
             let outcome = loop {
                 pg_sys::SPI_cursor_fetch(cursor, true, ROWS_A_FETCH);
                 match read_rows(&mut read) {

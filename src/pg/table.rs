@@ -42,7 +42,7 @@ impl Table {
     }
 
     /// Reads from the table's row of `pg_class`, unless it was dropped.
-    fn catalog<T>(self, read: impl FnOnce(&pg_sys::FormData_pg_class) -> T) -> Option<T> {
+    pub(super) fn catalog<T>(self, read: impl FnOnce(&pg_sys::FormData_pg_class) -> T) -> Option<T> {
         // SAFETY: the cache's tuple is a row of `pg_class`, and is read before its release.
         unsafe {
             let tuple =
@@ -121,6 +121,23 @@ impl Table {
         rows.into_iter().collect()
     }
 
+    /// Inserts a row without SQL, so that no plan, log line or error can show its values. The table must have these
+    /// columns and only plain indexes; its triggers and checks do not run.
+    pub fn insert_secretly<const COLUMNS: usize>(self, row: [&dyn ToSql; COLUMNS]) {
+        let row = row.map(|value| value.to_sql());
+        let (mut values, mut nulls) =
+            (row.map(|value| value.unwrap_or(Datum::null())), row.map(|value| value.is_none()));
+        // SAFETY: the steps of an insert into a catalog. The caller has checked what `heap_form_tuple` does not.
+        unsafe {
+            let table = pg_sys::table_open(self.0, pg_sys::RowExclusiveLock as c_int);
+            assert_eq!((*(*table).rd_att).natts as usize, COLUMNS);
+            let tuple = pg_sys::heap_form_tuple((*table).rd_att, values.as_mut_ptr(), nulls.as_mut_ptr());
+            pg_sys::CatalogTupleInsert(table, tuple);
+            pg_sys::table_close(table, pg_sys::NoLock as c_int);
+            pg_sys::CommandCounterIncrement();
+        }
+    }
+
     fn lock(self, wait_ms_max: i64) -> Result<()> {
         let deadline_ms = time::steady_ms() + wait_ms_max;
         // SAFETY: no precondition.
@@ -128,38 +145,10 @@ impl Table {
             if time::steady_ms() >= deadline_ms {
                 // SAFETY: the result is null or a C string.
                 let name = unsafe { text::from_c(pg_sys::get_rel_name(self.0)) }.unwrap_or_default();
-                return Err(Error::passing(format!("table {name} is locked by another transaction")));
+                return Err(Error::passing(format!("table id_gen.{name} is locked by another transaction")));
             }
             wait::sleep_us(5000, Event::Keeper);
         }
         Ok(())
     }
-}
-
-/// Calls `on_table` when a table may have changed, with an invalid OID if any may have, and
-/// `on_roles` when a role or its members may have. Neither may panic.
-pub fn listen(on_table: fn(Oid), on_roles: fn()) {
-    unsafe extern "C-unwind" fn table_changed(callback: Datum, table: Oid) {
-        // SAFETY: registered below with this type.
-        (unsafe { std::mem::transmute::<usize, fn(Oid)>(callback.value()) })(table);
-    }
-    unsafe extern "C-unwind" fn roles_changed(callback: Datum, _cache: c_int, _hash: u32) {
-        // SAFETY: registered below with this type.
-        (unsafe { std::mem::transmute::<usize, fn()>(callback.value()) })();
-    }
-    use pg_sys::SysCacheIdentifier::{AUTHMEMROLEMEM, AUTHOID, DATABASEOID};
-    // SAFETY: the callbacks are static.
-    unsafe {
-        pg_sys::CacheRegisterRelcacheCallback(Some(table_changed), Datum::from(on_table as usize));
-        // A database's owner is the member of pg_database_owner.
-        for cache in [AUTHOID, AUTHMEMROLEMEM, DATABASEOID] {
-            pg_sys::CacheRegisterSyscacheCallback(cache as c_int, Some(roles_changed), Datum::from(on_roles as usize));
-        }
-    }
-}
-
-/// Runs the listeners for what other sessions have committed.
-pub fn hear_changes() {
-    // SAFETY: no precondition.
-    unsafe { pg_sys::AcceptInvalidationMessages() }
 }

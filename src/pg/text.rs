@@ -1,35 +1,17 @@
-//! Text between the database's encoding and Rust's.
+//! C strings and varlenas.
 
+pub use super::encoding::{from_database, to_database};
 use pgrx::pg_sys::{self, Datum};
 use std::ffi::{CStr, CString, c_char, c_int};
 
-const UTF8: c_int = pg_sys::pg_enc::PG_UTF8 as c_int;
-
-/// Applies one of PostgreSQL's conversions, which return their input if there is nothing to do.
-fn convert(bytes: &[u8], conversion: unsafe fn(*const c_char, c_int, c_int) -> *mut c_char) -> &[u8] {
-    if bytes.is_ascii() {
-        return bytes;
-    }
-    // SAFETY: the input's length is passed. A new result ends in NUL, and lasts as long as the memory context.
-    unsafe {
-        let converted = conversion(bytes.as_ptr().cast(), bytes.len() as c_int, UTF8).cast_const();
-        if converted == bytes.as_ptr().cast() { bytes } else { CStr::from_ptr(converted).to_bytes() }
-    }
-}
-
-pub fn from_database(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(convert(bytes, pg_sys::pg_server_to_any)).into_owned()
-}
-
-pub fn to_database(text: &str) -> &[u8] {
-    convert(text.as_bytes(), pg_sys::pg_any_to_server)
-}
-
+/// Names of roles and databases, and settings, are shared by all databases, and may be in another one's encoding.
+///
 /// # Safety
-/// `pointer` is null or a C string in the database's encoding.
+/// `pointer` is null or a C string.
 pub unsafe fn from_c(pointer: *const c_char) -> Option<String> {
     // SAFETY: by the contract above.
-    (!pointer.is_null()).then(|| from_database(unsafe { CStr::from_ptr(pointer) }.to_bytes()))
+    let bytes = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) })?.to_bytes();
+    Some(if super::encoding::is_valid(bytes) { from_database(bytes) } else { String::from_utf8_lossy(bytes).into() })
 }
 
 /// Text from PostgreSQL never holds a NUL, so nothing is lost by dropping them.

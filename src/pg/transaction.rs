@@ -1,9 +1,8 @@
-//! Transactions: a worker's own, and the end of a caller's.
+//! A worker's own transactions, savepoints, and the state of the current transaction.
 
-use super::report;
+use super::{encoding, report};
 use id_gen_core::{Error, Result, SqlState};
-use pgrx::pg_sys::{self, XactEvent};
-use std::ffi::c_void;
+use pgrx::pg_sys;
 
 /// Runs `body` in a transaction of its own, which commits unless it fails. For workers only.
 pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -13,6 +12,7 @@ pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
             pg_sys::SetCurrentStatementStartTimestamp();
             pg_sys::StartTransactionCommand();
         }
+        encoding::prepare();
         let value = with_snapshot(body)?;
         // SAFETY: the transaction started above.
         unsafe { pg_sys::CommitTransactionCommand() };
@@ -27,6 +27,7 @@ pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Runs `body` under a savepoint, so that its failure undoes its own work and nothing else.
 pub fn attempt<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    encoding::prepare();
     // SAFETY: the steps of PL/pgSQL's exception block.
     unsafe {
         let (context, owner) = (pg_sys::CurrentMemoryContext, pg_sys::CurrentResourceOwner);
@@ -42,7 +43,18 @@ pub fn attempt<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     }
 }
 
-fn with_snapshot<T>(body: impl FnOnce() -> T) -> T {
+/// Runs `body` under a savepoint that is always rolled back, so that users' code leaves nothing behind.
+pub fn without_effects(body: impl FnOnce() -> Result<()>) -> Result<()> {
+    let mut has_succeeded = false;
+    let rolled_back = attempt(|| {
+        body()?;
+        has_succeeded = true;
+        Err(Error::passing(""))
+    });
+    if has_succeeded { Ok(()) } else { rolled_back }
+}
+
+pub(super) fn with_snapshot<T>(body: impl FnOnce() -> T) -> T {
     // SAFETY: a transaction is open, and its rollback pops the snapshot if `body` raises an error.
     unsafe { pg_sys::PushActiveSnapshot(pg_sys::GetTransactionSnapshot()) };
     let result = body();
@@ -94,32 +106,13 @@ pub fn is_current(xid: i64) -> bool {
     unsafe { pg_sys::TransactionIdIsCurrentTransactionId((xid as u32).into()) }
 }
 
-/// What a module does at the end of each of its session's transactions.
-pub struct Ending {
-    pub has_work: fn() -> bool,
-    /// Before a commit or a prepare. It may write, and its failure rolls the transaction back.
-    pub write: fn() -> Result<()>,
-    /// Told whether the transaction committed or was prepared. It must not call PostgreSQL.
-    pub forget: fn(bool),
+pub fn has_written() -> bool {
+    // SAFETY: no precondition.
+    unsafe { pg_sys::GetTopTransactionIdIfAny() != pg_sys::InvalidTransactionId }
 }
 
-pub fn listen(ending: &'static Ending) {
-    unsafe extern "C-unwind" fn on_event(event: XactEvent::Type, ending: *mut c_void) {
-        // SAFETY: registered below with this type.
-        let ending = unsafe { &*ending.cast::<Ending>() };
-        if !(ending.has_work)() {
-            return;
-        }
-        match event {
-            XactEvent::XACT_EVENT_PRE_COMMIT | XactEvent::XACT_EVENT_PRE_PREPARE => {
-                // SAFETY: PostgreSQL calls this.
-                unsafe { report::at_boundary(|| with_snapshot(|| even_if_read_only(ending.write))) }
-            }
-            XactEvent::XACT_EVENT_COMMIT | XactEvent::XACT_EVENT_PREPARE => (ending.forget)(true),
-            XactEvent::XACT_EVENT_ABORT => (ending.forget)(false),
-            _ => {}
-        }
-    }
-    // SAFETY: the callback and its argument are static.
-    unsafe { pg_sys::RegisterXactCallback(Some(on_event), std::ptr::from_ref(ending).cast_mut().cast()) }
+/// The number of the current savepoint. A later savepoint has a greater one.
+pub fn savepoint() -> u32 {
+    // SAFETY: no precondition.
+    unsafe { pg_sys::GetCurrentSubTransactionId() }
 }

@@ -88,6 +88,11 @@ impl Trigger {
         ))
     }
 
+    /// Makes a BEFORE INSERT trigger leave its row out.
+    pub fn skip_row(&mut self) {
+        self.new = None;
+    }
+
     /// A column of the new row, as text.
     pub fn get(&self, column: &str) -> Result<Option<String>> {
         let (tuple, number) = (self.new.ok_or_else(misplaced)?, self.column_number(column)?);
@@ -128,7 +133,7 @@ impl Trigger {
 
 impl Returned for Trigger {
     unsafe fn into_result(self, _: FunctionCallInfo) -> Option<Datum> {
-        self.new.or(self.old).map(Datum::from)
+        Some(self.new.or(self.old).map_or(Datum::null(), Datum::from))
     }
 }
 

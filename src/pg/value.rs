@@ -65,7 +65,7 @@ conversions! {
     Timestamp as TIMESTAMPTZOID: |datum, _| Timestamp(datum.value() as i64), |value| Datum::from(value.0);
     u128: |datum, _| u128::from_be_bytes(*datum.cast_mut_ptr()), |value| in_guarded_memory(value);
     Vec<u8> as BYTEAOID: |datum, _| text::varlena_bytes(datum).to_vec(), |value| text::varlena(value);
-    String as TEXTOID: |datum, name| limited_text(datum, name)?, |value| text::varlena(text::to_database(value));
+    String as TEXTOID: |datum, name| limited_text(datum, name)?, |value| text::varlena(&text::to_database(value));
     Vec<Option<String>>: |datum, _| limited_texts(datum)?;
 }
 
@@ -160,7 +160,7 @@ impl<T: ToSql> ToSql for Option<T> {
 
 impl ToSql for &str {
     fn to_sql(&self) -> Option<Datum> {
-        Some(text::varlena(text::to_database(self)))
+        Some(text::varlena(&text::to_database(self)))
     }
 }
 

@@ -3,12 +3,14 @@
 use super::Namespace;
 use crate::pg::local::Local;
 use crate::pg::quick::Site;
-use crate::pg::{Oid, role, table};
+use crate::pg::transaction_end::{Listener, Outcome};
+use crate::pg::{Oid, invalidation, role, transaction};
 use crate::shmem::slots::HotLine;
 use arrayvec::ArrayVec;
 use foldhash::fast::FixedState;
 use id_gen_core::Result;
 use id_gen_core::definition::{Kind, NAME_BYTES_MAX};
+use id_gen_core::occupancy::Generation;
 use indexmap::IndexMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -19,6 +21,7 @@ use std::rc::Rc;
 pub struct Pass {
     role: Oid,
     pub hot: &'static HotLine,
+    pub generation: Generation,
     /// SEGMENT or CODE.
     pub is_plain_counter: bool,
     pub id_max: i64,
@@ -31,6 +34,9 @@ struct Entry {
 
 struct Cache {
     is_stale: Cell<bool>,
+    changes: Cell<u64>,
+    /// An entry was loaded by a transaction that had written, and so may hold what a rollback undoes.
+    has_uncommitted: Cell<bool>,
     registry: Cell<Oid>,
     contents: RefCell<Contents>,
 }
@@ -43,6 +49,8 @@ struct Contents {
 
 static CACHE: Local<Cache> = Local::new(Cache {
     is_stale: Cell::new(false),
+    changes: Cell::new(0),
+    has_uncommitted: Cell::new(false),
     registry: Cell::new(Oid::INVALID),
     contents: RefCell::new(Contents { first_ticket: 1, entries: IndexMap::with_hasher(FixedState::with_seed(0)) }),
 });
@@ -66,18 +74,42 @@ impl Contents {
     }
 }
 
+/// PostgreSQL announces an undone change only if the statement that made it had ended.
+pub const LISTENER: Listener = Listener {
+    after_end: |outcome| forget_uncommitted(outcome != Outcome::Committed),
+    after_savepoint_rollback: |_| forget_uncommitted(true),
+    ..Listener::IDLE
+};
+
+fn forget_uncommitted(is_undone: bool) {
+    if CACHE.has_uncommitted.replace(false) && is_undone {
+        invalidate();
+    }
+}
+
 pub fn listen() {
     let on_table = |table| {
         if table == Oid::INVALID || table == CACHE.registry.get() {
             invalidate();
         }
     };
-    table::listen(on_table, invalidate);
+    invalidation::listen(on_table, invalidate);
 }
 
 /// Only sets a flag, as it may run in the middle of a load.
 pub fn invalidate() {
     CACHE.is_stale.set(true);
+    CACHE.changes.update(|changes| changes + 1);
+}
+
+/// A number that differs once the registry may have changed.
+pub fn changes() -> u64 {
+    CACHE.changes.get()
+}
+
+/// From now on, a change of this registry empties the cache.
+pub fn watch(registry: Oid) {
+    CACHE.registry.set(registry);
 }
 
 /// Runs `issue` if the namespace is cached and the current role has its pass.
@@ -103,13 +135,18 @@ pub fn clear_current_role(namespace: &Namespace) {
         && std::ptr::eq(&*entry.namespace, namespace)
     {
         let is_plain_counter = matches!(namespace.definition.kind, Kind::Segment | Kind::Code { .. });
-        entry.pass =
-            namespace.slot.get().map(|slot| Pass { role, hot: slot.hot, is_plain_counter, id_max: namespace.id_max });
+        entry.pass = namespace.slot().ok().flatten().map(|slot| Pass {
+            role,
+            hot: slot.hot,
+            generation: slot.handle().generation,
+            is_plain_counter,
+            id_max: namespace.id_max,
+        });
     }
 }
 
 pub fn get(name: &str) -> Result<Rc<Namespace>> {
-    table::hear_changes();
+    invalidation::hear_changes();
     if CACHE.is_stale.replace(false) {
         CACHE.contents.borrow_mut().empty();
     }
@@ -117,7 +154,8 @@ pub fn get(name: &str) -> Result<Rc<Namespace>> {
         return Ok(entry.namespace.clone());
     }
     // Before the load, so that a change during it is not missed.
-    CACHE.registry.set(super::namespaces_table()?.0);
+    watch(super::namespaces_table()?.0);
+    CACHE.has_uncommitted.set(CACHE.has_uncommitted.get() || transaction::has_written());
     let namespace = Rc::new(Namespace::load(name)?);
     let entry = Entry { pass: None, namespace: namespace.clone() };
     CACHE.contents.borrow_mut().entries.insert(namespace.name().bytes().collect(), entry);

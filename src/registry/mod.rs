@@ -52,6 +52,10 @@ pub fn get(name: &str) -> Result<Registration> {
     }
 }
 
+pub fn gone() -> Error {
+    Error::new(SqlState::UNKNOWN, "it was removed during the call", "Register it again.")
+}
+
 fn unknown(name: &str, known: &[String]) -> Error {
     // Longer than any name, it is near to none, and comparing would take long.
     let typed: String = name.trim().to_lowercase().chars().take(2 * id_gen_core::definition::NAME_BYTES_MAX).collect();

@@ -2,18 +2,18 @@
 
 use super::{Registration, newborn};
 use crate::pg::{Oid, role};
-use crate::shmem::slots::{LeaseSlot, NamespaceSlot};
+use crate::shmem::slots::{NamespaceHandle, PinnedLease, PinnedNamespace};
 use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
 use id_gen_core::text::{Form, Text};
 use id_gen_core::{Error, Result, SqlState};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 pub struct Namespace {
     /// The role that may issue with no further check.
     pub(super) cleared_for: Cell<Oid>,
-    pub slot: Cell<Option<&'static NamespaceSlot>>,
-    pub lease: Cell<Option<&'static LeaseSlot>>,
+    pub handle: Cell<Option<NamespaceHandle>>,
+    pub lease: OnceCell<PinnedLease>,
     /// Every snowflake must exceed it.
     pub floor: i64,
     pub registration: Registration,
@@ -35,8 +35,8 @@ impl Namespace {
         let registration = super::get(name)?;
         Ok(Self {
             cleared_for: Cell::new(Oid::INVALID),
-            slot: Cell::new(None),
-            lease: Cell::new(None),
+            handle: Cell::new(None),
+            lease: OnceCell::new(),
             floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
             form: Form::new(&registration.definition, registration.key()?.as_ref()),
             is_newborn: newborn::origin(registration.incarnation).is_some(),
@@ -44,9 +44,24 @@ impl Namespace {
         })
     }
 
+    /// None only for a newborn: counting in private for any other would repeat IDs.
+    pub fn slot(&self) -> Result<Option<PinnedNamespace>> {
+        if self.is_newborn {
+            return Ok(None);
+        }
+        self.handle.get().and_then(NamespaceHandle::pin).map(Some).ok_or_else(super::gone)
+    }
+
+    pub fn set_slot(&self, slot: &PinnedNamespace) {
+        self.handle.set(Some(slot.handle()));
+        self.cleared_for.set(Oid::INVALID);
+    }
+
     pub fn authorize(&self) -> Result<()> {
         match &self.row.usage_role {
-            Some(usage_role) if self.cleared_for.get() != role::current() && !role::is_member_of(usage_role) => {
+            Some(usage_role)
+                if self.cleared_for.get() != role::current() && !role::is_member_of(role::current(), usage_role) =>
+            {
                 Err(Error::new(
                     SqlState::NO_PRIVILEGE,
                     format!("permission denied for namespace {}", quoted(self.name())),

@@ -23,6 +23,8 @@ pub fn reach(registration: &Registration) -> Map<String, Value> {
         ("generator_type", json!(definition.generator_type)),
         ("results", json!(results.iter().filter(|(_, has)| *has).map(|(name, _)| name).collect::<Vec<_>>())),
         ("has_segments", json!(kind.has_segments())),
+        ("is_plain_counter", json!(matches!(kind, Kind::Segment | Kind::Code { .. }))),
+        ("printed_prefix", json!(registration.shareable_prefix())),
         ("layout", json!(kind.layout())),
         ("id_min", json!(kind.has_int64().then_some(id_min))),
         ("id_max", json!(kind.has_int64().then_some(id_max))),

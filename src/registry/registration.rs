@@ -4,11 +4,11 @@ use crate::pg::table::Table;
 use crate::pg::time::{self, Calendar};
 use crate::settings;
 use crate::shmem::slots::{LeaseKey, NamespaceKey};
-use id_gen_core::definition::{Columns, Definition, Traits};
+use id_gen_core::definition::{Columns, Definition, Kind, Traits};
 use id_gen_core::error::quoted;
 use id_gen_core::lease::Ring;
 use id_gen_core::period::Numbering;
-use id_gen_core::text::Key;
+use id_gen_core::text::{Key, order_no};
 use id_gen_core::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -75,6 +75,12 @@ impl Registration {
 
     pub fn name(&self) -> &str {
         &self.definition.name
+    }
+
+    /// The prefix of a generator that prints one even when it has none, and so may print another namespace's.
+    pub fn shareable_prefix(&self) -> Option<&str> {
+        let prefix = self.definition.prefix.as_deref().unwrap_or(order_no::DEFAULT_PREFIX);
+        matches!(self.definition.kind, Kind::Business(_)).then_some(prefix)
     }
 
     pub fn slot_key(&self) -> NamespaceKey {

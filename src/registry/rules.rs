@@ -1,8 +1,8 @@
 //! What a row of the registry may hold, and what may change in it.
 
-use super::{Registration, Row};
+use super::{Registration, Row, Status};
 use crate::pg::table::Table;
-use crate::pg::{role, time};
+use crate::pg::{report, role, time};
 use id_gen_core::definition::{Kind, differences, one_of};
 use id_gen_core::error::{check_input_size, quoted};
 use id_gen_core::{Error, Result, SqlState};
@@ -50,6 +50,20 @@ pub fn check_new(registration: &Registration) -> Result<()> {
     }
     definition.kind.layout().map_or(Ok(()), |layout| layout.check_covers(time::now_ms()))?;
     check_usage_role(registration)
+}
+
+pub fn warn_of_shared_prefix(new: &Registration) -> Result<()> {
+    let Some(prefix) = new.shareable_prefix() else { return Ok(()) };
+    let is_twin = |other: &Registration| {
+        other.name() != new.name() && other.status != Status::Disabled && other.shareable_prefix() == Some(prefix)
+    };
+    if let Some(other) = super::all()?.into_iter().find(is_twin) {
+        let message =
+            format!("namespaces {} and {} both print the prefix {prefix}", quoted(new.name()), quoted(other.name()));
+        let hint = "Give each a prefix of its own. Their texts look alike, and can be equal.";
+        report::warn(&Error::new(SqlState::WARNING, message, hint));
+    }
+    Ok(())
 }
 
 pub fn check_usage_role(registration: &Registration) -> Result<()> {

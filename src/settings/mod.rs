@@ -22,6 +22,8 @@ pub static LEASE_TTL_MS: Number = Number::new(10_000);
 pub static FAILOVER_SKIP: Number = Number::new(1_000_000);
 pub static DATACENTER_CODE: Number = Number::new(0);
 pub static MAX_NAMESPACES: Number = Number::new(4096);
+pub static KEEPER_IDLE_TIMEOUT_MS: Number = Number::new(60_000);
+pub static MAX_KEEPERS: Number = Number::new(1);
 pub static REQUEST_ID: Words = Words::new();
 pub static REGION_CODE: Words = Words::new();
 /// Random at each start of the server. A database that reads its own over a connection has reached itself.
@@ -69,8 +71,13 @@ pub fn define_for_server(on_new_coordinator: fn()) {
     FAILOVER_SKIP.define(setting(c"id_gen.failover_skip", RELOAD, 0, about), 0..=i32::MAX);
     let about = c"The datacenter bits of this server's snowflakes.";
     DATACENTER_CODE.define(setting(c"id_gen.datacenter_code", RESTART, 0, about), 0..=i32::MAX);
-    let about = c"How many namespaces may be used between restarts, over all databases.";
+    let about = c"How many namespaces may be in use, over all databases.";
     MAX_NAMESPACES.define(setting(c"id_gen.max_namespaces", RESTART, 0, about), 1..=1_000_000);
+    let about = c"How long a keeper stays without work; 0 is for ever.";
+    KEEPER_IDLE_TIMEOUT_MS.define(setting(c"id_gen.keeper_idle_timeout", RELOAD, GUC_UNIT_MS, about), 0..=i32::MAX);
+    let about = c"How many keepers may run at once; by default half of max_worker_processes.";
+    MAX_KEEPERS.set_default((process::max_worker_processes() / 2).max(1));
+    MAX_KEEPERS.define(setting(c"id_gen.max_keepers", RELOAD, 0, about), 1..=i32::MAX);
     let about = c"A label for this server's leases.";
     REGION_CODE.define(setting(c"id_gen.region_code", RESTART, 0, about), "default", Hooks::default());
     let about = c"This server's name in leases; by default from its host, port and data directory.";

@@ -1,24 +1,38 @@
 //! Log rows that nobody waits for. Between two visits of the keeper, a flood folds into counts.
 
-use super::Shared;
-use super::database::Attached;
 use super::packed::Packed;
 use crate::pg::Oid;
 use crate::pg::memory::{self, Lock, Locked};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::SeqCst};
 
-pub(super) const PLACES: usize = 256;
-/// A database with this many rows waiting folds more loosely; with twice as many, more loosely still.
-const ROWS_BEFORE_FOLDING: usize = 12;
+pub(super) const SLOTS: usize = 256;
+/// One failure gets this many rows, for different callers or requests, before those fold too.
+const ROWS_A_FAILURE: usize = 4;
+/// Anyone can make up names without end.
+const UNREGISTERED_ROWS_MAX: usize = 12;
 
-/// Hashes of what a row shares with others, from the most exact to the loosest.
-pub type Likeness = [u64; 3];
+/// Hashes of what a row shares with others: the failure, its caller too, and its request too.
+#[derive(Clone, Copy, Default)]
+pub struct Likeness {
+    pub failure: u64,
+    pub caller: u64,
+    pub request: u64,
+    pub is_registered: bool,
+}
+
+/// How many rows were folded into one, and what they do not all share.
+#[derive(Clone, Copy, Default)]
+pub struct Fold {
+    pub count: i64,
+    pub has_other_callers: bool,
+    pub has_other_requests: bool,
+}
 
 #[derive(Default)]
-pub(super) struct Place {
-    /// 0 while the place is free.
+pub(super) struct Slot {
+    /// 0 while the slot is free.
     database: AtomicU32,
     row: Locked<Row>,
 }
@@ -26,50 +40,70 @@ pub(super) struct Place {
 #[derive(Default)]
 struct Row {
     likeness: Likeness,
-    count: i64,
+    fold: Fold,
     contents: Packed<1536>,
 }
 
-fn places_of(shared: Shared, database: Oid) -> impl Iterator<Item = &'static Place> {
-    shared.backlog.iter().filter(move |place| place.database.load(SeqCst) == database.to_u32())
+/// One database's side of the slots.
+pub struct Backlog<'a> {
+    pub(super) slots: &'static [Slot],
+    pub(super) database: Oid,
+    pub(super) overflow: &'a AtomicI64,
 }
 
-/// True if the row took a new place, so that the keeper should hear of it.
-pub fn add(database: &Attached, likeness: Likeness, row: &impl Serialize) -> bool {
-    let Some(contents) = Packed::new(row) else { return false };
-    memory::locked(|lock| {
-        let waiting = || places_of(database.shared, database.oid);
-        let free = places_of(database.shared, Oid::INVALID).next();
-        let loosest = if free.is_some() { waiting().count() / ROWS_BEFORE_FOLDING } else { likeness.len() };
-        for (level, hash) in likeness.iter().enumerate().take(loosest + 1) {
-            if let Some(place) = waiting().find(|place| place.row.open(lock).likeness[level] == *hash) {
-                place.row.open(lock).count += 1;
-                return false;
+impl Backlog<'_> {
+    fn slots_of(&self, database: Oid) -> impl Iterator<Item = &'static Slot> + use<> {
+        self.slots.iter().filter(move |slot| slot.database.load(SeqCst) == database.to_u32())
+    }
+
+    /// True if the keeper has not been told of such a row yet.
+    pub fn add(&self, new: Likeness, row: &impl Serialize) -> bool {
+        let contents = Packed::new(row);
+        memory::locked(|lock| {
+            let waiting: Vec<_> =
+                self.slots_of(self.database).map(|slot| (slot, slot.row.open(lock).likeness)).collect();
+            let unregistered = waiting.iter().filter(|(_, old)| !old.is_registered).count();
+            // A database takes no more slots than it leaves to the others.
+            let free = self.slots_of(Oid::INVALID).nth(waiting.len());
+            let free = free.filter(|_| new.is_registered || unregistered < UNREGISTERED_ROWS_MAX).zip(contents);
+            let alike = waiting.iter().filter(|(_, old)| old.failure == new.failure);
+            let must_fold = free.is_none() || alike.clone().count() >= ROWS_A_FAILURE;
+            let nearest = alike.max_by_key(|(_, old)| (old.request == new.request, old.caller == new.caller));
+            match (nearest.filter(|(_, old)| must_fold || old.request == new.request), free) {
+                (Some((slot, old)), _) => {
+                    let fold = &mut slot.row.open(lock).fold;
+                    fold.count += 1;
+                    fold.has_other_callers |= old.caller != new.caller;
+                    fold.has_other_requests |= old.request != new.request;
+                    false
+                }
+                (None, Some((slot, contents))) => {
+                    *slot.row.open(lock) = Row { likeness: new, fold: Fold { count: 1, ..Fold::default() }, contents };
+                    slot.database.store(self.database.to_u32(), SeqCst);
+                    true
+                }
+                (None, None) => self.overflow.fetch_add(1, SeqCst) == 0,
             }
-        }
-        if let Some(place) = free {
-            *place.row.open(lock) = Row { likeness, count: 1, contents };
-            place.database.store(database.oid.to_u32(), SeqCst);
-        }
-        true
-    })
-}
-
-pub fn is_empty(database: &Attached) -> bool {
-    places_of(database.shared, database.oid).next().is_none()
-}
-
-/// Each waiting row, and how many it stands for.
-pub fn take<T: DeserializeOwned>(database: &Attached) -> Vec<(T, i64)> {
-    let take_row = |place: &Place| {
-        place.row.with(|row| {
-            place.database.store(0, SeqCst);
-            Some((row.contents.unpack()?, row.count))
         })
-    };
-    places_of(database.shared, database.oid).filter_map(take_row).collect()
-}
+    }
 
-pub(super) fn discard(shared: Shared, _lock: &mut Lock, database: Oid) {
-    places_of(shared, database).for_each(|place| place.database.store(0, SeqCst));
+    pub fn is_empty(&self) -> bool {
+        self.overflow.load(SeqCst) == 0 && self.slots_of(self.database).next().is_none()
+    }
+
+    /// Each waiting row; and how many found no room.
+    pub fn take<T: DeserializeOwned>(&self) -> (Vec<(T, Fold)>, i64) {
+        let take_row = |slot: &Slot| {
+            slot.row.with(|row| {
+                slot.database.store(0, SeqCst);
+                Some((row.contents.unpack()?, row.fold))
+            })
+        };
+        (self.slots_of(self.database).filter_map(take_row).collect(), self.overflow.swap(0, SeqCst))
+    }
+
+    pub(super) fn discard(&self, _lock: &mut Lock) {
+        self.slots_of(self.database).for_each(|slot| slot.database.store(0, SeqCst));
+        self.overflow.store(0, SeqCst);
+    }
 }

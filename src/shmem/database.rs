@@ -1,8 +1,10 @@
 //! One database's share of the memory: its keeper's state, and its slots.
 
-use super::demand::LastFailure;
-use super::slots::{LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
-use super::{Shared, backlog, mailbox, shared};
+use super::backlog::Backlog;
+use super::demand::{Demand, LastFailure};
+use super::mailbox::Mailbox;
+use super::slots::{LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot, PinnedLease, PinnedNamespace};
+use super::{Shared, pin, shared};
 use crate::pg::local::Local;
 use crate::pg::memory::{self, Lock, Locked};
 use crate::pg::wait::{Bell, Condition};
@@ -19,6 +21,10 @@ pub struct Database {
     /// Signalled whenever the keeper has answered something, or has left.
     pub progress: Condition,
     pub coordinator_failure: LastFailure,
+    /// For the keeper to free the slots of what is gone.
+    pub sweep: Demand,
+    /// How many log rows found no room in the backlog.
+    overflow: AtomicI64,
 }
 
 #[derive(Default)]
@@ -32,18 +38,24 @@ pub struct KeeperState {
     /// 0 while there is none.
     pub pid: AtomicI32,
     pub bell: Bell,
-    /// By the steady clock. While a launch is under way, no other is needed.
-    pub launch_again_at_ms: AtomicI64,
+    /// Set by whoever leaves work for it, and cleared before each round.
+    pub has_work: AtomicBool,
+    /// Since when the database has needed a keeper and had none; otherwise 0. All times are by the steady clock.
+    pub wanted_since_ms: AtomicI64,
+    /// When a keeper that has not connected yet was launched; otherwise 0.
+    pub launched_at_ms: AtomicI64,
+    /// When a backend last tried to launch one.
+    pub tried_at_ms: AtomicI64,
     pub last_work_at_ms: AtomicI64,
-    /// The last launch found no worker slot.
-    pub is_starving: AtomicBool,
+    /// The last launch found no background process slot.
+    pub found_no_slot: AtomicBool,
     pub should_yield: AtomicBool,
 }
 
 /// This process's database, which it is attached to until it exits.
 #[derive(Clone, Copy)]
 pub struct Attached {
-    pub(super) shared: Shared,
+    shared: Shared,
     pub oid: Oid,
     state: &'static Database,
 }
@@ -56,17 +68,22 @@ pub fn attach() -> Result<Attached> {
         return Ok(attached);
     }
     let (shared, oid, birth) = (shared()?, process::database(), process::database_birth());
-    let state = with_room(shared, |lock| {
-        let state = shared.databases.find_or_insert(lock, oid, (), |()| Database::default())?;
-        let attachments = state.attachments.open(lock);
-        // A database cannot be dropped under a process, so only an unattached one can be a namesake.
-        let is_namesake = attachments.processes == 0 && std::mem::replace(&mut attachments.birth, birth) != birth;
-        attachments.processes += 1;
-        if is_namesake {
-            free_slots(shared, lock, oid);
-        }
-        Some(state)
-    })?;
+    pin::release_at_exit();
+    let state = with_room(
+        shared,
+        || true,
+        |lock| {
+            let state = shared.databases.find_or_insert(lock, oid, (), |_| Database::default())?;
+            let attachments = state.attachments.open(lock);
+            // A database cannot be dropped under a process, so only an unattached one can be a namesake.
+            let is_namesake = attachments.processes == 0 && std::mem::replace(&mut attachments.birth, birth) != birth;
+            attachments.processes += 1;
+            if is_namesake {
+                free_slots(shared, lock, oid, &state);
+            }
+            Some(state.keep())
+        },
+    )?;
     ATTACHED.set(Some(Attached { shared, oid, state }));
     process::at_exit(detach);
     Ok(Attached { shared, oid, state })
@@ -74,60 +91,64 @@ pub fn attach() -> Result<Attached> {
 
 fn detach() {
     if let Some(attached) = ATTACHED.take() {
-        mailbox::withdraw(&attached);
+        attached.mailbox().withdraw();
         attached.attachments.with(|attachments| attachments.processes -= 1);
     }
 }
 
-fn free_slots(shared: Shared, lock: &mut Lock, database: Oid) {
-    shared.namespaces.free_all(lock, database);
-    shared.leases.free_all(lock, database);
-    backlog::discard(shared, lock, database);
+fn free_slots(shared: Shared, lock: &mut Lock, oid: Oid, state: &Database) {
+    shared.namespaces.free(lock, oid, |_| true);
+    shared.leases.free(lock, oid, |_| true);
+    Backlog { slots: shared.backlog, database: oid, overflow: &state.overflow }.discard(lock);
 }
 
-/// Runs `insert`, and if a table is full, again after reclaiming what dropped databases left.
-fn with_room<T>(shared: Shared, insert: impl Fn(&mut Lock) -> Option<T>) -> Result<T> {
-    let after_reclaiming = || {
+/// Runs `insert`, and if it finds no room, again after freeing what dropped databases left.
+fn with_room<T>(shared: Shared, is_full: impl Fn() -> bool, insert: impl Fn(&mut Lock) -> Option<T>) -> Result<T> {
+    memory::locked(&insert).ok_or(()).or_else(|()| {
         let dropped: Vec<Oid> =
             shared.databases.owners().filter(|oid| process::database_name(*oid).is_none()).collect();
-        memory::locked(|lock| {
-            for oid in dropped {
-                let state = shared.databases.find(oid, &());
-                if state.is_some_and(|state| {
-                    state.attachments.open(lock).processes == 0 && state.keeper.pid.load(SeqCst) == 0
-                }) {
-                    free_slots(shared, lock, oid);
-                    shared.databases.free_all(lock, oid);
+        let outcome = memory::locked(|lock| {
+            for (oid, state) in dropped.into_iter().filter_map(|oid| Some((oid, shared.databases.find(oid, &())?))) {
+                if state.attachments.open(lock).processes == 0 && state.keeper.pid.load(SeqCst) == 0 {
+                    free_slots(shared, lock, oid, &state);
+                    shared.databases.free(lock, oid, |()| true);
                 }
             }
-            insert(lock)
+            insert(lock).ok_or_else(&is_full)
+        });
+        outcome.map_err(|is_full| match is_full {
+            true => Error::new(
+                SqlState::NO_ROOM,
+                format!("id_gen.max_namespaces ({}) is reached", shared.namespaces.capacity()),
+                "Raise id_gen.max_namespaces and restart the server, or forget namespaces that are no longer used.",
+            ),
+            false => Error::passing("other sessions still hold the slots that were freed"),
         })
-    };
-    memory::locked(&insert).or_else(after_reclaiming).ok_or_else(|| {
-        Error::new(
-            SqlState::NO_ROOM,
-            format!("id_gen.max_namespaces ({}) is reached", shared.namespaces.capacity()),
-            "Raise id_gen.max_namespaces and restart the server. A restart also frees the slots of namespaces that are gone.",
-        )
     })
 }
 
-/// Visits every database's keeper state, under the lock.
-pub fn each_keeper(mut visit: impl FnMut(Oid, &KeeperState)) {
-    let Ok(Shared { databases, .. }) = shared() else { return };
-    memory::locked(|_| {
-        for oid in databases.owners() {
-            databases.find(oid, &()).inspect(|state| visit(oid, &state.keeper));
-        }
-    });
+/// Every database that has been used since the server started. `body` runs under the lock.
+pub fn with_all<T>(body: impl FnOnce(&[(Oid, &Database)]) -> T) -> Option<T> {
+    let databases = shared().ok()?.databases;
+    Some(memory::locked(|_| {
+        let pinned: Vec<_> = databases.owners().filter_map(|oid| Some((oid, databases.find(oid, &())?))).collect();
+        body(&pinned.iter().map(|(oid, state)| (*oid, &**state)).collect::<Vec<_>>())
+    }))
 }
 
-/// Makes this process the keeper of a database, unless it has one. The state then lasts until `pid` is cleared.
-pub fn take_keeper_seat(oid: Oid) -> Option<&'static Database> {
+/// The databases that have a namespace's or a lease's slot, some of them many times.
+pub fn slot_owners() -> Result<impl Iterator<Item = Oid>> {
+    shared().map(|shared| shared.namespaces.owners().chain(shared.leases.owners()))
+}
+
+/// Makes this process the keeper of a database, unless it has one.
+pub fn become_keeper(oid: Oid) -> Option<&'static Database> {
     let (databases, pid) = (shared().ok()?.databases, process::pid());
-    memory::locked(|_| {
+    pin::release_at_exit();
+    let state = memory::locked(|_| {
         databases.find(oid, &()).filter(|state| state.keeper.pid.compare_exchange(0, pid, SeqCst, SeqCst).is_ok())
-    })
+    });
+    state.map(|state| state.keep())
 }
 
 impl std::ops::Deref for Attached {
@@ -139,32 +160,51 @@ impl std::ops::Deref for Attached {
 }
 
 impl Attached {
-    pub fn namespace(&self, key: NamespaceKey) -> Result<&'static NamespaceSlot> {
-        match self.used_namespace(&key) {
-            Some(slot) => Ok(slot),
-            None => with_room(self.shared, |lock| {
-                self.shared.namespaces.find_or_insert(lock, self.oid, key, NamespaceSlot::new)
-            }),
-        }
+    pub fn mailbox(&self) -> Mailbox {
+        Mailbox { slots: self.shared.mailbox, database: self.oid }
     }
 
-    pub fn used_namespace(&self, key: &NamespaceKey) -> Option<&'static NamespaceSlot> {
+    pub fn backlog(&self) -> Backlog<'static> {
+        Backlog { slots: self.shared.backlog, database: self.oid, overflow: &self.state.overflow }
+    }
+
+    pub fn namespace(&self, key: NamespaceKey) -> Result<PinnedNamespace> {
+        let table = self.shared.namespaces;
+        let insert = |lock: &mut Lock| table.find_or_insert(lock, self.oid, key, NamespaceSlot::new);
+        self.used_namespace(&key).map_or_else(|| with_room(self.shared, || table.is_full(), insert), Ok)
+    }
+
+    pub fn used_namespace(&self, key: &NamespaceKey) -> Option<PinnedNamespace> {
         self.shared.namespaces.find(self.oid, key)
     }
 
-    pub fn used_namespaces(&self) -> impl Iterator<Item = (&'static NamespaceKey, &'static NamespaceSlot)> + use<> {
+    pub fn used_namespaces(&self) -> impl Iterator<Item = PinnedNamespace> + use<> {
         self.shared.namespaces.owned_by(self.oid)
     }
 
-    pub fn lease(&self, key: LeaseKey) -> Result<&'static LeaseSlot> {
-        with_room(self.shared, |lock| self.shared.leases.find_or_insert(lock, self.oid, key, |()| LeaseSlot::default()))
+    pub fn free_namespaces(&self, is_stale: impl Fn(&NamespaceKey) -> bool) {
+        memory::locked(|lock| self.shared.namespaces.free(lock, self.oid, is_stale));
     }
 
-    pub fn used_lease(&self, key: &LeaseKey) -> Option<&'static LeaseSlot> {
+    pub fn lease(&self, key: LeaseKey) -> Result<PinnedLease> {
+        let table = self.shared.leases;
+        let insert = |lock: &mut Lock| table.find_or_insert(lock, self.oid, key, |_| LeaseSlot::default());
+        with_room(self.shared, || table.is_full(), insert)
+    }
+
+    pub fn used_lease(&self, key: &LeaseKey) -> Option<PinnedLease> {
         self.shared.leases.find(self.oid, key)
     }
 
-    pub fn used_leases(&self) -> impl Iterator<Item = (&'static LeaseKey, &'static LeaseSlot)> + use<> {
+    pub fn used_leases(&self) -> impl Iterator<Item = PinnedLease> + use<> {
         self.shared.leases.owned_by(self.oid)
+    }
+
+    pub fn free_lease(&self, key: &LeaseKey) {
+        memory::locked(|lock| self.shared.leases.free(lock, self.oid, |other| other == key));
+    }
+
+    pub fn has_room_for_leases(&self) -> bool {
+        !self.shared.leases.is_full()
     }
 }

@@ -1,7 +1,6 @@
-//! Letters to a keeper, and their answers. There is a pigeonhole for every connection, and a
-//! process has one letter out at most, so none waits for room.
+//! Requests to a keeper, and their replies. There is a slot for every connection, and a process has one request out
+//! at most, so none waits for room.
 
-use super::database::Attached;
 use super::packed::Packed;
 use crate::pg::memory::{self, Locked};
 use crate::pg::{Oid, process};
@@ -11,103 +10,108 @@ use serde::de::DeserializeOwned;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 /// The longest input, and the texts that say who sent it.
-const LETTER_BYTES: usize = id_gen_core::error::INPUT_BYTES_MAX + 1024;
+const MESSAGE_BYTES: usize = id_gen_core::error::INPUT_BYTES_MAX + 1024;
 
 #[derive(Default)]
-pub(super) struct Pigeonhole {
-    /// The database whose keeper has yet to answer; otherwise 0.
-    addressee: AtomicU32,
+pub(super) struct Slot {
+    /// The database whose keeper has yet to reply; otherwise 0.
+    database: AtomicU32,
     contents: Locked<Contents>,
 }
 
 #[derive(Default)]
 struct Contents {
-    /// 0 while the pigeonhole is free.
+    /// 0 while the slot is free.
     sender: i32,
-    /// Keeps a late answer from the next letter in this pigeonhole.
+    /// Keeps a late reply from the next request in this slot.
     number: u64,
     /// The keeper that is working on it. If that one dies, the next takes it again.
     taken_by: i32,
-    paper: Packed<LETTER_BYTES>,
+    message: Packed<MESSAGE_BYTES>,
 }
 
-/// A letter that is out. Dropping it withdraws the letter.
-pub struct Posted<'a> {
-    database: &'a Attached,
-    pigeonhole: &'static Pigeonhole,
+/// One database's side of the slots.
+#[derive(Clone, Copy)]
+pub struct Mailbox {
+    pub(super) slots: &'static [Slot],
+    pub(super) database: Oid,
 }
 
-pub fn post<'a>(database: &'a Attached, letter: &impl Serialize) -> Result<Posted<'a>> {
-    let paper =
-        Packed::new(letter).ok_or_else(|| Error::bad_argument("the request is too long", "Pass shorter texts."))?;
-    let sender = process::pid();
-    let pigeonhole = memory::locked(|lock| {
-        let pigeonhole =
-            database.shared.mailbox.iter().find(|pigeonhole| pigeonhole.contents.open(lock).sender == 0)?;
-        let contents = pigeonhole.contents.open(lock);
-        *contents = Contents { sender, number: contents.number + 1, taken_by: 0, paper };
-        pigeonhole.addressee.store(database.oid.to_u32(), SeqCst);
-        Some(pigeonhole)
-    });
-    Ok(Posted { database, pigeonhole: pigeonhole.ok_or_else(|| Error::passing("the keeper's mailbox is full"))? })
+/// A request that is out. Dropping it withdraws the request.
+pub struct Sent {
+    mailbox: Mailbox,
+    slot: &'static Slot,
 }
 
-impl Posted<'_> {
-    pub fn answer(&self) -> Option<Result<bool>> {
-        (self.pigeonhole.addressee.load(SeqCst) == 0)
-            .then(|| self.pigeonhole.contents.with(|contents| contents.paper.unpack()))?
-    }
-}
-
-impl Drop for Posted<'_> {
-    fn drop(&mut self) {
-        withdraw(self.database);
-    }
-}
-
-pub(super) fn withdraw(database: &Attached) {
-    let sender = process::pid();
-    memory::locked(|lock| {
-        if let Some(pigeonhole) =
-            database.shared.mailbox.iter().find(|pigeonhole| pigeonhole.contents.open(lock).sender == sender)
-        {
-            pigeonhole.contents.open(lock).sender = 0;
-            pigeonhole.addressee.store(0, SeqCst);
-        }
-    });
-}
-
-/// Where the answer to a letter goes.
-pub struct ReturnAddress {
-    pigeonhole: &'static Pigeonhole,
+/// Where the reply to a request goes.
+pub struct ReplyTo {
+    slot: &'static Slot,
     number: u64,
 }
 
-/// Takes the database's new letters that `is_wanted` accepts.
-pub fn collect<T: DeserializeOwned>(database: &Attached, is_wanted: impl Fn(&T) -> bool) -> Vec<(ReturnAddress, T)> {
-    let keeper = process::pid();
-    let is_ours = |pigeonhole: &Pigeonhole| Oid::from(pigeonhole.addressee.load(SeqCst)) == database.oid;
-    let take = |pigeonhole: &'static Pigeonhole| {
-        pigeonhole.contents.with(|contents| {
-            let is_new = is_ours(pigeonhole) && contents.taken_by != keeper;
-            let letter = is_new.then(|| contents.paper.unpack())?.filter(&is_wanted)?;
-            contents.taken_by = keeper;
-            Some((ReturnAddress { pigeonhole, number: contents.number }, letter))
-        })
-    };
-    database.shared.mailbox.iter().filter(|pigeonhole| is_ours(pigeonhole)).filter_map(take).collect()
+impl Mailbox {
+    pub fn send(self, request: &impl Serialize) -> Result<Sent> {
+        let message = Packed::new(request)
+            .ok_or_else(|| Error::bad_argument("the request is too long", "Pass shorter texts."))?;
+        let sender = process::pid();
+        let slot = memory::locked(|lock| {
+            let slot = self.slots.iter().find(|slot| slot.contents.open(lock).sender == 0)?;
+            let contents = slot.contents.open(lock);
+            *contents = Contents { sender, number: contents.number + 1, taken_by: 0, message };
+            slot.database.store(self.database.to_u32(), SeqCst);
+            Some(slot)
+        });
+        Ok(Sent { mailbox: self, slot: slot.ok_or_else(|| Error::passing("the keeper's mailbox is full"))? })
+    }
+
+    pub(super) fn withdraw(self) {
+        let sender = process::pid();
+        memory::locked(|lock| {
+            if let Some(slot) = self.slots.iter().find(|slot| slot.contents.open(lock).sender == sender) {
+                slot.contents.open(lock).sender = 0;
+                slot.database.store(0, SeqCst);
+            }
+        });
+    }
+
+    /// Takes the new requests that `is_wanted` accepts.
+    pub fn collect<T: DeserializeOwned>(self, is_wanted: impl Fn(&T) -> bool) -> Vec<(ReplyTo, T)> {
+        let keeper = process::pid();
+        let is_ours = |slot: &Slot| Oid::from(slot.database.load(SeqCst)) == self.database;
+        let take = |slot: &'static Slot| {
+            slot.contents.with(|contents| {
+                let is_new = is_ours(slot) && contents.taken_by != keeper;
+                let request = is_new.then(|| contents.message.unpack())?.filter(&is_wanted)?;
+                contents.taken_by = keeper;
+                Some((ReplyTo { slot, number: contents.number }, request))
+            })
+        };
+        self.slots.iter().filter(|slot| is_ours(slot)).filter_map(take).collect()
+    }
 }
 
-impl ReturnAddress {
-    pub fn answer(self, answer: Result<bool>) {
-        let paper = match &answer {
-            Ok(_) => Packed::new(&answer).unwrap_or_default(),
+impl Sent {
+    pub fn reply(&self) -> Option<Result<bool>> {
+        (self.slot.database.load(SeqCst) == 0).then(|| self.slot.contents.with(|contents| contents.message.unpack()))?
+    }
+}
+
+impl Drop for Sent {
+    fn drop(&mut self) {
+        self.mailbox.withdraw();
+    }
+}
+
+impl ReplyTo {
+    pub fn send(self, reply: Result<bool>) {
+        let message = match &reply {
+            Ok(_) => Packed::new(&reply).unwrap_or_default(),
             Err(error) => Packed::with_error(error, Err::<bool, _>),
         };
-        self.pigeonhole.contents.with(|contents| {
+        self.slot.contents.with(|contents| {
             if contents.number == self.number {
-                contents.paper = paper;
-                self.pigeonhole.addressee.store(0, SeqCst);
+                contents.message = message;
+                self.slot.database.store(0, SeqCst);
             }
         });
     }

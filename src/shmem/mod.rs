@@ -5,8 +5,8 @@
 //! - One LWLock guards every `Locked` field and every insertion into a table. It is held for a few
 //!   instructions, and never across a call into PostgreSQL.
 //! - Only a database's keeper offers segments, opens and seals counters, and answers demands.
-//! - A slot is freed only when no process is attached to its database, so a reference to one is good
-//!   for the life of the process that got it.
+//! - A freed slot passes to another occupant once no process has it pinned. Only the quick path uses one without a
+//!   pin, and then checks its generation.
 //!
 //! All capacities are fixed when the server starts.
 
@@ -15,13 +15,14 @@ pub mod database;
 pub mod demand;
 pub mod mailbox;
 mod packed;
+pub mod pin;
 pub mod slots;
 pub mod stats;
 mod table;
 
 use crate::pg::local::Local;
 use crate::pg::memory::{self, Arena};
-use crate::pg::process;
+use crate::pg::{Oid, process};
 use crate::settings;
 use database::Database;
 use id_gen_core::{Error, Result, SqlState};
@@ -34,8 +35,8 @@ struct Shared {
     databases: Table<(), Database>,
     namespaces: Table<NamespaceKey, NamespaceSlot, HotLine>,
     leases: Table<LeaseKey, LeaseSlot>,
-    mailbox: &'static [mailbox::Pigeonhole],
-    backlog: &'static [backlog::Place],
+    mailbox: &'static [mailbox::Slot],
+    backlog: &'static [backlog::Slot],
 }
 
 static SHARED: Local<Cell<Option<Shared>>> = Local::new(Cell::new(None));
@@ -49,13 +50,14 @@ fn carve(arena: &mut Arena) {
     let namespaces = settings::MAX_NAMESPACES.get() as usize;
     // A database or a layout in use has a namespace, and nearly always several.
     let databases_or_layouts = (namespaces / 4).max(256);
-    STAMPS.set(arena.take(1, Default::default));
+    STAMPS.set(arena.take(1, |_| Default::default()));
+    let views = arena.take(namespaces, |_| Default::default());
     SHARED.set(Some(Shared {
-        databases: Table::carve(arena, databases_or_layouts),
-        namespaces: Table::carve(arena, namespaces),
-        leases: Table::carve(arena, databases_or_layouts),
-        mailbox: arena.take(process::max_connections(), Default::default),
-        backlog: arena.take(backlog::PLACES, Default::default),
+        databases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
+        namespaces: Table::carve(arena, namespaces, |at| HotLine::new(&views[at])),
+        leases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
+        mailbox: arena.take(process::max_connections(), |_| Default::default()),
+        backlog: arena.take(backlog::SLOTS, |_| Default::default()),
     }));
 }
 
@@ -80,9 +82,9 @@ pub fn require_preloaded() -> Result<()> {
     shared().map(drop)
 }
 
-/// How many namespace slots belong to databases that still exist, and how many slots there are.
+/// How many namespace slots belong to other databases that still exist, and how many slots there are.
 pub fn namespace_slot_usage() -> Result<(usize, usize)> {
     let namespaces = shared()?.namespaces;
-    let used = namespaces.owners().filter(|oid| process::database_name(*oid).is_some()).count();
-    Ok((used, namespaces.capacity()))
+    let is_other = |oid: &Oid| *oid != process::database() && process::database_name(*oid).is_some();
+    Ok((namespaces.owners().filter(is_other).count(), namespaces.capacity()))
 }

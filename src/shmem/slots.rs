@@ -1,13 +1,16 @@
 //! The shared state of one namespace, and of one layout's lease.
 
 use super::demand::Demand;
+use super::pin::{Handle, Pinned};
 use super::stats::{Issued, Stats};
+use super::table::Hot;
 use crate::pg::Oid;
 use crate::pg::memory::Locked;
 use arrayvec::ArrayString;
 use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::holder::Holder;
+use id_gen_core::occupancy::Occupancy;
 use id_gen_core::ordered::Stamps;
 use id_gen_core::segment::{Buffer, PeriodView};
 use id_gen_core::snowflake::Counter;
@@ -22,17 +25,39 @@ pub struct NamespaceKey {
 }
 
 /// All the shared memory that a plain counter's quick call touches.
-#[derive(Default)]
 #[repr(align(64))]
 pub struct HotLine {
     pub buffer: Buffer,
     pub issued: Issued,
+    pub occupancy: Occupancy,
+    /// In an array of its own, as it does not fit this line.
+    pub view: &'static PeriodView,
 }
+
+impl HotLine {
+    pub(super) fn new(view: &'static PeriodView) -> Self {
+        Self { buffer: Buffer::default(), issued: Issued::default(), occupancy: Occupancy::default(), view }
+    }
+}
+
+impl Hot for HotLine {
+    fn occupancy(&self) -> &Occupancy {
+        &self.occupancy
+    }
+
+    fn reset(&self) {
+        self.buffer.reset();
+        self.view.reset();
+    }
+}
+
+pub type NamespaceHandle = Handle<NamespaceKey, NamespaceSlot>;
+pub type PinnedNamespace = Pinned<NamespaceKey, NamespaceSlot>;
+pub type PinnedLease = Pinned<LeaseKey, LeaseSlot>;
 
 pub struct NamespaceSlot {
     pub hot: &'static HotLine,
     pub stats: Stats,
-    pub view: PeriodView,
     pub demand: Demand,
     pub claims: Locked<Claims>,
     /// A hash of the coordinator setting under which the definition was last found to agree.
@@ -46,9 +71,8 @@ impl NamespaceSlot {
         Self {
             hot,
             stats,
-            view: PeriodView::default(),
             demand: Demand::default(),
-            claims: Locked::default(),
+            claims: Locked::new(Claims { issued_before: hot.issued.get(), ..Claims::default() }),
             verified_under: AtomicU64::new(0),
         }
     }
@@ -78,7 +102,8 @@ pub struct Claims {
     pub want: Want,
     /// The period and cap under which the authority had nothing left.
     pub used_up: Option<(i32, i64)>,
-    pub last_size: i64,
+    /// `Issued` and the steady clock at the last grant.
+    pub issued_before: u64,
     pub last_at_ms: i64,
 }
 

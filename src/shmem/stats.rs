@@ -46,7 +46,7 @@ impl Issued {
     }
 
     #[inline]
-    fn get(&self) -> u64 {
+    pub fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
 }

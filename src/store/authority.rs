@@ -2,16 +2,21 @@
 
 use super::protocol::{Answer, Call, Identity, Reply, Request};
 use super::{log, marks, membership, workers};
-use crate::pg::{guc, transaction, wait};
+use crate::pg::{encoding, guc, transaction, wait};
 use crate::registry::{self, Registration};
 use id_gen_core::definition::{Traits, differences};
 use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, SqlState, lease};
 
 pub fn serve(request: &Request) -> Result<Reply> {
     match request {
         Request::Claim { identity, period, order, instance_id } => {
             marks::claim(&verified(identity)?, *period, order, instance_id).map(Reply::Range)
+        }
+        Request::Lease { ring, request: lease::Request::Acquire(request) } => {
+            // An instance finds its last lease by name, and this database may not hold all of a member's characters.
+            let request = lease::Acquire { instance_id: encoding::as_stored(&request.instance_id), ..request.clone() };
+            workers::serve(ring, &lease::Request::Acquire(request)).map(Reply::Lease)
         }
         Request::Lease { ring, request } => workers::serve(ring, request).map(Reply::Lease),
         Request::Verify(identity) => verified(identity).map(|_| Reply::Done),
@@ -36,6 +41,7 @@ pub fn answer(call: &Call) -> Result<Answer> {
         let hint = "Point id_gen.coordinator at that database's own coordinator.";
         return Err(Error::new(SqlState::WRONG_STATE, "the coordinator is itself a member of another", hint));
     }
+    transaction::attempt(membership::name_copy)?;
     let names = membership::own_names()?;
     let authority_id = names.into_iter().find(|name| call.authority_id.as_ref().is_none_or(|joined| joined == name));
     let authority_id = authority_id.ok_or_else(|| membership::wrong_authority("id_gen.coordinator names another"))?;

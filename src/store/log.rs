@@ -3,6 +3,7 @@
 use crate::pg::time::{self, Timestamp};
 use crate::pg::{guc, role};
 use crate::settings;
+use crate::shmem::backlog::Fold;
 use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::error::INPUT_BYTES_MAX;
 use id_gen_core::{Error, Result, SqlState};
@@ -25,7 +26,7 @@ pub enum IssueType {
 /// Who asked.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Caller {
-    name: String,
+    pub name: String,
     request_id: Option<String>,
 }
 
@@ -86,6 +87,21 @@ impl Entry {
         let issue_type = if error.state == SqlState::CLOCK_BEHIND { IssueType::Rollback } else { IssueType::Failed };
         let error_message = Some(cut(&format!("{:?}: {error}", error.state), MESSAGE_BYTES_MAX));
         Self { error_message, ..Self::new(issue_type, Some(namespace), Caller::current()) }
+    }
+
+    /// Stands for `count` rows that the backlog had no room for.
+    pub fn overflow(caller: Caller, count: i64) -> Self {
+        let error_message = Some("so many different calls failed at once that their rows did not fit".into());
+        Self { error_message, occurrences: count, ..Self::new(IssueType::Failed, None, caller) }
+    }
+
+    /// Stands for several rows, and keeps only what they share.
+    pub fn folded(self, fold: Fold) -> Self {
+        let caller = Caller {
+            name: if fold.has_other_callers { "(several)".into() } else { self.caller.name },
+            request_id: self.caller.request_id.filter(|_| !fold.has_other_requests),
+        };
+        Self { caller, occurrences: fold.count, ..self }
     }
 
     /// A step back of the clock that the call got over.

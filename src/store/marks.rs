@@ -65,27 +65,31 @@ fn lock(registration: &Registration, period: i32) -> Result<Mark> {
 pub fn resume_point(registration: &Registration, period: i32, high_water: i64, cap: i64) -> Result<i64> {
     let mark = lock(registration, period)?;
     let max_id = mark.max_id.max(high_water);
-    let skip = failover_skip(max_id, mark.last_size, cap, settings::FAILOVER_SKIP.get().into());
+    let skip = failover_skip(max_id, mark.last_size, cap, settings::FAILOVER_SKIP.get().into(), rand::random());
     Ok(if mark.is_current { max_id } else { max_id + skip })
 }
 
 /// Grants the next range of counters to an instance; none if the capacity is used up.
 pub fn claim(registration: &Registration, period: i32, order: &Order, instance_id: &str) -> Result<Option<(i64, i64)>> {
     let range = order.range_above(resume_point(registration, period, order.high_water, order.cap)?);
-    range.map(|range| record_grant(registration, period, range, instance_id).map(|()| range)).transpose()
+    let record = |range: (i64, i64)| {
+        record_grant(registration, period, range, (range.1 - range.0).saturating_add(1), instance_id)
+    };
+    range.map(|range| record(range).map(|()| range)).transpose()
 }
 
-/// Notes a range as granted, whoever granted it.
+/// Notes a range as granted, whoever granted it. `size` leaves out what an `advance` skipped within it.
 pub fn record_grant(
     registration: &Registration,
     period: i32,
     (first, last): (i64, i64),
+    size: i64,
     instance_id: &str,
 ) -> Result<()> {
     let sql = "INSERT INTO id_gen.id_segment AS s (namespace, period, max_id, step, version, stamp) VALUES ($1, $2, $3, $4, 1, $5)
                ON CONFLICT (namespace, period) DO UPDATE SET max_id = greatest(s.max_id, $3), step = $4,
                    version = s.version + 1, updated_at = clock_timestamp(), stamp = $5";
-    write(sql, &[&registration.name(), &period, &last, &(last - first).saturating_add(1), &stamp()?])?;
+    write(sql, &[&registration.name(), &period, &last, &size, &stamp()?])?;
     let ids = (registration.id_of(period, first), registration.id_of(period, last));
     log::write(&Entry::segment(registration.name(), ids, instance_id))
 }

@@ -3,16 +3,19 @@
 pub mod authority;
 pub mod claims;
 pub mod counters;
+pub mod deferred_counters;
+pub mod issued_columns;
 pub mod log;
 pub mod marks;
 pub mod membership;
 pub mod namespaces;
 pub mod protocol;
+pub mod rights;
 pub mod workers;
 
 use crate::pg::local::Local;
 use crate::pg::spi::{self, Parameter, Row};
-use crate::pg::{process, role};
+use crate::pg::{Oid, process, role};
 use crate::registry;
 use id_gen_core::{Error, Result};
 use sha2::{Digest, Sha256};
@@ -25,6 +28,10 @@ pub fn is_own_write() -> bool {
     IS_OWN_WRITE.get()
 }
 
+fn owner() -> Result<Oid> {
+    registry::namespaces_table()?.owner().ok_or_else(|| Error::passing("extension id_gen is being dropped"))
+}
+
 /// Runs a statement as the tables' owner, and returns how many rows it processed.
 fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) -> Result<()>) -> Result<u64> {
     struct Restore(bool);
@@ -33,8 +40,7 @@ fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) 
             IS_OWN_WRITE.set(self.0);
         }
     }
-    let owner =
-        registry::namespaces_table()?.owner().ok_or_else(|| Error::passing("extension id_gen is being dropped"))?;
+    let owner = owner()?;
     let _restore = Restore(IS_OWN_WRITE.replace(true));
     role::acting_as(owner, || spi::run(sql, parameters, read))
 }

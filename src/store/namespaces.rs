@@ -1,7 +1,7 @@
 //! Writes to the registry and to what hangs on it.
 
 use super::{marks, write};
-use crate::registry::{Registration, Row};
+use crate::registry::{self, Registration, Row};
 use id_gen_core::Result;
 use id_gen_core::text::Key;
 
@@ -10,10 +10,16 @@ pub fn equip(registration: &Registration) -> Result<()> {
     if registration.definition.kind.has_segments() {
         marks::create(registration)?;
     }
-    if registration.definition.is_hidden() {
-        let sql = "INSERT INTO id_gen.id_key (namespace, key) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        write(sql, &[&registration.name(), &rand::random::<Key>().to_vec()])?;
+    // A copy gets its original's key.
+    if registration.definition.is_hidden() && !super::is_own_write() && registration.key().is_err() {
+        store_key(registration.name(), rand::random())?;
     }
+    Ok(())
+}
+
+fn store_key(name: &str, key: Key) -> Result<()> {
+    write("DELETE FROM id_gen.id_key WHERE namespace = $1", &[&name])?;
+    registry::table(c"id_key")?.insert_secretly([&name, &key.to_vec()]);
     Ok(())
 }
 
@@ -24,7 +30,7 @@ pub fn copy(row: &Row, key: Option<Key>) -> Result<bool> {
                ON CONFLICT DO NOTHING";
     let is_new = write(sql, &[&serde_json::json!(row).to_string()])?;
     if let Some(key) = key.filter(|_| is_new) {
-        write("UPDATE id_gen.id_key SET key = $2 WHERE namespace = $1", &[&row.frozen.namespace, &key.to_vec()])?;
+        store_key(row.frozen.namespace.as_deref().unwrap_or_default(), key)?;
     }
     Ok(is_new)
 }
@@ -32,10 +38,10 @@ pub fn copy(row: &Row, key: Option<Key>) -> Result<bool> {
 /// Removes a DISABLED namespace with all that is stored for it. False if it is not DISABLED.
 pub fn remove(name: &str) -> Result<bool> {
     let sql = "WITH namespace AS (DELETE FROM id_gen.id_namespace WHERE namespace = $1 AND status = 'DISABLED' RETURNING namespace),
-                    key AS (DELETE FROM id_gen.id_key WHERE namespace IN (TABLE namespace)),
-                    marks AS (DELETE FROM id_gen.id_segment WHERE namespace IN (TABLE namespace)),
-                    counters AS (DELETE FROM id_gen.id_counter WHERE namespace IN (TABLE namespace)),
-                    claims AS (DELETE FROM id_gen.id_claim_record WHERE namespace IN (TABLE namespace))
+                    key AS (DELETE FROM id_gen.id_key WHERE namespace = $1 AND EXISTS (TABLE namespace)),
+                    marks AS (DELETE FROM id_gen.id_segment WHERE namespace = $1 AND EXISTS (TABLE namespace)),
+                    counters AS (DELETE FROM id_gen.id_counter WHERE namespace = $1 AND EXISTS (TABLE namespace)),
+                    claims AS (DELETE FROM id_gen.id_claim_record WHERE namespace = $1 AND EXISTS (TABLE namespace))
                TABLE namespace";
     write(sql, &[&name])
 }

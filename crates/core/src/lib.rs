@@ -9,6 +9,7 @@ pub mod ff1;
 pub mod keys;
 pub mod layout;
 pub mod lease;
+pub mod occupancy;
 mod options;
 pub mod ordered;
 pub mod period;

@@ -34,6 +34,14 @@ impl Default for Buffer {
 }
 
 impl Buffer {
+    /// Empties it for another namespace. Only `take` may run meanwhile: see `Occupancy`.
+    pub fn reset(&self) {
+        self.limit.store(NOTHING, SeqCst);
+        self.cursor.store(NOTHING, SeqCst);
+        self.prefetch_at.store(i64::MAX, SeqCst);
+        self.offer(0, NOTHING);
+    }
+
     /// Takes up to `want` IDs from the current range, none of them above `cap`.
     #[inline]
     pub fn take(&self, want: i64, cap: i64) -> Option<Run> {
@@ -132,6 +140,12 @@ pub struct View {
 }
 
 impl PeriodView {
+    /// As `Buffer::reset`.
+    pub fn reset(&self) {
+        self.period.store(0, SeqCst);
+        self.offset.store(0, SeqCst);
+    }
+
     #[inline]
     pub fn read(&self) -> Option<View> {
         let version = self.version.load(SeqCst);

@@ -9,10 +9,14 @@ const GROWTH_MAX: i64 = 8;
 const SHARE_OF_REMAINING: i64 = 200;
 /// How many of the last claims a failover is assumed to have lost.
 const CLAIMS_LOST: i64 = 4;
+/// The margin after a failover varies by up to this many times its least size.
+const MARGIN_SPREAD: i64 = 100;
+/// Anyone with a table can store a value this high as a marker.
+const MARKER_MIN: i64 = 1 << 62;
 
-/// The size at which the next segment lasts `TARGET_MS`, given how long the last one took.
-pub fn adapted_size(last_size: i64, lasted_ms: i64) -> i64 {
-    (last_size.saturating_mul(TARGET_MS) / lasted_ms.max(1)).min(last_size.saturating_mul(GROWTH_MAX))
+/// The size at which the next segment lasts `TARGET_MS`, given how many IDs were issued since the last was granted.
+pub fn adapted_size(issued: i64, within_ms: i64) -> i64 {
+    (issued.saturating_mul(TARGET_MS) / within_ms.max(1)).min(issued.saturating_mul(GROWTH_MAX))
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -35,8 +39,18 @@ impl Order {
     }
 }
 
-/// The margin to leave above a mark whose last changes may have been lost with the WAL.
-pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64) -> i64 {
-    let remaining = cap.saturating_sub(mark).max(0);
-    last_size.saturating_mul(CLAIMS_LOST).max(skip_min).min(remaining / 100)
+/// The margin to leave above a mark whose last changes may have been lost with the WAL. Part of it is left to chance,
+/// as another copy of the same mark may have been promoted or restored before.
+pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64, random: u64) -> i64 {
+    let hundredth = cap.saturating_sub(mark).max(0) / 100;
+    let least = last_size.saturating_mul(CLAIMS_LOST).max(skip_min).min(hundredth);
+    let spread = least.saturating_mul(MARGIN_SPREAD).min(hundredth);
+    least + ((u128::from(random) * (spread as u128 + 1)) >> 64) as i64
+}
+
+/// The greatest value in a user's table that a counter at `position` is moved past unasked. A mark never comes down.
+pub fn passable_max(position: i64, cap: i64) -> i64 {
+    let remaining = cap.saturating_sub(position).max(0);
+    let under_nine_tenths = (remaining - remaining / 10 - 1).max(0);
+    (position + under_nine_tenths).min(position.max(MARKER_MIN - 1))
 }

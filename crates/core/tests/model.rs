@@ -124,6 +124,74 @@ mod buffer {
     }
 }
 
+mod occupancy {
+    use super::*;
+    use id_gen_core::occupancy::{Generation, Occupancy};
+
+    #[derive(Default)]
+    struct Slot {
+        occupancy: Occupancy,
+        buffer: Buffer,
+    }
+
+    impl Slot {
+        /// Moves a namespace in, with its first grant. None while the last is still pinned.
+        fn occupy(&self, first: i64, last: i64) -> Option<Generation> {
+            let generation = self.occupancy.open(|| self.buffer.reset()).then(|| self.occupancy.pin())??;
+            self.buffer.offer(first, last);
+            self.buffer.turn();
+            self.occupancy.unpin();
+            Some(generation)
+        }
+
+        fn quick_call(&self, generation: Generation) -> Vec<i64> {
+            ids(self.buffer.take(1, NO_CAP).filter(|_| self.occupancy.is(generation)))
+        }
+
+        fn full_call(&self, generation: Generation) -> Vec<i64> {
+            let Some(pinned) = self.occupancy.pin() else { return vec![] };
+            let run = (pinned == generation).then(|| {
+                self.buffer.turn();
+                self.buffer.take(1, NO_CAP)
+            });
+            self.occupancy.unpin();
+            ids(run.flatten())
+        }
+    }
+
+    fn of(namespace: &'static str, ids: Vec<i64>) -> Vec<(&'static str, i64)> {
+        ids.into_iter().map(|id| (namespace, id)).collect()
+    }
+
+    /// A caller of the old namespace, which has 11 and then 21 buffered, races with the arrival of a new one.
+    fn reuse(call: fn(&Slot, Generation) -> Vec<i64>, grant: (i64, i64)) -> Vec<(&'static str, i64)> {
+        let slot = Arc::new(Slot::default());
+        let old = slot.occupy(11, 11).unwrap();
+        slot.buffer.offer(21, 21);
+        let caller = spawn(&slot, move |slot| of("old", [call(slot, old), call(slot, old)].concat()));
+        slot.occupancy.close();
+        let early = slot.occupy(grant.0, grant.1);
+        let issued = join([caller]);
+        let new = early.or_else(|| slot.occupy(grant.0, grant.1)).expect("a slot without pins is free");
+        [issued, of("new", (0..3).flat_map(|_| slot.full_call(new)).collect())].concat()
+    }
+
+    #[test]
+    fn a_paused_quick_call_returns_no_id_of_the_next_namespace() {
+        check([("old", 11), ("new", 1), ("new", 2)], || reuse(Slot::quick_call, (1, 2)));
+    }
+
+    #[test]
+    fn a_paused_turn_does_not_raise_the_limit_of_the_next_namespace() {
+        check([("old", 11), ("old", 21), ("new", 1), ("new", 2)], || reuse(Slot::full_call, (1, 2)));
+    }
+
+    #[test]
+    fn the_same_numbers_in_the_next_namespace_repeat_in_neither() {
+        check([("old", 11), ("new", 11), ("new", 12)], || reuse(Slot::quick_call, (11, 12)));
+    }
+}
+
 mod period_view {
     use super::*;
 

@@ -1,5 +1,5 @@
 use id_gen_core::segment::{Buffer, PeriodView};
-use id_gen_core::sizing::{Order, adapted_size, failover_skip};
+use id_gen_core::sizing::{Order, adapted_size, failover_skip, passable_max};
 
 const NO_CAP: i64 = i64::MAX;
 
@@ -104,9 +104,27 @@ fn a_grant_lies_above_both_marks_and_within_the_capacity() {
 
 #[test]
 fn a_failover_skips_four_claims_or_the_setting_but_one_percent_at_most() {
-    assert_eq!(failover_skip(0, 10, NO_CAP, 1000), 1000);
-    assert_eq!(failover_skip(0, 500, NO_CAP, 1000), 2000);
-    assert_eq!(failover_skip(1000, 500, 6000, 1000), 50);
-    assert_eq!(failover_skip(7000, 500, 6000, 1000), 0);
-    assert_eq!(failover_skip(0, i64::MAX, NO_CAP, 0), i64::MAX / 100);
+    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, 0), 1000);
+    assert_eq!(failover_skip(0, 500, NO_CAP, 1000, 0), 2000);
+    assert_eq!(failover_skip(1000, 500, 6000, 1000, 0), 50);
+    assert_eq!(failover_skip(7000, 500, 6000, 1000, 0), 0);
+    assert_eq!(failover_skip(0, i64::MAX, NO_CAP, 0, 0), i64::MAX / 100);
+}
+
+#[test]
+fn chance_adds_up_to_a_hundred_margins_but_one_percent_at_most() {
+    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, u64::MAX), 101_000);
+    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, 1 << 63), 51_000);
+    assert_eq!(failover_skip(1000, 500, 6000, 1000, u64::MAX), 100);
+    assert_eq!(failover_skip(7000, 500, 6000, 1000, u64::MAX), 0);
+    assert_eq!(failover_skip(0, i64::MAX, NO_CAP, 0, u64::MAX), i64::MAX / 100 * 2);
+}
+
+#[test]
+fn a_column_moves_a_counter_by_under_nine_tenths_of_what_remains() {
+    assert_eq!(passable_max(0, 1_000_000), 899_999);
+    assert_eq!(passable_max(500_000, 1_000_000), 949_999);
+    assert_eq!(passable_max(1_000_001, 1_000_000), 1_000_001);
+    assert_eq!(passable_max(0, NO_CAP), (1 << 62) - 1);
+    assert_eq!(passable_max(1 << 62, NO_CAP), 1 << 62);
 }

@@ -1,0 +1,6 @@
+-- What changes in the tables of 0.1.0. scripts/build-sql adds the functions, views, triggers and grants.
+
+-- Not dumped, so that it names another database only in a copy of that one's files.
+CREATE TABLE id_gen._home (database oid PRIMARY KEY, system bigint NOT NULL);
+INSERT INTO id_gen._home SELECT oid, system_identifier FROM pg_database, pg_control_system() WHERE datname = current_database();
+COMMENT ON TABLE id_gen._home IS 'Internal: the database that the names in id_membership were given to.';

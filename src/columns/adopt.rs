@@ -1,0 +1,51 @@
+//! What `id_gen.adopt` does to the namespace, and the lock that it takes.
+
+use super::maxima::Maxima;
+use super::scan::{Column, Skipped};
+use crate::pg::table::Table;
+use crate::pg::user_table::{self, UserTable};
+use crate::pg::{report, role};
+use crate::registry::Namespace;
+use id_gen_core::{Error, Result, SqlState};
+
+/// Locks one of the caller's tables, and its children.
+pub fn lock_own(table: Table, mode: u32) -> Result<UserTable> {
+    let is_own = |owner| role::has_rights_of(owner);
+    // Before the lock too, or anyone could queue for one and so hold up a table's users.
+    let locked = table.owner().filter(|owner| is_own(*owner)).and_then(|_| UserTable::lock(table, mode));
+    let locked = locked.filter(|locked| is_own(locked.owner)).ok_or_else(|| {
+        let hint = "Call this as the table's owner. If the table was just replaced, call it again.";
+        Error::new(SqlState::NO_PRIVILEGE, "the table is gone, or is not the caller's", hint)
+    })?;
+    table.family(mode);
+    Ok(locked)
+}
+
+/// Moves the namespace past a column and its sequence, or fails and moves nothing. True if it moved.
+pub fn pass_column(
+    namespace: &Namespace,
+    table: Table,
+    name: &str,
+    holds_text: bool,
+    sequence_max: Option<i64>,
+) -> Result<bool> {
+    let (column, root) = (Column { name, holds_text }, lock_own(table, user_table::READ)?);
+    if !namespace.definition.kind.has_int64() {
+        return Ok(false);
+    }
+    let (mut maxima, mut skipped) = (Maxima::new(namespace), Skipped::default());
+    for member in table.family(user_table::READ) {
+        column.scan(member, &mut maxima, &mut skipped)?;
+    }
+    if let Some(id) = sequence_max
+        && !maxima.add(id)?
+    {
+        skipped.greatest_refused = skipped.greatest_refused.max(Some(id));
+    }
+    let place = column.describe(&root);
+    if let Some(refusal) = skipped.greatest_refused.map(|id| maxima.refusal(id)) {
+        return Err(Error { message: format!("cannot adopt {place}: {}", refusal.message), ..refusal });
+    }
+    skipped.unreadable(&place, namespace.name(), true).inspect(report::warn);
+    Ok(maxima.pass(false)?.is_some())
+}

@@ -1,0 +1,109 @@
+//! `id_gen.repair`. It reads anyone's tables with an admin's power over the marks, so it trusts none of them.
+
+use super::maxima::Maxima;
+use super::scan::{Column, Skipped};
+use crate::pg::table::Table;
+use crate::pg::user_table::{self, UserTable};
+use crate::pg::{Oid, report, role, transaction};
+use crate::registry::{Namespace, cache};
+use crate::store::{issued_columns, rights};
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
+use std::collections::HashSet;
+
+/// One namespace's repair.
+struct Repair<'a> {
+    maxima: Maxima<'a>,
+    /// A partition has its parent's DEFAULT, and is found through both.
+    scanned: HashSet<(Oid, String, bool)>,
+    problems: Vec<Error>,
+}
+
+/// Each namespace that moved, or would, and the ID that it passed.
+pub fn repair_all(is_dry_run: bool) -> Result<Vec<(String, i64)>> {
+    let mut moved = Vec::new();
+    for columns in issued_columns::all()?.chunk_by(|a, b| a.namespace == b.namespace) {
+        let namespace = cache::get(&columns[0].namespace)?;
+        if !namespace.definition.kind.has_int64() {
+            continue;
+        }
+        let mut repair = Repair::new(&namespace);
+        for column in columns {
+            let scanned = Column { name: &column.name, holds_text: column.holds_text };
+            repair.scan_family(column.table, &scanned, column.is_generated)?;
+            repair.problems.drain(..).for_each(|problem| report::warn(&Error { state: SqlState::WARNING, ..problem }));
+        }
+        moved.extend(repair.maxima.pass(is_dry_run)?.map(|id| (namespace.name().to_owned(), id)));
+    }
+    Ok(moved)
+}
+
+/// For the functions of 0.1.0, which expect an error for a column that is not wholly passed.
+pub fn repair_column(namespace: &Namespace, table: Table, name: &str, holds_text: bool) -> Result<Option<i64>> {
+    if !namespace.definition.kind.has_int64() {
+        return Ok(None);
+    }
+    let mut repair = Repair::new(namespace);
+    repair.scan_family(table, &Column { name, holds_text }, false)?;
+    let advanced_past = repair.maxima.pass(false)?;
+    match repair.problems.into_iter().find(|problem| problem.state != SqlState::WARNING) {
+        Some(problem) => Err(problem),
+        None => Ok(advanced_past),
+    }
+}
+
+impl<'a> Repair<'a> {
+    fn new(namespace: &'a Namespace) -> Self {
+        Self { maxima: Maxima::new(namespace), scanned: HashSet::new(), problems: Vec::new() }
+    }
+
+    /// The rollback releases the locks, too: a repair of thousands of tables would run out of them.
+    fn scan_family(&mut self, table: Table, column: &Column, is_generated: bool) -> Result<()> {
+        transaction::without_effects(|| {
+            let Some(root) = UserTable::lock(table, user_table::READ) else { return Ok(()) };
+            if let Some((cause, hint)) = self.objection(&root, is_generated)? {
+                self.problems.push(Error::bad_argument(format!("skipped {}: {cause}", column.describe(&root)), hint));
+                return Ok(());
+            }
+            table.family(user_table::READ).into_iter().try_for_each(|member| self.scan(member, column))
+        })
+    }
+
+    fn objection(&self, table: &UserTable, is_generated: bool) -> Result<Option<(String, &'static str)>> {
+        let namespace = self.maxima.namespace;
+        Ok(match &namespace.row.usage_role {
+            _ if is_generated => {
+                Some(("it is a generated column".into(), "If it holds IDs, pass the greatest to id_gen.advance."))
+            }
+            Some(usage_role) if !role::is_member_of(table.owner, usage_role) && !rights::is_admin(table.owner)? => {
+                Some((
+                    format!("its owner may not use namespace {}", quoted(namespace.name())),
+                    "If it holds true IDs, grant the usage_role to its owner, or pass the greatest to id_gen.advance.",
+                ))
+            }
+            _ => None,
+        })
+    }
+
+    fn scan(&mut self, table: Table, column: &Column) -> Result<()> {
+        let Some(locked) = UserTable::lock(table, user_table::READ) else { return Ok(()) };
+        if !self.scanned.insert((table.0, column.name.into(), column.holds_text)) {
+            return Ok(());
+        }
+        let (place, mut skipped) = (column.describe(&locked), Skipped::default());
+        match transaction::without_effects(|| column.scan(table, &mut self.maxima, &mut skipped)) {
+            // Class 57 is a cancel or a shutdown.
+            Err(error) if error.state.0.starts_with(b"57") => return Err(error),
+            Err(error) => self.problems.push(Error::bad_argument(
+                format!("skipped {place}: {}", error.message),
+                "Let the table's owner read the column and repair again, or pass its greatest ID to id_gen.advance.",
+            )),
+            Ok(()) => {}
+        }
+        if let Some(refusal) = skipped.greatest_refused.map(|id| self.maxima.refusal(id)) {
+            self.problems.push(Error { message: format!("skipped in {place}: {}", refusal.message), ..refusal });
+        }
+        self.problems.extend(skipped.unreadable(&place, self.maxima.namespace.name(), false));
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! Reading the IDs in one column of a user's table.
+
+use super::maxima::Maxima;
+use crate::pg::table::Table;
+use crate::pg::user_table::{self, UserTable};
+use crate::pg::{guc, role, spi};
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
+
+pub(super) struct Column<'a> {
+    pub name: &'a str,
+    /// It holds what `id_next_string` gives, and not numbers.
+    pub holds_text: bool,
+}
+
+/// The values of a column that the namespace will not pass.
+#[derive(Default)]
+pub(super) struct Skipped {
+    pub greatest_refused: Option<i64>,
+    unreadable: u64,
+    example: Option<String>,
+}
+
+impl Skipped {
+    /// Only a table's owner may see an example.
+    pub fn unreadable(&self, place: &str, namespace: &str, is_for_owner: bool) -> Option<Error> {
+        let example = self.example.as_deref().filter(|_| is_for_owner);
+        let example = example.map_or(String::new(), |text| format!(", such as {}", quoted(text)));
+        let values = if self.unreadable == 1 { "1 value".into() } else { format!("{} values", self.unreadable) };
+        let message = format!("namespace {} cannot read {values} in {place}{example}", quoted(namespace));
+        let hint = "If the namespace is to go on from their numbers, pass the greatest to id_gen.advance.";
+        (self.unreadable > 0).then(|| Error::new(SqlState::WARNING, message, hint))
+    }
+}
+
+impl Column<'_> {
+    pub fn describe(&self, table: &UserTable) -> String {
+        format!("column {} of table {}", quoted(self.name), table.name)
+    }
+
+    /// Reads a table's own rows. A child may have another owner, whose code must not run with the parent's rights.
+    pub fn scan(&self, table: Table, maxima: &mut Maxima, skipped: &mut Skipped) -> Result<()> {
+        let Some(table) = UserTable::lock(table, user_table::READ).filter(|table| table.has_rows) else {
+            return Ok(());
+        };
+        let Some(column) = table.column(self.name) else { return Ok(()) };
+        let (name, from) = (&column.name, &table.name);
+        // `concat` runs the type's output function, where a cast could be a user's.
+        let queries = match maxima.limit()?.filter(|_| column.is_number && !self.holds_text) {
+            // Through the column's own type, so that its index answers.
+            Some(limit) => [limit, i64::MAX]
+                .map(|bound| format!("SELECT concat(max({name})) FROM ONLY {from} WHERE {name} <= {bound}"))
+                .into(),
+            None => vec![format!("SELECT concat({name}) FROM ONLY {from}")],
+        };
+        let mut read = |row: &spi::Row| {
+            let text = row.get::<Result<String>>(0)?;
+            let id = match text.as_deref().map(str::trim) {
+                Ok("") => return Ok(()),
+                Ok(text) if self.holds_text => maxima.namespace.decode(text).ok(),
+                Ok(text) if column.is_number => Some(whole_part(text).unwrap_or(-1)),
+                Ok(text) => text.parse().ok(),
+                Err(_) => None,
+            };
+            match id {
+                Some(id) if maxima.add(id)? => {}
+                Some(id) => skipped.greatest_refused = skipped.greatest_refused.max(Some(id)),
+                None => {
+                    skipped.unreadable += 1;
+                    skipped.example = skipped.example.take().or(text.ok());
+                }
+            }
+            Ok(())
+        };
+        role::acting_as(table.owner, || {
+            guc::with_setting(c"extra_float_digits", c"1", || {
+                queries.iter().try_for_each(|sql| spi::scan_latest(Some(table.table), sql, &mut read))
+            })
+        })
+    }
+}
+
+/// None for what no bigint equals or exceeds.
+fn whole_part(number: &str) -> Option<i64> {
+    if number.contains('e') {
+        return number.parse::<f64>().ok().filter(|number| *number < i64::MAX as f64).map(|number| number as i64);
+    }
+    number.split('.').next()?.parse().ok()
+}

@@ -1,0 +1,29 @@
+//! The columns whose DEFAULT issues from a registered namespace.
+
+use crate::pg::table::Table;
+use crate::pg::{guc, role, spi};
+use id_gen_core::Result;
+
+pub struct IssuedColumn {
+    pub namespace: String,
+    pub table: Table,
+    pub name: String,
+    pub holds_text: bool,
+    pub is_generated: bool,
+}
+
+/// By namespace.
+pub fn all() -> Result<Vec<IssuedColumn>> {
+    let sql = "SELECT namespace, relation::oid, column_name::text, holds_text, is_generated
+               FROM id_gen._issued_columns c WHERE (SELECT true FROM id_gen.id_namespace n WHERE n.namespace = c.namespace)
+               ORDER BY 1, 2, 3";
+    let mut columns = Vec::new();
+    let read = |row: &spi::Row| {
+        let (namespace, table, name) = (row.get(0)?, Table(row.get(1)?), row.get(2)?);
+        columns.push(IssuedColumn { namespace, table, name, holds_text: row.get(3)?, is_generated: row.get(4)? });
+        Ok(())
+    };
+    // Planned afresh, and free to scan: no index leads to these rows.
+    role::acting_as(super::owner()?, || guc::with_setting(c"jit", c"off", || spi::scan_latest(None, sql, read)))?;
+    Ok(columns)
+}

@@ -1,0 +1,19 @@
+//! Who is an admin. Its grants are the only record of that.
+
+use super::row;
+use crate::pg::{Oid, role};
+use id_gen_core::{Error, Result, SqlState};
+
+pub fn is_admin(role: Oid) -> Result<bool> {
+    let sql = "SELECT has_function_privilege($1, 'id_gen.advance(text, bigint, text)', 'EXECUTE')";
+    Ok(row(sql, &[&role], |row| row.get(0))? == Some(true))
+}
+
+/// For a function that is open to all, since a dump of an earlier release could not grant it.
+pub fn require_admin(function: &str) -> Result<()> {
+    if is_admin(role::current())? {
+        return Ok(());
+    }
+    let hint = "A superuser can allow it with id_gen.grant_admin.";
+    Err(Error::new(SqlState::NO_PRIVILEGE, format!("permission denied for function {function}"), hint))
+}
