@@ -16,8 +16,8 @@ id_gen:
     - issued_total: { usage: COUNTER, description: IDs issued. }
     - failed_total: { usage: COUNTER, description: Calls that failed. }
     - waits_total: { usage: COUNTER, description: Waits for a segment or a lease. }
-    - segment_claims_total: { usage: COUNTER, description: Segments claimed. }
-    - prefetch_failures_total: { usage: COUNTER, description: Attempts to claim a segment that failed. }
+    - segment_claims_total: { usage: COUNTER, description: Segments reserved. }
+    - prefetch_failures_total: { usage: COUNTER, description: Attempts to reserve a segment that failed. }
     - clock_rollbacks_total: { usage: COUNTER, description: Times that the clock was found behind the last ID. }
     - clock_wait_seconds_total: { usage: COUNTER, description: Time spent waiting for the clock to catch up. }
     - sequence_overflows_total: { usage: COUNTER, description: Waits for the next tick of a snowflake. }
@@ -36,7 +36,7 @@ id_gen_health:
     - namespace: { usage: LABEL }
     - status: { usage: GAUGE, description: "0 for ok, 1 for warning, 2 for critical." }
 
-# No view that pg_monitor reads has the workers or the buckets, so these two take them from metrics().
+# No view that pg_monitor reads has the worker IDs or the buckets, so these two take them from metrics().
 id_gen_workers:
   query: |
     SELECT line[2] AS layout, line[3] AS datacenter,
