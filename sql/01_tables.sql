@@ -56,7 +56,7 @@ CREATE TABLE id_gen.id_segment (
     PRIMARY KEY (namespace, period)
 );
 COMMENT ON TABLE id_gen.id_segment IS 'The marks: no ID above max_id has been granted.';
-COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last claim.';
+COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last segment.';
 COMMENT ON COLUMN id_gen.id_segment.period IS 'For SERIAL, the period''s digits; otherwise 0.';
 COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The system, timeline and table that last wrote the mark.';
 COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'For SERIAL, the last period that began before the stamp changed.';

@@ -25,14 +25,15 @@ COMMENT ON FUNCTION id_gen.sync_namespaces() IS
 CREATE FUNCTION id_gen.detach() RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_detach';
 COMMENT ON FUNCTION id_gen.detach() IS
-    'Lets a former member claim by itself. Its IDs may then collide with the other members''.';
+    'Lets a former member grant for itself. Its IDs may then collide with the other members''.';
 
 CREATE FUNCTION id_gen.register(
     namespace text, generator_type text, prefix text DEFAULT NULL, options jsonb DEFAULT NULL,
     expose_scope text DEFAULT NULL, start_value bigint DEFAULT NULL, step bigint DEFAULT NULL,
     max_capacity bigint DEFAULT NULL, usage_role text DEFAULT NULL, audit boolean DEFAULT NULL,
     biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL
-) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
+) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan
+    SET enable_indexscan = on AS $$
 #variable_conflict use_variable
 DECLARE
     differences text;

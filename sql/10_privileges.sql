@@ -51,7 +51,7 @@ CREATE FUNCTION id_gen.revoke_admin(role name) RETURNS boolean RETURN id_gen._se
 COMMENT ON FUNCTION id_gen.revoke_admin IS 'Undoes id_gen.grant_admin.';
 
 CREATE FUNCTION id_gen.grant_member(role name) RETURNS boolean RETURN id_gen._set_rights(role, 'member', true);
-COMMENT ON FUNCTION id_gen.grant_member IS 'Lets a role claim segments and leases here, and receive the keys. For superusers.';
+COMMENT ON FUNCTION id_gen.grant_member IS 'Lets a role reserve segments and take leases here, and receive the keys. For superusers.';
 
 CREATE FUNCTION id_gen.revoke_member(role name) RETURNS boolean RETURN id_gen._set_rights(role, 'member', false);
 COMMENT ON FUNCTION id_gen.revoke_member IS 'Undoes id_gen.grant_member.';

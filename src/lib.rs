@@ -34,6 +34,7 @@ pub extern "C-unwind" fn _PG_init() {
     if pg::process::is_preloading() {
         settings::define_for_server(registry::cache::invalidate);
         shmem::request();
+        pg::planning::listen();
     }
     settings::define_for_sessions();
     registry::cache::listen();
@@ -41,5 +42,6 @@ pub extern "C-unwind" fn _PG_init() {
         store::deferred_counters::LISTENER,
         generator::newborn::LISTENER,
         registry::cache::LISTENER,
+        pg::planning::LISTENER,
     ]);
 }

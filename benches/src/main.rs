@@ -4,6 +4,7 @@ mod chart;
 mod coordinator;
 mod crowd;
 mod measure;
+mod pause;
 mod per_row;
 mod per_statement;
 mod pgbench;
@@ -18,13 +19,14 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 10] = [
+const SUITES: [(&str, u64, Suite); 11] = [
     ("rows", 1, per_row::generators),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
     ("namespaces", 1, per_row::namespaces),
     ("statements", 8, per_statement::calls),
     ("claims", 8, per_statement::claims),
+    ("pause", 1, pause::first_call),
     ("memory", 1, resources::memory),
     ("metrics", 1, resources::metrics),
     ("member", 1, coordinator::distant_member),

@@ -4,3 +4,5 @@
 CREATE TABLE id_gen._home (database oid PRIMARY KEY, system bigint NOT NULL);
 INSERT INTO id_gen._home SELECT oid, system_identifier FROM pg_database, pg_control_system() WHERE datname = current_database();
 COMMENT ON TABLE id_gen._home IS 'Internal: the database that the names in id_membership were given to.';
+
+COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last segment.';

@@ -85,6 +85,6 @@ sql_functions! {
         let answer = serde_json::from_slice(&call).map_err(|cause| {
             Error::new(SqlState::WRONG_STATE, format!("the coordinator cannot read the call: {cause}"), "Upgrade id_gen on the coordinator first.")
         });
-        Ok(ascii_json(&json!(answer.and_then(|call| authority::answer(&call)))))
+        Ok(ascii_json(&json!(answer.and_then(|call| transaction::attempt(|| authority::answer(&call))))))
     }
 }

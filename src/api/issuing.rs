@@ -3,7 +3,7 @@
 use crate::generator::{self, claim, quick};
 use crate::pg::array::Int64Array;
 use crate::pg::call::{IsOnlyPlanned, Record, sql_functions};
-use crate::pg::expression::SupportNode;
+use crate::pg::planning::SupportNode;
 use crate::pg::quick::quick_sql_function;
 use crate::pg::transaction;
 use crate::store::claims;

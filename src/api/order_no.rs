@@ -1,7 +1,7 @@
 //! Order numbers, with no namespace.
 
 use crate::pg::call::{Record, sql_functions};
-use crate::pg::time::{Calendar, Date, Timestamp};
+use crate::pg::time::{self, Calendar, Date, Timestamp};
 use id_gen_core::layout::Layout;
 use id_gen_core::period::Day;
 use id_gen_core::text::{Text, order_no};
@@ -27,7 +27,7 @@ sql_functions! {
     }
 
     fn order_no_of_day(id: i64, day: Date, prefix: String) -> Result<Text> {
-        format(id, day.day(), &prefix)
+        format(id, time::day_of(day), &prefix)
     }
 
     fn order_no_of_instant(id: i64, at: Timestamp, prefix: String) -> Result<Text> {
@@ -40,6 +40,6 @@ sql_functions! {
 
     fn order_no_parse(order_no: String) -> Result<Record> {
         let parsed = order_no::parse(&order_no)?;
-        Ok(Record::new(&[&parsed.prefix, &Date::new(parsed.day), &parsed.id()]))
+        Ok(Record::new(&[&parsed.prefix, &time::date_of(parsed.day), &parsed.id()]))
     }
 }

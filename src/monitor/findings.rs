@@ -92,7 +92,7 @@ fn key(registration: &Registration) -> Option<Finding> {
 fn usage_role(registration: &Registration) -> Option<Finding> {
     let name = registration.row.usage_role.as_deref().filter(|name| role::find(name).is_none())?;
     let detail = format!("Its usage_role {} does not exist here, so only superusers may use it.", quoted(name));
-    Some(finding("usage_role", false, detail, "Create that role, or set another in id_gen.id_namespace."))
+    Some(finding("usage_role", true, detail, "Create that role, or set another in id_gen.id_namespace."))
 }
 
 fn coordinator(database: &Attached) -> Result<Option<Finding>> {

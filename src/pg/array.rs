@@ -1,4 +1,4 @@
-//! A `bigint[]` that is filled in place.
+//! A `bigint[]` that is filled in place. pgrx would build it from a copy.
 
 use super::value::ToSql;
 use pgrx::pg_sys::{self, Datum};

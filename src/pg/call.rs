@@ -1,4 +1,4 @@
-//! SQL-callable functions: their entry points, arguments and results.
+//! SQL-callable functions. `#[pg_extern]` would raise errors through pgrx's guard: see `report`.
 
 use super::report;
 use super::value::{FromSql, ToSql};
@@ -50,28 +50,16 @@ pub trait Argument: Sized {
 
 impl<T: FromSql> Argument for T {
     unsafe fn read(call: &mut Call, name: &str) -> Result<Self> {
-        // SAFETY: the same contract.
-        unsafe { call.next(name) }
+        call.next_index += 1;
+        // SAFETY: by the contract above.
+        unsafe { T::from_sql(pgrx::pg_getarg_datum(call.info, call.next_index - 1), name) }
     }
 }
 
 impl Argument for IsOnlyPlanned {
     unsafe fn read(call: &mut Call, _: &str) -> Result<Self> {
         // SAFETY: it is the current call.
-        Ok(Self(unsafe { super::expression::is_only_planned(call.info) }))
-    }
-}
-
-impl Call {
-    /// # Safety
-    /// The function's next argument has the SQL type that `T` reads.
-    pub unsafe fn next<T: FromSql>(&mut self, name: &str) -> Result<T> {
-        self.next_index += 1;
-        // SAFETY: by the contract above.
-        unsafe {
-            let argument = *(*self.info).args.as_ptr().add(self.next_index - 1);
-            T::from_nullable((!argument.isnull).then_some(argument.value), name)
-        }
+        Ok(Self(unsafe { super::planning::is_only_planned(call.info) }))
     }
 }
 

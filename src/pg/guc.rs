@@ -1,126 +1,14 @@
-//! Defining settings, and setting PostgreSQL's own.
+//! What pgrx lacks for settings: changing PostgreSQL's own, and the memory of a check hook.
 
-use super::local::Local;
 use super::text;
+use pgrx::guc::{GucSetting, GucValue};
 use pgrx::pg_sys::{self, GucAction, GucContext, GucSource};
-use std::cell::Cell;
-use std::ffi::{CStr, c_char, c_int};
-use std::ops::RangeInclusive;
-use std::ptr::null;
+use std::ffi::{CStr, c_char};
 
-pub use pg_sys::GucContext::{
-    PGC_INTERNAL as FIXED, PGC_POSTMASTER as RESTART, PGC_SIGHUP as RELOAD, PGC_USERSET as USER,
-};
-
-pub struct Setting {
-    pub name: &'static CStr,
-    pub about: &'static CStr,
-    pub context: GucContext::Type,
-    pub flags: u32,
-}
-
-#[derive(Default)]
-pub struct Hooks {
-    pub check: pg_sys::GucStringCheckHook,
-    pub assign: pg_sys::GucStringAssignHook,
-    pub show: pg_sys::GucShowHook,
-}
-
-/// An integer or an enumeration.
-pub struct Number(Local<Cell<c_int>>);
-
-impl Number {
-    pub const fn new(default: c_int) -> Self {
-        Self(Local::new(Cell::new(default)))
-    }
-
-    pub fn get(&self) -> i32 {
-        self.0.get()
-    }
-
-    /// Before it is defined.
-    pub fn set_default(&self, default: i32) {
-        self.0.set(default);
-    }
-
-    pub fn define(&'static self, setting: Setting, range: RangeInclusive<i32>) {
-        let Setting { name, about, context, flags } = setting;
-        let (min, max) = range.into_inner();
-        // SAFETY: every pointer is static.
-        unsafe {
-            pg_sys::DefineCustomIntVariable(
-                name.as_ptr(),
-                about.as_ptr(),
-                null(),
-                self.0.as_ptr(),
-                self.get(),
-                min,
-                max,
-                context,
-                flags as c_int,
-                None,
-                None,
-                None,
-            );
-        }
-    }
-
-    /// The value is the index of the chosen word.
-    pub fn define_choice(&'static self, setting: Setting, words: &[&'static CStr]) {
-        let Setting { name, about, context, flags } = setting;
-        let names = words.iter().map(|word| word.as_ptr()).chain([null()]);
-        let entries: Vec<_> =
-            names.zip(0..).map(|(name, val)| pg_sys::config_enum_entry { name, val, hidden: false }).collect();
-        // SAFETY: every pointer is static, and the list ends in a null name.
-        unsafe {
-            pg_sys::DefineCustomEnumVariable(
-                name.as_ptr(),
-                about.as_ptr(),
-                null(),
-                self.0.as_ptr(),
-                self.get(),
-                entries.leak().as_ptr(),
-                context,
-                flags as c_int,
-                None,
-                None,
-                None,
-            );
-        }
-    }
-}
-
-pub struct Words(Local<Cell<*mut c_char>>);
-
-impl Words {
-    pub const fn new() -> Self {
-        Self(Local::new(Cell::new(std::ptr::null_mut())))
-    }
-
-    pub fn get(&self) -> String {
-        // SAFETY: PostgreSQL keeps it null or a C string.
-        unsafe { text::from_c(self.0.get()) }.unwrap_or_default()
-    }
-
-    pub fn define(&'static self, setting: Setting, default: &str, hooks: Hooks) {
-        let Setting { name, about, context, flags } = setting;
-        let default = text::c_string(default).into_raw();
-        // SAFETY: every pointer is static.
-        unsafe {
-            pg_sys::DefineCustomStringVariable(
-                name.as_ptr(),
-                about.as_ptr(),
-                null(),
-                self.0.as_ptr(),
-                default,
-                context,
-                flags as c_int,
-                hooks.check,
-                hooks.assign,
-                hooks.show,
-            );
-        }
-    }
+/// For a default that is not known until the server starts. The setting must not be defined yet.
+pub fn set_default<T: GucValue>(setting: &GucSetting<T>, default: T::Raw) {
+    // SAFETY: it points into a `Cell`, and the process has one thread.
+    unsafe { setting.as_ptr().write(default) }
 }
 
 /// Makes a misspelt setting under `prefix` an error or a warning.
@@ -141,7 +29,7 @@ pub fn owned_copy(text: &CStr) -> *mut c_char {
         #[cfg(any(feature = "pg14", feature = "pg15"))]
         return libc::strdup(text.as_ptr());
         #[cfg(not(any(feature = "pg14", feature = "pg15")))]
-        pg_sys::guc_strdup(pg_sys::LOG as c_int, text.as_ptr())
+        pg_sys::guc_strdup(pg_sys::LOG as _, text.as_ptr())
     }
 }
 

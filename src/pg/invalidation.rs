@@ -1,4 +1,4 @@
-//! Hearing of changes to tables and roles.
+//! Hearing of changes to tables and roles, which pgrx does not wrap.
 
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::ffi::c_int;

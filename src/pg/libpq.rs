@@ -1,4 +1,5 @@
-//! A client connection to another server. Its waits answer signals, but for the lookup of a host's name.
+//! A client connection to another server, which pgrx lacks.
+//! Its waits answer signals, but for the lookup of a host's name.
 
 use super::wait::{self, Event};
 use super::{text, time};

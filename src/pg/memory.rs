@@ -1,4 +1,4 @@
-//! A block of shared memory, and the one lock that comes with it.
+//! A block of shared memory, and the one lock that comes with it. pgrx's cannot be sized by a setting.
 
 use super::local::Local;
 use pgrx::{pg_guard, pg_sys};

@@ -13,6 +13,7 @@ pub mod libpq;
 pub mod local;
 pub mod memory;
 pub mod plain;
+pub mod planning;
 pub mod process;
 pub mod quick;
 pub mod report;

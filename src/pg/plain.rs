@@ -1,4 +1,4 @@
-//! Results that need nothing of PostgreSQL but memory.
+//! Results that need nothing of PostgreSQL but memory. pgrx's `palloc` is guarded, which the quick path cannot afford.
 
 use pgrx::pg_sys::{self, Datum};
 

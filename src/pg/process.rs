@@ -1,4 +1,4 @@
-//! Facts about this process, its database and its server.
+//! Facts about this process, its database and its server. pgrx has them only as raw globals.
 
 use super::text;
 use pgrx::pg_sys::{self, Datum, Oid};

@@ -1,6 +1,6 @@
 //! Entry points that try to answer without pgrx's guard.
 
-use super::call::{Returned, enter};
+use super::call::{Argument, Returned, enter};
 use super::plain::Plain;
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
@@ -42,7 +42,7 @@ pub unsafe fn enter_quickly<T: Plain + Returned>(
         if let Some(value) = quick(&Site(info)) {
             return value.datum(|size| palloc(size));
         }
-        enter(info, |call| full(&call.next::<String>("namespace")?))
+        enter(info, |call| full(&String::read(call, "namespace")?))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Who is calling, and acting as someone else.
+//! Who is calling, and acting as someone else, which pgrx does not wrap.
 
 use super::{guc, text};
 use pgrx::pg_sys::{self, Oid};

@@ -1,10 +1,12 @@
-//! SQL from Rust.
+//! SQL from Rust. pgrx's SPI would read with a stale snapshot until the transaction writes, or else take a
+//! transaction ID, which a standby cannot.
 
 use super::local::Local;
 use super::table::Table;
-use super::value::{FromSql, SqlType, ToSql};
+use super::value::{FromSql, Json, ToSql};
 use super::{report, text};
 use id_gen_core::{Error, Result};
+use pgrx::Spi;
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -15,9 +17,21 @@ pub trait Parameter: ToSql {
     fn oid(&self) -> Oid;
 }
 
-impl<T: ToSql + SqlType> Parameter for T {
+impl<T: ToSql + FromSql> Parameter for T {
     fn oid(&self) -> Oid {
         T::OID
+    }
+}
+
+impl Parameter for &str {
+    fn oid(&self) -> Oid {
+        String::OID
+    }
+}
+
+impl Parameter for Option<&str> {
+    fn oid(&self) -> Oid {
+        String::OID
     }
 }
 
@@ -34,13 +48,13 @@ impl Row {
     }
 
     /// Columns count from 0.
-    pub fn get<T: FromSql + SqlType>(&self, column: i32) -> Result<T> {
+    pub fn get<T: FromSql>(&self, column: i32) -> Result<T> {
         let mut is_null = false;
         // SAFETY: the column's type is checked, which also fails for a column that does not exist.
         unsafe {
             assert_eq!(pg_sys::SPI_gettypeid(self.description, column + 1), T::OID);
             let datum = pg_sys::SPI_getbinval(self.tuple, self.description, column + 1, &mut is_null);
-            T::from_nullable((!is_null).then_some(datum), "a stored value")
+            T::from_sql((!is_null).then_some(datum), "a stored value")
         }
     }
 
@@ -50,19 +64,9 @@ impl Row {
         unsafe {
             let row = pg_sys::heap_copy_tuple_as_datum(self.tuple, self.description);
             let json = pgrx::direct_function_call_as_datum(pg_sys::row_to_json, &[Some(row)]);
-            super::value::Json::from_nullable(json, "the row").map(|json| json.0)
+            Json::from_sql(json, "the row").map(|json| json.0)
         }
     }
-}
-
-/// If `body` raises an error, the rollback disconnects.
-fn connected<T>(body: impl FnOnce() -> T) -> T {
-    // SAFETY: the calls are paired.
-    unsafe { pg_sys::SPI_connect() };
-    let result = body();
-    // SAFETY: as above.
-    unsafe { pg_sys::SPI_finish() };
-    result
 }
 
 fn prepare(sql: &str, parameters: &[&dyn Parameter]) -> pg_sys::SPIPlanPtr {
@@ -122,7 +126,7 @@ pub fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&R
     static PLANS: Local<RefCell<BTreeMap<(*const u8, usize), pg_sys::SPIPlanPtr>>> =
         Local::new(RefCell::new(BTreeMap::new()));
     let _plans = IndexPlans::new();
-    connected(|| {
+    Spi::connect(|_| {
         let key = (sql.as_ptr(), sql.len());
         let kept = PLANS.borrow().get(&key).copied();
         let plan = kept.unwrap_or_else(|| {
@@ -172,7 +176,7 @@ pub fn scan_latest(only: Option<Table>, sql: &str, mut read: impl FnMut(&Row) ->
     }
     let sql = text::c_string(text::to_database(sql));
     let table = std::ptr::without_provenance_mut(only.map_or(0, |table| table.0.to_u32() as usize));
-    connected(|| {
+    Spi::connect(|_| {
         // SAFETY: connected. A read-only cursor takes the active snapshot, and an error's rollback
         // pops that and closes the cursor.
         unsafe {

@@ -3,10 +3,11 @@
 
 use super::local::Local;
 use super::spi::Row;
-use super::value::{SqlType, ToSql};
+use super::value::{FromSql, ToSql};
 use super::wait::{self, Event};
-use super::{text, time};
+use super::{time, transaction};
 use id_gen_core::{Error, Result};
+use pgrx::PgRelation;
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -59,19 +60,14 @@ impl Table {
 
     /// Whether the current transaction created it, so that no other can see it.
     pub fn is_uncommitted(self) -> bool {
-        // SAFETY: only a table of this transaction has that field set, and it keeps its lock and its cache entry.
-        unsafe {
-            if pg_sys::GetTopTransactionIdIfAny() == pg_sys::InvalidTransactionId {
-                return false;
+        // SAFETY: it is opened under its lock. Only a table of this transaction has that field set.
+        transaction::has_written()
+            && self.try_lock()
+            && unsafe {
+                let is_new = PgRelation::open(self.0).rd_createSubid != 0;
+                pg_sys::UnlockRelationOid(self.0, READ_LOCK);
+                is_new
             }
-            if !pg_sys::ConditionalLockRelationOid(self.0, READ_LOCK) {
-                return false;
-            }
-            let table = pg_sys::table_open(self.0, pg_sys::NoLock as c_int);
-            let is_new = (*table).rd_createSubid != 0;
-            pg_sys::table_close(table, READ_LOCK);
-            is_new
-        }
     }
 
     /// Makes every session reload what it has cached about the table, once this transaction commits.
@@ -94,7 +90,7 @@ impl Table {
             let (strategy, equals) = (pg_sys::BTEqualStrategyNumber as u16, Oid::from(pg_sys::F_TEXTEQ));
             pg_sys::ScanKeyInit(&mut scan_key, 1, strategy, equals, key.to_sql().unwrap_or(Datum::null()));
             // REINDEX locks the index alone; then the heap serves.
-            let has_index = index != Oid::INVALID && pg_sys::ConditionalLockRelationOid(index, READ_LOCK);
+            let has_index = index != Oid::INVALID && Self(index).try_lock();
             // Always fresh for a table with no system cache, and allowed in parallel mode.
             let snapshot = pg_sys::RegisterSnapshot(pg_sys::GetCatalogSnapshot(self.0));
             // Scanning with that snapshot would take predicate locks for a SERIALIZABLE caller.
@@ -138,13 +134,17 @@ impl Table {
         }
     }
 
+    fn try_lock(self) -> bool {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::ConditionalLockRelationOid(self.0, READ_LOCK) }
+    }
+
     fn lock(self, wait_ms_max: i64) -> Result<()> {
         let deadline_ms = time::steady_ms() + wait_ms_max;
-        // SAFETY: no precondition.
-        while !unsafe { pg_sys::ConditionalLockRelationOid(self.0, READ_LOCK) } {
+        while !self.try_lock() {
             if time::steady_ms() >= deadline_ms {
-                // SAFETY: the result is null or a C string.
-                let name = unsafe { text::from_c(pg_sys::get_rel_name(self.0)) }.unwrap_or_default();
+                let name =
+                    self.catalog(|class| pg_sys::name_data_to_str(&class.relname).to_owned()).unwrap_or_default();
                 return Err(Error::passing(format!("table id_gen.{name} is locked by another transaction")));
             }
             wait::sleep_us(5000, Event::Keeper);

@@ -1,17 +1,20 @@
-//! C strings and varlenas.
+//! C strings and varlenas. pgrx's `String` panics on a database that is not in UTF-8.
 
 pub use super::encoding::{from_database, to_database};
-use pgrx::pg_sys::{self, Datum};
-use std::ffi::{CStr, CString, c_char, c_int};
+use pgrx::pg_sys::Datum;
+use pgrx::{FromDatum, IntoDatum};
+use std::ffi::{CStr, CString, c_char};
 
 /// Names of roles and databases, and settings, are shared by all databases, and may be in another one's encoding.
-///
+pub fn from_any_database(bytes: &[u8]) -> String {
+    if super::encoding::is_valid(bytes) { from_database(bytes) } else { String::from_utf8_lossy(bytes).into() }
+}
+
 /// # Safety
 /// `pointer` is null or a C string.
 pub unsafe fn from_c(pointer: *const c_char) -> Option<String> {
     // SAFETY: by the contract above.
-    let bytes = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) })?.to_bytes();
-    Some(if super::encoding::is_valid(bytes) { from_database(bytes) } else { String::from_utf8_lossy(bytes).into() })
+    (!pointer.is_null()).then(|| from_any_database(unsafe { CStr::from_ptr(pointer) }.to_bytes()))
 }
 
 /// Text from PostgreSQL never holds a NUL, so nothing is lost by dropping them.
@@ -23,10 +26,10 @@ pub fn c_string(bytes: impl AsRef<[u8]>) -> CString {
 /// `datum` is a `text` or `bytea`, and the result is used before its memory context ends.
 pub unsafe fn varlena_bytes<'a>(datum: Datum) -> &'a [u8] {
     // SAFETY: by the contract above.
-    unsafe { pgrx::varlena::varlena_to_byte_slice(pg_sys::pg_detoast_datum_packed(datum.cast_mut_ptr())) }
+    unsafe { <&[u8]>::from_datum(datum, false) }.unwrap_or_default()
 }
 
-pub fn varlena(bytes: &[u8]) -> Datum {
-    // SAFETY: the bytes are copied, and their length is passed.
-    unsafe { pg_sys::cstring_to_text_with_len(bytes.as_ptr().cast(), bytes.len() as c_int) }.into()
+/// A `text`, which is stored as a `bytea` is.
+pub fn to_datum(text: &str) -> Option<Datum> {
+    to_database(text).as_ref().into_datum()
 }

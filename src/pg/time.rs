@@ -1,15 +1,15 @@
-//! Clocks, and PostgreSQL's calendar and time zones.
+//! Clocks, and PostgreSQL's time zones. pgrx's go through SQL functions, which the quick path cannot call.
 
 use super::local::Local;
 use super::text;
 use id_gen_core::period::Day;
 use id_gen_core::{Error, Result};
+pub use pgrx::datetime::Date;
 use pgrx::pg_sys;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 /// From 1970 to 2000, where PostgreSQL counts from.
 const EPOCH_US: i64 = 946_684_800_000_000;
-const EPOCH_JULIAN_DAY: i32 = pg_sys::POSTGRES_EPOCH_JDATE as i32;
 
 // Without pgrx's guard, for the quick path. It raises no error.
 unsafe extern "C" {
@@ -73,24 +73,16 @@ impl Timestamp {
     }
 }
 
-/// A `date`.
-#[derive(Clone, Copy)]
-pub struct Date(pub(super) i32);
+pub fn date_of(day: Day) -> Date {
+    let (year, month, day) = day.year_month_day();
+    Date::new_unchecked(year as isize, month as u8, day as u8)
+}
 
-impl Date {
-    pub fn new(day: Day) -> Self {
-        let (year, month, day) = day.year_month_day();
-        // SAFETY: arithmetic only.
-        Self(unsafe { pg_sys::date2j(year, month, day) } - EPOCH_JULIAN_DAY)
-    }
-
-    pub fn day(self) -> Option<Day> {
-        let julian_day = self.0.checked_add(EPOCH_JULIAN_DAY).filter(|day| *day >= 0)?;
-        let (mut year, mut month, mut day) = (0, 0, 0);
-        // SAFETY: writes three integers.
-        unsafe { pg_sys::j2date(julian_day, &mut year, &mut month, &mut day) };
-        Day::new(year, month, day)
-    }
+pub fn day_of(date: Date) -> Option<Day> {
+    let (julian_day, mut year, mut month, mut day) = (date.is_finite().then(|| date.to_julian_days())?, 0, 0, 0);
+    // SAFETY: writes three integers. pgrx would call `extract` for each.
+    unsafe { pg_sys::j2date(julian_day, &mut year, &mut month, &mut day) };
+    Day::new(year, month, day)
 }
 
 /// The days of one time zone.
@@ -106,9 +98,8 @@ impl Calendar {
     }
 
     pub fn utc() -> Self {
-        static UTC: Local<std::cell::OnceCell<*mut pg_sys::pg_tz>> = Local::new(std::cell::OnceCell::new());
-        // SAFETY: the argument is a C string. PostgreSQL has GMT built in.
-        Self::new(*UTC.get_or_init(|| unsafe { pg_sys::pg_tzset(c"GMT".as_ptr()) }))
+        static UTC: Local<OnceCell<*const pg_sys::pg_tz>> = Local::new(OnceCell::new());
+        Self::new(*UTC.get_or_init(|| Self::named("GMT").expect("PostgreSQL has it built in").zone))
     }
 
     pub fn of_session() -> Self {

@@ -1,10 +1,11 @@
-//! A worker's own transactions, savepoints, and the state of the current transaction.
+//! The keeper's own transactions, savepoints, and the current transaction's state. pgrx has no savepoints, and its
+//! `BackgroundWorker::transaction` does not survive an error.
 
 use super::{encoding, report};
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys;
 
-/// Runs `body` in a transaction of its own, which commits unless it fails. For workers only.
+/// Runs `body` in a transaction of its own, which commits unless it fails. For the keeper only.
 pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     let result = report::catch(|| {
         // SAFETY: no transaction is open.
@@ -19,8 +20,12 @@ pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
         Ok(value)
     });
     if result.is_err() {
-        // SAFETY: it copes with any state.
-        without_interrupts(|| unsafe { pg_sys::AbortOutOfAnyTransaction() });
+        // SAFETY: it copes with any state. The count is as for HOLD_INTERRUPTS, and an error resets it.
+        unsafe {
+            pg_sys::InterruptHoldoffCount += 1;
+            pg_sys::AbortOutOfAnyTransaction();
+            pg_sys::InterruptHoldoffCount -= 1;
+        }
     }
     result
 }
@@ -61,15 +66,6 @@ pub(super) fn with_snapshot<T>(body: impl FnOnce() -> T) -> T {
     // SAFETY: pushed above.
     unsafe { pg_sys::PopActiveSnapshot() };
     result
-}
-
-fn without_interrupts(body: impl FnOnce()) {
-    // SAFETY: as HOLD_INTERRUPTS and RESUME_INTERRUPTS. An error resets the count by itself.
-    unsafe {
-        pg_sys::InterruptHoldoffCount += 1;
-        body();
-        pg_sys::InterruptHoldoffCount -= 1;
-    }
 }
 
 pub fn on_standby() -> bool {

@@ -1,4 +1,4 @@
-//! Row triggers.
+//! Row triggers. pgrx's tuples take names and values as UTF-8, and set them past a column's length and domain.
 
 use super::call::Returned;
 use super::spi::Row;
@@ -6,6 +6,7 @@ use super::text;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
+use pgrx::{PgRelation, PgTrigger};
 use std::ffi::c_int;
 
 /// Defines a row trigger. Its body may change the new row through the `Trigger`.
@@ -28,39 +29,34 @@ macro_rules! trigger_function {
 pub(crate) use trigger_function;
 
 pub struct Trigger {
-    table: pg_sys::Relation,
-    definition: *const pg_sys::Trigger,
+    call: PgTrigger<'static>,
+    table: PgRelation,
     old: Option<pg_sys::HeapTuple>,
     new: Option<pg_sys::HeapTuple>,
 }
 
 impl Trigger {
     /// # Safety
-    /// `info` is that of the current call.
+    /// `info` is that of the current call, which the trigger must not outlive.
     pub unsafe fn new(info: FunctionCallInfo) -> Result<Self> {
-        // SAFETY: the context is read as trigger data only once that is checked.
-        let data = unsafe { pgrx::called_as_trigger(info).then(|| &*(*info).context.cast::<pg_sys::TriggerData>()) };
-        let data = data.filter(|data| data.tg_event & pg_sys::TRIGGER_EVENT_ROW != 0).ok_or_else(misplaced)?;
-        let (old, new) = match data.tg_event & pg_sys::TRIGGER_EVENT_OPMASK {
-            pg_sys::TRIGGER_EVENT_INSERT => (None, Some(data.tg_trigtuple)),
-            pg_sys::TRIGGER_EVENT_UPDATE => (Some(data.tg_trigtuple), Some(data.tg_newtuple)),
-            _ => (Some(data.tg_trigtuple), None),
-        };
-        Ok(Self { table: data.tg_relation, definition: data.tg_trigger, old, new })
+        // SAFETY: by the contract above.
+        let call = unsafe { PgTrigger::from_fcinfo(&*info) }.ok().filter(|call| call.event().fired_for_row());
+        let call = call.ok_or_else(misplaced)?;
+        let (event, data) = (call.event(), call.trigger_data());
+        let old = (!event.fired_by_insert()).then_some(data.tg_trigtuple);
+        let new = if event.fired_by_update() { Some(data.tg_newtuple) } else { old.xor(Some(data.tg_trigtuple)) };
+        Ok(Self { table: call.relation().map_err(|_| misplaced())?, call, old, new })
     }
 
     fn description(&self) -> pg_sys::TupleDesc {
-        // SAFETY: the table is open for the whole call.
-        unsafe { (*self.table).rd_att }
+        self.table.rd_att
     }
 
     pub fn arguments<const COUNT: usize>(&self) -> Result<[String; COUNT]> {
+        let pg_sys::Trigger { tgnargs, tgargs, .. } = *self.call.trigger();
         // SAFETY: the trigger has that many C strings.
-        let arguments: Vec<String> = unsafe {
-            let pg_sys::Trigger { tgnargs, tgargs, .. } = *self.definition;
-            (0..tgnargs as usize).filter_map(|at| text::from_c(*tgargs.add(at))).collect()
-        };
-        arguments.try_into().map_err(|_| misplaced())
+        let arguments = (0..tgnargs as usize).filter_map(|at| unsafe { text::from_c(*tgargs.add(at)) });
+        Vec::from_iter(arguments).try_into().map_err(|_| misplaced())
     }
 
     pub fn old_row(&self) -> Option<Row> {
@@ -73,12 +69,13 @@ impl Trigger {
         self.new.map(|tuple| unsafe { Row::new(tuple, self.description()) })
     }
 
-    fn column_number(&self, name: &str) -> Result<c_int> {
-        // SAFETY: the argument is a C string.
-        let number =
-            unsafe { pg_sys::SPI_fnumber(self.description(), text::c_string(text::to_database(name)).as_ptr()) };
-        if number > 0 {
-            return Ok(number);
+    fn column(&self, name: &str) -> Result<pg_sys::FormData_pg_attribute> {
+        let wanted = text::to_database(name);
+        let is_wanted = |column: &&pg_sys::FormData_pg_attribute| {
+            column.attname.data.iter().map(|byte| *byte as u8).take_while(|byte| *byte != 0).eq(wanted.iter().copied())
+        };
+        if let Some(column) = self.table.tuple_desc().iter().find(is_wanted) {
+            return Ok(*column);
         }
         let message = format!("an id_gen trigger names column {}, which its table does not have", quoted(name));
         Err(Error::new(
@@ -95,37 +92,24 @@ impl Trigger {
 
     /// A column of the new row, as text.
     pub fn get(&self, column: &str) -> Result<Option<String>> {
-        let (tuple, number) = (self.new.ok_or_else(misplaced)?, self.column_number(column)?);
+        let (tuple, number) = (self.new.ok_or_else(misplaced)?, self.column(column)?.attnum.into());
         // SAFETY: the column exists, and the result is null or a C string.
         Ok(unsafe { text::from_c(pg_sys::SPI_getvalue(tuple, self.description(), number)) })
     }
 
     /// Sets a column of the new row from text, under its type's length and constraints.
     pub fn set(&mut self, column: &str, value: Option<&str>) -> Result<()> {
-        let (tuple, mut number) = (self.new.ok_or_else(misplaced)?, self.column_number(column)?);
+        let (tuple, column) = (self.new.ok_or_else(misplaced)?, self.column(column)?);
         let input = value.map(|value| text::c_string(text::to_database(value)));
-        let (mut type_oid, mut modifier, mut collation) = (Oid::INVALID, -1, Oid::INVALID);
-        let (mut function, mut parameter, mut is_null) = (Oid::INVALID, Oid::INVALID, value.is_none());
+        let input = input.as_ref().map_or(std::ptr::null(), |input| input.as_ptr()).cast_mut();
+        let (mut function, mut parameter) = (Oid::INVALID, Oid::INVALID);
+        let (mut number, mut nulls) = ([c_int::from(column.attnum)], [value.is_none()]);
         // SAFETY: the column exists, and its own type's input function makes the datum.
         self.new = Some(unsafe {
-            pg_sys::get_atttypetypmodcoll(
-                (*self.table).rd_id,
-                number as i16,
-                &mut type_oid,
-                &mut modifier,
-                &mut collation,
-            );
-            pg_sys::getTypeInputInfo(type_oid, &mut function, &mut parameter);
-            let input = input.as_ref().map_or(std::ptr::null(), |input| input.as_ptr());
-            let mut datum = pg_sys::OidInputFunctionCall(function, input.cast_mut(), parameter, modifier);
-            pg_sys::heap_modify_tuple_by_cols(
-                tuple,
-                self.description(),
-                1,
-                &raw mut number,
-                &raw mut datum,
-                &raw mut is_null,
-            )
+            pg_sys::getTypeInputInfo(column.atttypid, &mut function, &mut parameter);
+            let mut datum = [pg_sys::OidInputFunctionCall(function, input, parameter, column.atttypmod)];
+            let (number, datum, nulls) = (number.as_mut_ptr(), datum.as_mut_ptr(), nulls.as_mut_ptr());
+            pg_sys::heap_modify_tuple_by_cols(tuple, self.description(), 1, number, datum, nulls)
         });
         Ok(())
     }
@@ -147,6 +131,5 @@ fn misplaced() -> Error {
 
 /// Whether the session applies changes from elsewhere, as a logical subscriber does.
 pub fn is_replicating() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::SessionReplicationRole == pg_sys::SESSION_REPLICATION_ROLE_REPLICA as c_int }
+    super::guc::show(c"session_replication_role") == "replica"
 }

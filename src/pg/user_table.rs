@@ -1,7 +1,8 @@
-//! Users' tables, by OID: what a name stands for may change at any moment.
+//! Users' tables, by OID: what a name stands for may change at any moment. `PgRelation` fails on one that is gone.
 
 use super::table::Table;
 use super::text;
+use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
 use std::ffi::c_int;
 
@@ -39,10 +40,7 @@ impl Table {
         unsafe {
             let list =
                 pg_sys::ffi::pg_guard_ffi_boundary(|| find_all_inheritors(self.0, mode as c_int, std::ptr::null_mut()));
-            std::slice::from_raw_parts((*list).elements, (*list).length as usize)
-                .iter()
-                .map(|cell| Self(cell.oid_value))
-                .collect()
+            PgList::<()>::from_pg(list).iter_oid().map(Self).collect()
         }
     }
 }

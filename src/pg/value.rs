@@ -1,132 +1,124 @@
-//! SQL values as Rust values.
+//! SQL values as Rust values. pgrx converts them, but for texts, which need the database's encoding and a limit.
 
 use super::plain::Plain;
 use super::text;
-use super::time::{Date, Timestamp};
+use super::time::Timestamp;
 use id_gen_core::error::check_input_size;
 use id_gen_core::text::Text;
 use id_gen_core::{Error, Result};
+use pgrx::datetime::Date;
 use pgrx::pg_sys::{self, Datum, Oid};
+use pgrx::{Array, FromDatum, IntoDatum, Uuid};
 use serde::de::DeserializeOwned;
 
 pub trait FromSql: Sized {
-    /// # Safety
-    /// `datum` has the SQL type that `Self` stands for.
-    unsafe fn from_sql(datum: Datum, name: &str) -> Result<Self>;
+    /// What SPI checks a column against, and calls a parameter.
+    const OID: Oid = Oid::INVALID;
 
     /// # Safety
-    /// As for `from_sql`.
-    unsafe fn from_nullable(datum: Option<Datum>, name: &str) -> Result<Self> {
-        let datum = datum.ok_or_else(|| Error::bad_argument(format!("{name} is NULL"), "Pass a value."))?;
-        // SAFETY: by the contract above.
-        unsafe { Self::from_sql(datum, name) }
-    }
+    /// `datum` is NULL, or has the SQL type that `Self` stands for.
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self>;
 }
 
 pub trait ToSql {
     fn to_sql(&self) -> Option<Datum>;
 }
 
-/// A type that SPI can check.
-pub trait SqlType {
-    const OID: Oid;
-}
-
 /// A `json` or `text` of any length, read as `T`.
 pub struct Json<T>(pub T);
 
+/// # Safety
+/// As for `from_sql`.
+pub(super) unsafe fn required<T: FromDatum>(datum: Option<Datum>, name: &str) -> Result<T> {
+    // SAFETY: by the contract above.
+    let value = datum.and_then(|datum| unsafe { T::from_datum(datum, false) });
+    value.ok_or_else(|| Error::bad_argument(format!("{name} is NULL"), "Pass a value."))
+}
+
+/// Each line names a type, its SQL type, what pgrx reads it as, and the ways from that and to a datum.
 macro_rules! conversions {
-    ($($type:ty $(as $oid:ident)?: |$datum:ident, $name:pat_param| $from:expr $(, |$value:ident| $to:expr)?;)*) => {$(
+    ($($type:ty, $oid:ident, $read:ty: |$given:ident, $name:pat_param| $from:expr, |$value:ident| $to:expr;)*) => {$(
         impl FromSql for $type {
-            unsafe fn from_sql($datum: Datum, $name: &str) -> Result<Self> {
-                #[allow(unused_unsafe)]
-                // SAFETY: the datum has this type, and what is read from it is copied.
-                Ok(unsafe { $from })
+            const OID: Oid = pg_sys::$oid;
+
+            unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+                // SAFETY: the same contract.
+                let ($given, $name) = (unsafe { required::<$read>(datum, name) }?, name);
+                Ok($from)
             }
         }
-        $(impl SqlType for $type {
-            const OID: Oid = pg_sys::$oid;
-        })?
-        $(impl ToSql for $type {
+        impl ToSql for $type {
             fn to_sql(&self) -> Option<Datum> {
                 let $value = self;
-                Some($to)
+                $to
             }
-        })?
+        }
     )*};
 }
 
 conversions! {
-    bool as BOOLOID: |datum, _| datum.value() != 0, |value| Datum::from(*value);
-    i32 as INT4OID: |datum, _| datum.value() as i32, |value| Datum::from(*value);
-    i64 as INT8OID: |datum, _| datum.value() as i64, |value| Datum::from(*value);
-    Oid as OIDOID: |datum, _| Oid::from(datum.value() as u32), |value| Datum::from(value.to_u32());
-    Date: |datum, _| Date(datum.value() as i32), |value| Datum::from(value.0);
-    Timestamp as TIMESTAMPTZOID: |datum, _| Timestamp(datum.value() as i64), |value| Datum::from(value.0);
-    u128: |datum, _| u128::from_be_bytes(*datum.cast_mut_ptr()), |value| in_guarded_memory(value);
-    Vec<u8> as BYTEAOID: |datum, _| text::varlena_bytes(datum).to_vec(), |value| text::varlena(value);
-    String as TEXTOID: |datum, name| limited_text(datum, name)?, |value| text::varlena(&text::to_database(value));
-    Vec<Option<String>>: |datum, _| limited_texts(datum)?;
+    bool, BOOLOID, bool: |given, _| given, |value| value.into_datum();
+    i32, INT4OID, i32: |given, _| given, |value| value.into_datum();
+    i64, INT8OID, i64: |given, _| given, |value| value.into_datum();
+    Oid, OIDOID, Oid: |given, _| given, |value| Some(value.to_u32().into());
+    Date, DATEOID, Date: |given, _| given, |value| value.into_datum();
+    Timestamp, TIMESTAMPTZOID, i64: |given, _| Timestamp(given), |value| value.0.into_datum();
+    u128, UUIDOID, Uuid: |given, _| u128::from_be_bytes(*given), |value| Uuid::from_bytes(value.to_be_bytes()).into_datum();
+    Vec<u8>, BYTEAOID, Vec<u8>: |given, _| given, |value| value.as_slice().into_datum();
 }
 
-/// Measures before it unpacks, so that a huge value is refused at once.
-unsafe fn limited_text(datum: Datum, name: &str) -> Result<String> {
-    // SAFETY: the caller passes a `text`.
-    let text = unsafe {
-        check_input_size(name, pg_sys::toast_raw_datum_size(datum) - pg_sys::VARHDRSZ)?;
-        text::from_database(text::varlena_bytes(datum))
-    };
-    check_input_size(name, text.len())?;
-    Ok(text)
-}
+impl FromSql for String {
+    const OID: Oid = pg_sys::TEXTOID;
 
-unsafe fn limited_texts(datum: Datum) -> Result<Vec<Option<String>>> {
-    let (mut values, mut nulls, mut count) = (std::ptr::null_mut(), std::ptr::null_mut(), 0);
-    // SAFETY: the caller passes a `text[]`, and both output arrays get `count` elements.
-    unsafe {
-        let array = pg_sys::pg_detoast_datum(datum.cast_mut_ptr()).cast();
-        let alignment = pg_sys::TYPALIGN_INT as _;
-        pg_sys::deconstruct_array(array, pg_sys::TEXTOID, -1, false, alignment, &mut values, &mut nulls, &mut count);
-        (0..count as usize)
-            .map(|at| (!*nulls.add(at)).then(|| limited_text(*values.add(at), "a part")).transpose())
-            .collect()
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+        // SAFETY: a `text` is stored as a `bytea` is. It is measured first, so that a huge one is not even unpacked.
+        let bytes = unsafe {
+            check_input_size(name, pg_sys::toast_raw_datum_size(required(datum, name)?) - pg_sys::VARHDRSZ)?;
+            required(datum, name)?
+        };
+        limited_text(bytes, name)
     }
 }
 
-fn in_guarded_memory(value: &impl Plain) -> Datum {
-    // SAFETY: this is `palloc`.
-    unsafe { value.datum(|size| pg_sys::palloc(size).cast()) }
+fn limited_text(bytes: &[u8], name: &str) -> Result<String> {
+    check_input_size(name, bytes.len())?;
+    let text = text::from_database(bytes);
+    check_input_size(name, text.len()).map(|()| text)
+}
+
+impl FromSql for Vec<Option<String>> {
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+        // SAFETY: a `text[]` is stored as a `bytea[]` is.
+        let parts = unsafe { required::<Array<&[u8]>>(datum, name) }?;
+        parts.iter().map(|part| part.map(|bytes| limited_text(bytes, "a part")).transpose()).collect()
+    }
 }
 
 impl<T: FromSql> FromSql for Option<T> {
-    unsafe fn from_sql(datum: Datum, name: &str) -> Result<Self> {
-        // SAFETY: the same contract.
-        unsafe { T::from_sql(datum, name) }.map(Some)
-    }
+    const OID: Oid = T::OID;
 
-    unsafe fn from_nullable(datum: Option<Datum>, name: &str) -> Result<Self> {
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
         // SAFETY: the same contract.
-        datum.map(|datum| unsafe { T::from_sql(datum, name) }).transpose()
+        datum.map(|_| unsafe { T::from_sql(datum, name) }).transpose()
     }
 }
 
 /// Leaves it to the function what a bad argument means.
 impl<T: FromSql> FromSql for Result<T> {
-    unsafe fn from_sql(datum: Datum, name: &str) -> Result<Self> {
+    const OID: Oid = T::OID;
+
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
         // SAFETY: the same contract.
         Ok(unsafe { T::from_sql(datum, name) })
-    }
-
-    unsafe fn from_nullable(datum: Option<Datum>, name: &str) -> Result<Self> {
-        // SAFETY: the same contract.
-        Ok(unsafe { T::from_nullable(datum, name) })
     }
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
-    unsafe fn from_sql(datum: Datum, name: &str) -> Result<Self> {
-        // SAFETY: `json` is stored as `text` is.
-        let json = text::from_database(unsafe { text::varlena_bytes(datum) });
+    const OID: Oid = pg_sys::JSONOID;
+
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+        // SAFETY: `json` is stored as a `bytea` is.
+        let json = text::from_database(unsafe { required(datum, name) }?);
         serde_json::from_str(&json).map(Json).map_err(|cause| {
             Error::bad_argument(
                 format!("cannot read {name}: {cause}"),
@@ -134,22 +126,6 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
             )
         })
     }
-}
-
-impl<T> SqlType for Json<T> {
-    const OID: Oid = pg_sys::JSONOID;
-}
-
-impl<T: SqlType> SqlType for Option<T> {
-    const OID: Oid = T::OID;
-}
-
-impl<T: SqlType> SqlType for Result<T> {
-    const OID: Oid = T::OID;
-}
-
-impl SqlType for &str {
-    const OID: Oid = pg_sys::TEXTOID;
 }
 
 impl<T: ToSql> ToSql for Option<T> {
@@ -160,13 +136,20 @@ impl<T: ToSql> ToSql for Option<T> {
 
 impl ToSql for &str {
     fn to_sql(&self) -> Option<Datum> {
-        Some(text::varlena(&text::to_database(self)))
+        text::to_datum(self)
+    }
+}
+
+impl ToSql for String {
+    fn to_sql(&self) -> Option<Datum> {
+        text::to_datum(self)
     }
 }
 
 impl ToSql for Text {
     fn to_sql(&self) -> Option<Datum> {
-        Some(in_guarded_memory(self))
+        // SAFETY: this is `palloc`.
+        Some(unsafe { self.datum(|size| pg_sys::palloc(size).cast()) })
     }
 }
 

@@ -1,4 +1,5 @@
-//! Sleeping. Every sleep here answers cancel, `statement_timeout` and the postmaster's death.
+//! Sleeping. Every sleep here answers cancel, `statement_timeout` and the postmaster's death. pgrx's is for
+//! background processes only, and has no sockets or condition variables.
 
 use pgrx::pg_sys;
 use std::cell::UnsafeCell;

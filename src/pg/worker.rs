@@ -1,8 +1,9 @@
-//! Being a background worker, and starting one.
+//! Being a background process. pgrx's signal handlers cannot cancel a wait, and it cannot connect to a template.
 
 use super::{process, report, wait};
+use pgrx::bgworkers::{BackgroundWorkerBuilder, BgWorkerStartTime};
 use pgrx::pg_sys::{self, Datum, Oid};
-use std::ffi::{c_char, c_int};
+use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static MUST_STOP: AtomicBool = AtomicBool::new(false);
@@ -16,23 +17,16 @@ unsafe extern "C-unwind" {
 
 /// Asks the postmaster to run `function` of this library for a database. False if no slot is free.
 pub fn start(kind: &str, function: &str, database: Oid) -> bool {
-    let fill = |field: &mut [c_char], text: &str| {
-        field.iter_mut().zip(text.bytes()).for_each(|(to, byte)| *to = byte as c_char)
-    };
-    let mut worker = pg_sys::BackgroundWorker {
-        bgw_flags: (pg_sys::BGWORKER_SHMEM_ACCESS | pg_sys::BGWORKER_BACKEND_DATABASE_CONNECTION) as c_int,
+    BackgroundWorkerBuilder::new(&format!("{kind} for database {}", database.to_u32()))
+        .set_type(kind)
+        .set_library("id_gen")
+        .set_function(function)
+        .set_argument(Some(database.to_u32().into()))
+        .enable_spi_access()
         // So that it runs on a hot standby too.
-        bgw_start_time: pg_sys::BgWorkerStartTime::BgWorkerStart_ConsistentState,
-        bgw_restart_time: pg_sys::BGW_NEVER_RESTART,
-        bgw_main_arg: Datum::from(database.to_u32()),
-        ..Default::default()
-    };
-    fill(&mut worker.bgw_name, &format!("{kind} for database {}", database.to_u32()));
-    fill(&mut worker.bgw_type, kind);
-    fill(&mut worker.bgw_library_name, "id_gen");
-    fill(&mut worker.bgw_function_name, function);
-    // SAFETY: the description is complete, and is copied.
-    unsafe { pg_sys::RegisterDynamicBackgroundWorker(&mut worker, std::ptr::null_mut()) }
+        .set_start_time(BgWorkerStartTime::ConsistentState)
+        .load_dynamic()
+        .is_ok()
 }
 
 /// SIGTERM cancels what the worker is doing, as SIGINT does, and sets `must_stop`. That ends any wait

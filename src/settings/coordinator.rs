@@ -4,15 +4,15 @@
 //! in that. The real text travels beside it, as the check hook's "extra", and superusers are shown it with
 //! its secrets masked.
 
-use super::setting;
-use crate::pg::guc::{self, Hooks, RELOAD, Words};
+use super::Text;
 use crate::pg::local::Local;
-use crate::pg::{libpq, role, text};
+use crate::pg::{guc, libpq, role, text};
+use pgrx::guc::{GucContext, GucFlags, GucRegistry};
 use pgrx::{pg_guard, pg_sys};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_void};
 
-static PLACEHOLDER: Words = Words::new();
+static PLACEHOLDER: Text = Text::new(c"");
 static REAL: Local<RefCell<Option<CString>>> = Local::new(RefCell::new(None));
 static ON_CHANGE: Local<Cell<fn()>> = Local::new(Cell::new(|| ()));
 
@@ -27,8 +27,21 @@ pub fn is_set() -> bool {
 pub(super) fn define(on_change: fn()) {
     ON_CHANGE.set(on_change);
     let about = c"The connection string of the database that grants this server's segments and leases.";
-    let hooks = Hooks { check: Some(check), assign: Some(assign), show: Some(show) };
-    PLACEHOLDER.define(setting(c"id_gen.coordinator", RELOAD, pg_sys::GUC_SUPERUSER_ONLY, about), "", hooks);
+    let (name, context, flags) = (c"id_gen.coordinator", GucContext::Sighup, GucFlags::SUPERUSER_ONLY);
+    // SAFETY: each hook is guarded, or cannot fail.
+    unsafe {
+        GucRegistry::define_string_guc_with_hooks(
+            name,
+            about,
+            c"",
+            &PLACEHOLDER.0,
+            context,
+            flags,
+            Some(check),
+            Some(assign),
+            Some(show),
+        );
+    }
 }
 
 fn masked(conninfo: &CStr) -> CString {

@@ -2,19 +2,30 @@
 
 pub mod coordinator;
 
-use crate::pg::guc::{self, FIXED, Hooks, Number, RELOAD, RESTART, Setting, USER, Words};
-use crate::pg::process;
+use crate::pg::{guc, process, text};
 use id_gen_core::lease::ClockPolicy;
-use pgrx::pg_sys::{GUC_DISALLOW_IN_FILE, GUC_NO_SHOW_ALL, GUC_NOT_IN_SAMPLE, GUC_UNIT_MS};
+use pgrx::guc::GucContext::{self, Internal, Postmaster, Sighup, Userset};
+use pgrx::guc::{GucFlags, GucRegistry, GucSetting, PostgresGucEnum};
 use sha2::{Digest, Sha256};
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
+use std::ops::RangeInclusive;
 
 const HOUR_MS: i32 = 3_600_000;
-const CLOCK_POLICIES: [(&CStr, ClockPolicy); 3] = [
-    (c"wait", ClockPolicy::Wait),
-    (c"switch_worker", ClockPolicy::SwitchWorker),
-    (c"monotonic", ClockPolicy::Monotonic),
-];
+const MS: GucFlags = GucFlags::UNIT_MS;
+const PLAIN: GucFlags = GucFlags::empty();
+
+type Number = GucSetting<i32>;
+pub struct Text(GucSetting<Option<CString>>);
+
+#[derive(Clone, Copy, PostgresGucEnum)]
+enum ClockChoice {
+    #[name = c"wait"]
+    Wait,
+    #[name = c"switch_worker"]
+    SwitchWorker,
+    #[name = c"monotonic"]
+    Monotonic,
+}
 
 pub static WAIT_TIMEOUT_MS: Number = Number::new(5000);
 pub static MAX_CLOCK_WAIT_MS: Number = Number::new(50);
@@ -24,19 +35,37 @@ pub static DATACENTER_CODE: Number = Number::new(0);
 pub static MAX_NAMESPACES: Number = Number::new(4096);
 pub static KEEPER_IDLE_TIMEOUT_MS: Number = Number::new(60_000);
 pub static MAX_KEEPERS: Number = Number::new(1);
-pub static REQUEST_ID: Words = Words::new();
-pub static REGION_CODE: Words = Words::new();
-/// Random at each start of the server. A database that reads its own over a connection has reached itself.
-pub static BOOT_ID: Words = Words::new();
-static CLOCK_POLICY: Number = Number::new(0);
-static INSTANCE_ID: Words = Words::new();
+pub static REQUEST_ID: Text = Text::new(c"");
+pub static REGION_CODE: Text = Text::new(c"default");
+/// Random at each start of the server. A database that reads its own over a connection is connected to itself.
+pub static BOOT_ID: Text = Text::new(c"");
+static INSTANCE_ID: Text = Text::new(c"");
+static CLOCK_POLICY: GucSetting<ClockChoice> = GucSetting::<ClockChoice>::new(ClockChoice::Wait);
+
+impl Text {
+    const fn new(default: &'static CStr) -> Self {
+        Self(GucSetting::<Option<CString>>::new(Some(default)))
+    }
+
+    pub fn get(&self) -> String {
+        self.0.get().map(|value| text::from_any_database(value.as_bytes())).unwrap_or_default()
+    }
+
+    fn define(&'static self, name: &'static CStr, context: GucContext, flags: GucFlags, about: &'static CStr) {
+        GucRegistry::define_string_guc(name, about, c"", &self.0, context, flags);
+    }
+}
 
 pub fn wait_timeout_ms() -> i64 {
     WAIT_TIMEOUT_MS.get().into()
 }
 
 pub fn clock_policy() -> ClockPolicy {
-    CLOCK_POLICIES[CLOCK_POLICY.get() as usize].1
+    match CLOCK_POLICY.get() {
+        ClockChoice::Wait => ClockPolicy::Wait,
+        ClockChoice::SwitchWorker => ClockPolicy::SwitchWorker,
+        ClockChoice::Monotonic => ClockPolicy::Monotonic,
+    }
 }
 
 /// What this database is called in leases and in the log. It needs a transaction.
@@ -44,15 +73,21 @@ pub fn instance_id() -> String {
     format!("{}/{}", INSTANCE_ID.get(), process::database_name(process::database()).unwrap_or_default())
 }
 
-fn setting(name: &'static CStr, context: u32, flags: u32, about: &'static CStr) -> Setting {
-    Setting { name, about, context, flags }
+fn define_number(
+    setting: &'static Number,
+    name: &'static CStr,
+    (context, flags): (GucContext, GucFlags),
+    range: RangeInclusive<i32>,
+    about: &'static CStr,
+) {
+    GucRegistry::define_int_guc(name, about, c"", setting, *range.start(), *range.end(), context, flags);
 }
 
 pub fn define_for_sessions() {
     let about = c"The longest wait for a segment or a lease.";
-    WAIT_TIMEOUT_MS.define(setting(c"id_gen.wait_timeout", USER, GUC_UNIT_MS, about), 0..=i32::MAX);
+    define_number(&WAIT_TIMEOUT_MS, c"id_gen.wait_timeout", (Userset, MS), 0..=i32::MAX, about);
     let about = c"A name for the current request, written to id_gen.id_issue_log.";
-    REQUEST_ID.define(setting(c"id_gen.request_id", USER, 0, about), "", Hooks::default());
+    REQUEST_ID.define(c"id_gen.request_id", Userset, PLAIN, about);
     if process::is_preloading() {
         guc::reserve_prefix(c"id_gen");
     }
@@ -60,37 +95,32 @@ pub fn define_for_sessions() {
 
 /// `on_new_coordinator` must not panic.
 pub fn define_for_server(on_new_coordinator: fn()) {
-    let about = c"What snowflakes do when the clock is behind the last ID issued.";
-    CLOCK_POLICY
-        .define_choice(setting(c"id_gen.clock_policy", RELOAD, 0, about), &CLOCK_POLICIES.map(|(word, _)| word));
-    let about = c"The greatest step back of the clock that a call waits out.";
-    MAX_CLOCK_WAIT_MS.define(setting(c"id_gen.max_clock_wait", RELOAD, GUC_UNIT_MS, about), 0..=HOUR_MS);
-    let about = c"How far ahead a worker lease reaches.";
-    LEASE_TTL_MS.define(setting(c"id_gen.lease_ttl", RELOAD, GUC_UNIT_MS, about), 1000..=24 * HOUR_MS);
-    let about = c"The least number of IDs skipped after a promotion or a restore.";
-    FAILOVER_SKIP.define(setting(c"id_gen.failover_skip", RELOAD, 0, about), 0..=i32::MAX);
-    let about = c"The datacenter bits of this server's snowflakes.";
-    DATACENTER_CODE.define(setting(c"id_gen.datacenter_code", RESTART, 0, about), 0..=i32::MAX);
-    let about = c"How many namespaces may be in use, over all databases.";
-    MAX_NAMESPACES.define(setting(c"id_gen.max_namespaces", RESTART, 0, about), 1..=1_000_000);
-    let about = c"How long a keeper stays without work; 0 is for ever.";
-    KEEPER_IDLE_TIMEOUT_MS.define(setting(c"id_gen.keeper_idle_timeout", RELOAD, GUC_UNIT_MS, about), 0..=i32::MAX);
-    let about = c"How many keepers may run at once; by default half of max_worker_processes.";
-    MAX_KEEPERS.set_default((process::max_worker_processes() / 2).max(1));
-    MAX_KEEPERS.define(setting(c"id_gen.max_keepers", RELOAD, 0, about), 1..=i32::MAX);
-    let about = c"A label for this server's leases.";
-    REGION_CODE.define(setting(c"id_gen.region_code", RESTART, 0, about), "default", Hooks::default());
-    let about = c"This server's name in leases; by default from its host, port and data directory.";
-    INSTANCE_ID.define(setting(c"id_gen.instance_id", RESTART, 0, about), &default_instance_id(), Hooks::default());
-
+    guc::set_default(&MAX_KEEPERS, (process::max_worker_processes() / 2).max(1));
+    guc::set_default(&INSTANCE_ID.0, text::c_string(default_instance_id()).into_raw());
     // Straight from the system: a generator seeded in the postmaster would pass to every backend.
-    let boot_id = uuid::Uuid::new_v4().to_string();
-    let hidden = GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE;
-    BOOT_ID.define(
-        setting(c"id_gen.boot_id", FIXED, hidden, c"Internal: names this run of the server."),
-        &boot_id,
-        Hooks::default(),
-    );
+    guc::set_default(&BOOT_ID.0, text::c_string(uuid::Uuid::new_v4().to_string()).into_raw());
+
+    let about = c"What snowflakes do when the clock is behind the last ID issued.";
+    GucRegistry::define_enum_guc(c"id_gen.clock_policy", about, c"", &CLOCK_POLICY, Sighup, PLAIN);
+    let about = c"The greatest step back of the clock that a call waits out.";
+    define_number(&MAX_CLOCK_WAIT_MS, c"id_gen.max_clock_wait", (Sighup, MS), 0..=HOUR_MS, about);
+    let about = c"How far ahead a worker lease reaches.";
+    define_number(&LEASE_TTL_MS, c"id_gen.lease_ttl", (Sighup, MS), 1000..=24 * HOUR_MS, about);
+    let about = c"The least number of IDs skipped after a promotion or a restore.";
+    define_number(&FAILOVER_SKIP, c"id_gen.failover_skip", (Sighup, PLAIN), 0..=i32::MAX, about);
+    let about = c"The datacenter bits of this server's snowflakes.";
+    define_number(&DATACENTER_CODE, c"id_gen.datacenter_code", (Postmaster, PLAIN), 0..=i32::MAX, about);
+    let about = c"How many namespaces may be in use, over all databases.";
+    define_number(&MAX_NAMESPACES, c"id_gen.max_namespaces", (Postmaster, PLAIN), 1..=1_000_000, about);
+    let about = c"How long a keeper stays without work; 0 is for ever.";
+    define_number(&KEEPER_IDLE_TIMEOUT_MS, c"id_gen.keeper_idle_timeout", (Sighup, MS), 0..=i32::MAX, about);
+    let about = c"How many keepers may run at once; by default half of max_worker_processes.";
+    define_number(&MAX_KEEPERS, c"id_gen.max_keepers", (Sighup, PLAIN), 1..=i32::MAX, about);
+    REGION_CODE.define(c"id_gen.region_code", Postmaster, PLAIN, c"A label for this server's leases.");
+    let about = c"This server's name in leases; by default from its host, port and data directory.";
+    INSTANCE_ID.define(c"id_gen.instance_id", Postmaster, PLAIN, about);
+    let hidden = GucFlags::NO_SHOW_ALL | GucFlags::DISALLOW_IN_FILE;
+    BOOT_ID.define(c"id_gen.boot_id", Internal, hidden, c"Internal: names this run of the server.");
     coordinator::define(on_new_coordinator);
 }
 

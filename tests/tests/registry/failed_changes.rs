@@ -35,6 +35,8 @@ fn steward() -> (Cluster, Session) {
 fn after_each_loss(session: &mut Session, change: &str, check: impl Fn(&mut Session)) {
     for calls in LOSSES {
         eprintln!("{calls:?}");
+        // Empties the session's cache, so that the lost change is what it loads.
+        session.run(&update("sku", "step = step + 1"));
         for call in calls {
             let sql = call.replace('?', change);
             if call.starts_with('?') {

@@ -20,8 +20,11 @@ WITH extension AS (
     UNION ALL SELECT name, attacl FROM columns
     UNION ALL SELECT 'schema id_gen', nspacl FROM pg_namespace WHERE nspname = 'id_gen'
     -- pg_dump leaves these out, so an administrator's rights must never be among them.
-    UNION ALL SELECT pg_describe_object(classoid, objoid, objsubid) || ' at first', initprivs
-              FROM pg_init_privs WHERE (classoid, objoid) IN (TABLE members)
+    -- An owner has its own rights whether or not they are listed.
+    UNION ALL SELECT pg_describe_object(classoid, objoid, objsubid) || ' at first', ARRAY[item]
+              FROM pg_init_privs, unnest(initprivs) item
+              WHERE (classoid, objoid) IN (TABLE members)
+                AND EXISTS (SELECT FROM aclexplode(ARRAY[item]) WHERE grantee <> grantor)
 )
 SELECT 'version ' || extversion FROM extension
 UNION ALL
