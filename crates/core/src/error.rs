@@ -13,6 +13,7 @@ pub struct SqlState(pub [u8; 5]);
 
 impl SqlState {
     pub const WARNING: Self = Self(*b"01000");
+    pub const TOO_LONG: Self = Self(*b"22001");
     pub const USED_UP: Self = Self(*b"2200H");
     pub const BAD_ARGUMENT: Self = Self(*b"22023");
     pub const BAD_TEXT: Self = Self(*b"22P02");

@@ -6,11 +6,14 @@
 pub mod definition;
 pub mod error;
 pub mod ff1;
+pub mod generator;
+mod generators;
 pub mod keys;
+pub mod kind;
 pub mod layout;
 pub mod lease;
 pub mod occupancy;
-mod options;
+pub mod options;
 pub mod ordered;
 pub mod period;
 mod run;

@@ -10,7 +10,7 @@ pub struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    pub fn new(options: &'a Value) -> Result<Self> {
+    pub(crate) fn new(options: &'a Value) -> Result<Self> {
         let given = options.as_object().ok_or_else(|| {
             Error::bad_argument(
                 "options must be a JSON object",
@@ -44,7 +44,7 @@ impl<'a> Options<'a> {
         })
     }
 
-    pub fn refuse_unknown(self, generator_type: &str) -> Result<()> {
+    pub(crate) fn refuse_unknown(self, generator_type: &str) -> Result<()> {
         let Some(unknown) = self.given.keys().find(|key| !self.known.contains(&key.as_str())) else {
             return Ok(());
         };
@@ -59,4 +59,14 @@ impl<'a> Options<'a> {
 
 pub fn bad_value(name: &str, value: &str, hint: impl Into<String>) -> Error {
     Error::bad_argument(format!("invalid value {} for option \"{name}\"", quoted(value)), hint)
+}
+
+/// The allowed word that `given` spells, in any letter case.
+pub fn one_of(name: &str, given: &str, allowed: &[&'static str]) -> Result<&'static str> {
+    let found = allowed.iter().copied().find(|word| word.eq_ignore_ascii_case(given.trim()));
+    found.ok_or_else(|| not_one_of(name, given, allowed))
+}
+
+pub(crate) fn not_one_of(name: &str, given: &str, allowed: &[&str]) -> Error {
+    Error::bad_argument(format!("invalid {name} {}", quoted(given)), format!("Use one of: {}.", allowed.join(", ")))
 }

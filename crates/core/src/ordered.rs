@@ -11,9 +11,9 @@ const UNIX_MS_MAX: i64 = (1 << 48) - 1;
 
 /// The last time and counter used. If the clock steps back, the counter goes on.
 #[derive(Default)]
-pub struct Stamps(AtomicU64);
+pub struct Counter(AtomicU64);
 
-impl Stamps {
+impl Counter {
     #[inline]
     pub fn next(&self, now_ms: i64, random: u64) -> u128 {
         let after = |last: u64| (last + 1).max((now_ms.max(0) as u64) << COUNTER_BITS);
@@ -28,8 +28,8 @@ pub fn least(unix_ms: i64) -> Option<u128> {
 }
 
 #[inline]
-fn version_7(stamp: u64, random: u64) -> u128 {
-    let high = (stamp & !0xffff) | 0x7000 | (stamp & 0xffff) >> 4;
-    let low = 0b10 << 62 | (stamp & 0xf) << RANDOM_BITS | random >> (64 - RANDOM_BITS);
+fn version_7(time_and_count: u64, random: u64) -> u128 {
+    let high = (time_and_count & !0xffff) | 0x7000 | (time_and_count & 0xffff) >> 4;
+    let low = 0b10 << 62 | (time_and_count & 0xf) << RANDOM_BITS | random >> (64 - RANDOM_BITS);
     u128::from(high) << 64 | u128::from(low)
 }

@@ -1,6 +1,8 @@
 //! Dated running numbers: the period's digits, then a counter of fixed width.
 
-use serde::Serialize;
+use crate::error::Result;
+use crate::options::{Options, not_one_of};
+use serde_json::{Value, json};
 
 /// A day of the Gregorian calendar, in the years 1 to 9999.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +38,7 @@ impl Day {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Period {
     Day,
     Month,
@@ -46,6 +47,15 @@ pub enum Period {
 }
 
 impl Period {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Month => "month",
+            Self::Year => "year",
+            Self::Never => "never",
+        }
+    }
+
     pub fn digit_count(self) -> u32 {
         match self {
             Self::Day => 8,
@@ -86,6 +96,19 @@ pub struct Numbering {
 impl Numbering {
     /// The most digits that always fit a bigint.
     pub const DIGITS_MAX: u32 = 18;
+
+    /// Reads `period`, which must be one of `periods`, and `width`.
+    pub fn from_options(options: &mut Options, periods: &[Period]) -> Result<Self> {
+        let given = options.text("period", "day")?;
+        let Some(&period) = periods.iter().find(|period| period.name().eq_ignore_ascii_case(given.trim())) else {
+            return Err(not_one_of("period", given, &periods.iter().map(|period| period.name()).collect::<Vec<_>>()));
+        };
+        Ok(Self { period, width: options.number("width", 8, 1..=Self::DIGITS_MAX - period.digit_count())? })
+    }
+
+    pub fn options(self) -> Vec<(&'static str, Value)> {
+        vec![("period", json!(self.period.name())), ("width", json!(self.width))]
+    }
 
     #[inline]
     pub fn counter_max(self) -> i64 {

@@ -3,7 +3,7 @@
 
 use id_gen_core::Run;
 use id_gen_core::layout::Layout;
-use id_gen_core::ordered::Stamps;
+use id_gen_core::ordered;
 use id_gen_core::segment::{Buffer, PeriodView};
 use id_gen_core::snowflake::Counter;
 use loom::thread::{self, JoinHandle};
@@ -305,13 +305,13 @@ mod counter {
 }
 
 #[test]
-fn stamps_differ_and_ascend_whatever_the_clocks_say() {
-    let stamp = |unix_ms: i64, count: u128| id_gen_core::ordered::least(unix_ms).unwrap() | count << 58;
-    check([stamp(4, 0), stamp(4, 1), stamp(5, 0), stamp(5, 1), stamp(5, 2), stamp(5, 3)], || {
-        let stamps = Arc::new(Stamps::default());
+fn ordered_ids_differ_and_ascend_whatever_the_clocks_say() {
+    let id = |unix_ms: i64, count: u128| ordered::least(unix_ms).unwrap() | count << 58;
+    check([id(4, 0), id(4, 1), id(5, 0), id(5, 1), id(5, 2), id(5, 3)], || {
+        let counter = Arc::new(ordered::Counter::default());
         join(
             [[4, 4], [5, 3]]
-                .map(|clock| spawn(&stamps, move |stamps| clock.map(|now_ms| stamps.next(now_ms, 0)).into())),
+                .map(|clock| spawn(&counter, move |counter| clock.map(|now_ms| counter.next(now_ms, 0)).into())),
         )
     });
 }

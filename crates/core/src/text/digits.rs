@@ -1,21 +1,27 @@
 //! Fixed-width numbers in the alphabets that IDs are printed in.
 
+use super::buffer::too_long;
 use super::{Cause, Text};
 
 pub const DECIMAL: &[u8; 10] = b"0123456789";
 pub const CROCKFORD: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 pub const BASE36: &[u8; 36] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-/// Appends the last `width` digits of `value`.
+/// Appends the last `width` digits of `value`. A width above 20 is an error.
 #[inline]
-pub fn push<const RADIX: usize>(text: &mut Text, alphabet: &[u8; RADIX], mut value: u64, width: usize) {
+pub fn push<const RADIX: usize>(
+    text: &mut Text,
+    alphabet: &[u8; RADIX],
+    mut value: u64,
+    width: usize,
+) -> crate::Result<()> {
     let mut digits = [0; 20];
-    for digit in digits[..width].iter_mut().rev() {
+    let digits = digits.get_mut(..width).ok_or_else(too_long)?;
+    for digit in digits.iter_mut().rev() {
         *digit = alphabet[(value % RADIX as u64) as usize];
         value /= RADIX as u64;
     }
-    // The mask tells the compiler that each is one byte of UTF-8.
-    digits[..width].iter().for_each(|digit| text.push(char::from(digit & 0x7f)));
+    digits.iter().try_for_each(|digit| text.push_ascii(*digit))
 }
 
 /// Reads at most 20 digits.

@@ -1,23 +1,32 @@
 //! Text forms. What they print outlives every release, so none of them may change.
 
+mod buffer;
 pub mod check;
 pub mod code;
-mod digits;
+pub mod dated;
+pub mod digits;
 mod form;
+pub mod number;
 pub mod order_no;
+mod permutation;
 pub mod prefix;
 mod typed;
 pub mod wide;
 
-pub use form::{Form, Key};
+pub use buffer::Text;
+pub use form::Form;
+pub use permutation::{Domain, Key, Permutation};
 
 use crate::error::{Error, SqlState, quoted};
 
-/// An ID's text, on the stack. The longest is a TypeID: 63 characters, an underscore and 26 more.
-pub type Text = arrayvec::ArrayString<90>;
-
 /// Why a text is no ID, as the end of a sentence.
-type Cause = String;
+pub type Cause = String;
+
+/// The error for an ID that has no text in a namespace.
+#[cold]
+pub fn foreign_id(id: i64) -> Error {
+    Error::bad_argument(format!("{id} is not one of its IDs"), "Pass an ID that this namespace could have issued.")
+}
 
 fn invalid(what: &str, text: &str, cause: &str) -> Error {
     Error::new(

@@ -7,16 +7,16 @@ use crate::period::Day;
 
 pub const DEFAULT_PREFIX: &str = "ORD";
 /// Added to a permuted ID, so that hidden and plain numbers never meet.
-pub(super) const HIDDEN: u64 = 1 << 63;
+pub(crate) const HIDDEN: u64 = 1 << 63;
 const DAY_DIGITS: usize = 8;
 const ID_DIGITS: usize = 13;
-pub(super) const BODY_LENGTH: usize = DAY_DIGITS + ID_DIGITS + 1;
+pub(crate) const BODY_LENGTH: usize = DAY_DIGITS + ID_DIGITS + 1;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OrderNo {
     pub prefix: String,
     pub day: Day,
-    pub(super) number: u64,
+    pub(crate) number: u64,
 }
 
 impl OrderNo {
@@ -32,16 +32,16 @@ pub fn format(id: i64, day: Day, prefix: &str) -> Result<Text> {
         Error::bad_argument(format!("an order number cannot hold the negative ID {id}"), "Pass an ID from 0 up.")
     })?;
     let mut text = Text::new();
-    text.push_str(prefix);
-    push(&mut text, day, number);
+    text.push_str(prefix)?;
+    push(&mut text, day, number)?;
     Ok(text)
 }
 
 /// Completes a text that holds the prefix.
-pub(super) fn push(text: &mut Text, day: Day, number: u64) {
-    digits::push(text, DECIMAL, day.digits() as u64, DAY_DIGITS);
-    digits::push(text, BASE36, number, ID_DIGITS);
-    text.push(check::mod_37_36(text));
+pub(crate) fn push(text: &mut Text, day: Day, number: u64) -> Result<()> {
+    digits::push(text, DECIMAL, day.digits() as u64, DAY_DIGITS)?;
+    digits::push(text, BASE36, number, ID_DIGITS)?;
+    text.push(check::mod_37_36(text))
 }
 
 pub fn parse(text: &str) -> Result<OrderNo> {
@@ -49,7 +49,7 @@ pub fn parse(text: &str) -> Result<OrderNo> {
     typed::clean(text).and_then(|clean| read(&clean)).map_err(|cause| invalid("order number", text, &cause))
 }
 
-pub(super) fn read(clean: &str) -> std::result::Result<OrderNo, Cause> {
+pub(crate) fn read(clean: &str) -> std::result::Result<OrderNo, Cause> {
     let body = clean.trim_start_matches(|character: char| character.is_ascii_uppercase());
     let prefix = &clean[..clean.len() - body.len()];
     if !(1..=prefix::REGISTERED_BYTES_MAX).contains(&prefix.len()) {

@@ -6,7 +6,7 @@ use crate::error::{Error, Result, quoted};
 pub const REGISTERED_BYTES_MAX: usize = 32;
 pub const TYPEID_BYTES_MAX: usize = 63;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Style {
     /// Joined directly to the digits that follow.
     Capitals,
@@ -15,6 +15,14 @@ pub enum Style {
 }
 
 impl Style {
+    /// What stands between a prefix and the rest of the text.
+    pub(super) fn separator(self) -> &'static str {
+        match self {
+            Self::Capitals => "",
+            Self::TypeId | Self::Word => "_",
+        }
+    }
+
     pub(super) fn allows(self, prefix: &str) -> bool {
         let edged = |edge: fn(&u8) -> bool, inner: &[char]| {
             let bytes = prefix.as_bytes();

@@ -4,43 +4,46 @@ use super::{Cause, Text, invalid, prefix};
 use crate::error::{Result, SqlState, check_input_size};
 use crate::layout::Layout;
 use svix_ksuid::{Ksuid, KsuidLike};
-use ulid::{ULID_LEN, Ulid};
+use ulid::Ulid;
 use uuid::{Uuid, Variant};
 
-pub(super) const KSUID_LEN: usize = 27;
+pub const ULID_LEN: usize = ulid::ULID_LEN;
+pub const UUID_LEN: usize = uuid::fmt::Hyphenated::LENGTH;
+pub const KSUID_LEN: usize = 27;
 /// 160 set bits. Base62's digits are in ASCII order, so texts compare as their values do.
 const KSUID_MAX: &str = "aWgEPTl1tmebfsQzFP4bxwgy80V";
 
 #[inline]
-pub fn push_ulid(text: &mut Text, bits: u128) {
-    text.push_str(Ulid::from(bits).array_to_str(&mut [0; ULID_LEN]));
+pub fn push_ulid(text: &mut Text, bits: u128) -> Result<()> {
+    text.push_str(Ulid::from(bits).array_to_str(&mut [0; ULID_LEN]))
 }
 
 #[inline]
-pub fn push_typeid_suffix(text: &mut Text, bits: u128) {
-    let start = text.len();
-    push_ulid(text, bits);
-    text[start..].make_ascii_lowercase();
+pub fn push_typeid_suffix(text: &mut Text, bits: u128) -> Result<()> {
+    let mut buffer = [0; ULID_LEN];
+    let suffix = Ulid::from(bits).array_to_str(&mut buffer);
+    suffix.make_ascii_lowercase();
+    text.push_str(suffix)
 }
 
 #[inline]
-pub fn push_uuid(text: &mut Text, bits: u128) {
-    text.push_str(Uuid::from_u128(bits).hyphenated().encode_lower(&mut Uuid::encode_buffer()));
+pub fn push_uuid(text: &mut Text, bits: u128) -> Result<()> {
+    text.push_str(Uuid::from_u128(bits).hyphenated().encode_lower(&mut Uuid::encode_buffer()))
 }
 
-pub fn push_ksuid(text: &mut Text, unix_ms: i64, payload: [u8; 16]) {
+pub fn push_ksuid(text: &mut Text, unix_ms: i64, payload: [u8; 16]) -> Result<()> {
     let seconds = (unix_ms / 1000 - svix_ksuid::KSUID_EPOCH).clamp(0, u32::MAX.into());
-    text.push_str(&Ksuid::new_raw(seconds as u32, Some(&payload)).to_base62());
+    text.push_str(&Ksuid::new_raw(seconds as u32, Some(&payload)).to_base62())
 }
 
 pub fn to_typeid(bits: u128, type_prefix: &str) -> Result<Text> {
     let mut text = Text::new();
     if !type_prefix.is_empty() {
         prefix::check(type_prefix, prefix::Style::TypeId, prefix::TYPEID_BYTES_MAX)?;
-        text.push_str(type_prefix);
-        text.push('_');
+        text.push_str(type_prefix)?;
+        text.push('_')?;
     }
-    push_typeid_suffix(&mut text, bits);
+    push_typeid_suffix(&mut text, bits)?;
     Ok(text)
 }
 

@@ -1,8 +1,10 @@
 //! Namespaces, a key and a calendar to test with. The fuzz targets use them too.
 
 use id_gen_core::definition::{Columns, Definition};
+use id_gen_core::generator::Inputs;
+use id_gen_core::ordered;
 use id_gen_core::period::Day;
-use id_gen_core::text::{Form, Key};
+use id_gen_core::text::{Form, Key, Text};
 use serde_json::{Value, json};
 
 pub const KEY: Key = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
@@ -24,6 +26,37 @@ pub fn define(generator: &str, others: Value) -> Definition {
 
 pub fn form_of(definition: &Definition) -> Form {
     Form::new(definition, definition.is_hidden().then_some(&KEY))
+}
+
+/// A clock that stands still, and random bits from a closure.
+pub struct FixedInputs<R> {
+    random: R,
+    counter: ordered::Counter,
+}
+
+impl<R: FnMut() -> u64> FixedInputs<R> {
+    pub fn new(random: R) -> Self {
+        Self { random, counter: ordered::Counter::default() }
+    }
+
+    pub fn next_text(&mut self, form: &Form) -> id_gen_core::Result<Text> {
+        let mut text = Text::new();
+        form.push_next(&mut text, self).map(|()| text)
+    }
+}
+
+impl<R: FnMut() -> u64> Inputs for FixedInputs<R> {
+    fn now_ms(&self) -> i64 {
+        1_777_420_893_184
+    }
+
+    fn random(&mut self) -> u64 {
+        (self.random)()
+    }
+
+    fn ordered_counter(&self) -> &ordered::Counter {
+        &self.counter
+    }
 }
 
 /// Every style of text that holds a bigint, with prefixes that are easy to misread.

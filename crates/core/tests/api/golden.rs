@@ -31,7 +31,7 @@ fn the_wide_texts_are_pinned() {
     assert_eq!(uuid, "evt_019dd68a-7c00-7abc-8def-0123456789ab");
     assert_eq!(typeid, "user_role_01kqb8mz00fay8vvr14d2pf2db");
     let mut ksuid = Text::new();
-    wide::push_ksuid(&mut ksuid, 1_777_420_893_184, bits.to_be_bytes());
+    wide::push_ksuid(&mut ksuid, 1_777_420_893_184, bits.to_be_bytes()).unwrap();
     assert_eq!(&ksuid, "3D0ZLgsk8mwgNfJg7kVLIsufucV");
 }
 

@@ -2,7 +2,7 @@
 
 use crate::fixtures::{define, form_of, utc_day};
 use id_gen_core::definition::Definition;
-use id_gen_core::text::{Form, code};
+use id_gen_core::text::Form;
 use serde_json::json;
 use std::collections::HashSet;
 
@@ -65,7 +65,8 @@ fn another_key_gives_other_texts() {
 #[test]
 fn a_full_code_namespace_is_guessed_less_than_once_in_100_000_tries() {
     for length in 8..=13 {
-        let (codes, well_formed) = (code::capacity(length) + 1, 32i64.pow(length - 1));
+        let id_max = define("CODE", json!({"options": {"length": length}})).kind.id_max();
+        let (codes, well_formed) = (id_max + 1, 32i64.pow(length - 1));
         assert_eq!(well_formed / codes, 100_000);
         assert!(codes * 100_000 < well_formed);
     }

@@ -1,7 +1,18 @@
 use crate::assert_refused;
+use crate::fixtures::define;
 use id_gen_core::SqlState;
-use id_gen_core::keys::{compose, idempotency_key};
+use id_gen_core::keys::idempotency_key;
+use serde_json::json;
 use std::collections::{HashMap, HashSet};
+
+fn compose<'a>(
+    prefix: Option<&str>,
+    separator: &str,
+    parts: impl IntoIterator<Item = Option<&'a str>>,
+) -> id_gen_core::Result<String> {
+    let definition = define("COMPOSITE", json!({"prefix": prefix, "options": {"separator": separator}}));
+    definition.compose(&parts.into_iter().collect::<Vec<_>>())
+}
 
 /// Every list of at most `length_max` of the items.
 fn lists<T: Clone>(items: &[T], length_max: usize) -> Vec<Vec<T>> {

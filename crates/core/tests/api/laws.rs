@@ -1,7 +1,7 @@
 //! What must hold of each parser, whatever its input. The property tests and the fuzz targets both
 //! check these. Each returns whether the input was accepted.
 
-use crate::fixtures::{form_of, some_id, utc_day};
+use crate::fixtures::{FixedInputs, form_of, some_id, utc_day};
 use id_gen_core::definition::{Columns, Definition};
 use id_gen_core::error::INPUT_BYTES_MAX;
 use id_gen_core::layout::Layout;
@@ -49,9 +49,9 @@ pub fn decoding(form: &Form, text: &str) -> bool {
 /// An ID's bits as a ULID, a UUID, a TypeID and a KSUID, and some of them as a snowflake.
 pub fn wide_texts(bits: u128) -> [String; 5] {
     let [mut ulid, mut uuid, mut ksuid] = [Text::new(); 3];
-    wide::push_ulid(&mut ulid, bits);
-    wide::push_uuid(&mut uuid, bits);
-    wide::push_ksuid(&mut ksuid, (bits >> 85) as i64, bits.to_be_bytes());
+    wide::push_ulid(&mut ulid, bits).unwrap();
+    wide::push_uuid(&mut uuid, bits).unwrap();
+    wide::push_ksuid(&mut ksuid, (bits >> 85) as i64, bits.to_be_bytes()).unwrap();
     let typeid = wide::to_typeid(bits, "user_role").unwrap();
     for text in [ulid, uuid, typeid] {
         assert_eq!(wide::to_bits(&text), Ok(bits), "{text}");
@@ -110,6 +110,10 @@ pub fn definition(columns: &Columns, bits: u64) -> bool {
     if definition.kind.has_int64() {
         let id = some_id(&definition, bits);
         assert!(encoding(&form_of(&definition), id).len() <= Form::length_max(&definition, id).unwrap());
+    } else if !definition.kind.has_parts() {
+        let mut words = (0..).map(|count: u64| bits.wrapping_add(count).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let text = FixedInputs::new(|| words.next().unwrap()).next_text(&form_of(&definition)).unwrap();
+        assert!(text.is_ascii() && text.len() <= Form::length_max(&definition, i64::MAX).unwrap(), "{text}");
     }
     true
 }

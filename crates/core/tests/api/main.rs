@@ -1,9 +1,11 @@
 //! The core crate through its public interface.
 
+mod buffer;
 mod definitions;
 mod edits;
 mod ff1;
 mod fixtures;
+mod generators;
 mod golden;
 mod hiding;
 mod keys;

@@ -3,7 +3,7 @@
 use crate::fixtures::{DAY_MS, define, form_of, some_id, styles, utc_day};
 use crate::{assert_refused, laws, seeded};
 use id_gen_core::SqlState;
-use id_gen_core::definition::{Definition, Kind};
+use id_gen_core::definition::Definition;
 use id_gen_core::layout::Layout;
 use id_gen_core::text::{check, order_no, wide};
 use rand::RngExt;
@@ -119,11 +119,11 @@ fn harmless_variations_read_as_the_clean_text() {
 
 #[test]
 fn lookalike_letters_read_as_digits_in_crockford_forms() {
-    for definition in styles().iter().filter(|it| it.is_hidden() && !matches!(it.kind, Kind::Business(_))) {
+    for definition in styles().iter().filter(|it| it.is_hidden() && it.generator_type != "BUSINESS") {
         let form = form_of(definition);
         for (digit, letter) in [('0', "O"), ('0', "o"), ('1', "I"), ('1', "i"), ('1', "L"), ('1', "l")] {
             let mut codes = (1..).map(|id| (id, laws::encoding(&form, id)));
-            let (id, code) = codes.find(|(_, code)| code[form.start().len()..].contains(digit)).unwrap();
+            let (id, code) = codes.find(|(_, code)| code[form.prefix().len()..].contains(digit)).unwrap();
             assert_eq!(form.decode(&code.replace(digit, letter), utc_day), Ok(id));
         }
     }

@@ -23,9 +23,9 @@ fn bits_of(hex: &str) -> u128 {
     u128::from_str_radix(&hex.replace('-', ""), 16).unwrap()
 }
 
-fn printed(push: impl Fn(&mut Text)) -> String {
+fn printed(push: impl Fn(&mut Text) -> id_gen_core::Result<()>) -> String {
     let mut text = Text::new();
-    push(&mut text);
+    push(&mut text).unwrap();
     text.to_string()
 }
 

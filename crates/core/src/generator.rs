@@ -1,0 +1,202 @@
+//! What a generator says about itself. Each one is a file in `generators/`; "Adding a generator" in
+//! `docs/development.md` shows how to write it.
+
+use crate::error::{Error, Result, SqlState};
+use crate::layout::Layout;
+use crate::options::Options;
+use crate::ordered;
+use crate::period::{Day, Numbering};
+use crate::text::{Cause, Domain, Form, Text, number, prefix};
+use serde_json::Value;
+
+/// A value of the implementing type holds the options of one namespace.
+///
+/// The methods that issue and print run on the quick path, where a panic would end the server.
+pub trait Generator: Sized {
+    const DESCRIPTION: Description;
+
+    /// Reads and checks the options. Any that it does not read is refused.
+    fn new(options: &mut Options) -> Result<Self>;
+
+    /// Every option that `new` read, in one spelling. Two registrations are the same only if these are.
+    fn options(&self) -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+
+    #[inline]
+    fn source(&self) -> Source<'_> {
+        Source::Nothing
+    }
+
+    /// The greatest ID, whatever `max_capacity` says.
+    fn id_max(&self) -> i64 {
+        i64::MAX
+    }
+
+    fn hiding(&self) -> Hiding {
+        Hiding::Never
+    }
+
+    /// The most characters after the prefix, for IDs up to `id_max`. None if there is no bound.
+    fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize>;
+
+    /// Appends an ID to a text that holds the prefix. `day_at` gives an instant's day in the namespace's zone.
+    #[inline]
+    fn push_id(&self, text: &mut Text, id: i64, form: &Form, _day_at: impl Fn(i64) -> Option<Day>) -> Result<()> {
+        number::push(text, id, form)
+    }
+
+    /// Undoes `push_id`. `clean` is the whole text as typed, in capitals and without spaces and hyphens.
+    fn read_id(
+        &self,
+        clean: &str,
+        form: &Form,
+        _day_at: impl Fn(i64) -> Option<Day>,
+    ) -> std::result::Result<u128, Cause> {
+        number::read(clean, form)
+    }
+
+    /// Appends a new ID to a text that holds the prefix, for a generator that draws on nothing.
+    fn push_next(&self, _text: &mut Text, _inputs: &mut impl Inputs) -> Result<()> {
+        Err(Self::DESCRIPTION.lacks("text of its own"))
+    }
+
+    #[inline]
+    fn next_uuid(&self, _inputs: &mut impl Inputs) -> Option<u128> {
+        None
+    }
+
+    fn compose(&self, _prefix: Option<&str>, _parts: &[Option<&str>]) -> Result<String> {
+        Err(Self::DESCRIPTION.lacks("parts"))
+    }
+}
+
+/// What holds for a generator whatever its options.
+#[derive(Debug)]
+pub struct Description {
+    /// Its `generator_type`, in capitals.
+    pub name: &'static str,
+    pub results: Results,
+    pub prefix: prefix::Style,
+    /// What it prints for a namespace without a prefix.
+    pub default_prefix: Option<&'static str>,
+    /// The values of `id_type` that suit it, the default first.
+    pub id_types: &'static [&'static str],
+    pub default_expose_scope: &'static str,
+    /// Whether `usage_role` defaults to the role that registers the namespace.
+    pub is_restricted_by_default: bool,
+    /// Whether it takes the option `time_zone`.
+    pub has_time_zone: bool,
+    /// The option that raises `id_max`.
+    pub capacity_option: Option<&'static str>,
+    /// The generator that an UPDATE may change it into. Only a change from a counter without periods to a
+    /// lease can be shown to repeat no ID.
+    pub may_become: Option<&'static str>,
+}
+
+impl Description {
+    /// The defaults for a generator with these results.
+    pub const fn new(name: &'static str, results: Results) -> Self {
+        Self {
+            name,
+            results,
+            prefix: prefix::Style::Word,
+            default_prefix: None,
+            id_types: match results {
+                Results::Int64AndText => &["INT64", "STRING"],
+                Results::UuidAndText | Results::Text => &["STRING", "IDEMPOTENCY_KEY"],
+                Results::Composed => &["IDEMPOTENCY_KEY", "STRING"],
+            },
+            default_expose_scope: "INTERNAL",
+            is_restricted_by_default: false,
+            has_time_zone: false,
+            capacity_option: None,
+            may_become: None,
+        }
+    }
+
+    #[cold]
+    fn lacks(&self, what: &str) -> Error {
+        let hint = format!("Call {}.", self.results.functions());
+        Error::new(SqlState::WRONG_KIND, format!("{} has no {what}", self.name), hint)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Results {
+    /// A `bigint` from the generator's `Source`, and its text by `push_id`.
+    Int64AndText,
+    /// By `next_uuid` and `push_next`.
+    UuidAndText,
+    /// By `push_next`.
+    Text,
+    /// A text of the caller's parts, by `compose`.
+    Composed,
+}
+
+impl Results {
+    /// What follows `id_next_` in the name of each function that serves it.
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Int64AndText => &["int64", "string"],
+            Self::UuidAndText => &["string", "uuid"],
+            Self::Text => &["string"],
+            Self::Composed => &[],
+        }
+    }
+
+    /// The functions to call, for a hint.
+    pub fn functions(self) -> &'static str {
+        match self {
+            Self::Int64AndText => "id_next_int64 or id_next_string",
+            Self::UuidAndText => "id_next_uuid or id_next_string",
+            Self::Text => "id_next_string",
+            Self::Composed => "id_compose",
+        }
+    }
+}
+
+/// What a generator draws its `bigint` from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source<'a> {
+    /// A counter, in ranges that are reserved ahead of use. With a numbering, each period has its own.
+    Segment(Option<Numbering>),
+    /// A counter for each period and scope, in a row that the caller's transaction locks.
+    RowLock(Numbering),
+    /// The clock, under a leased worker ID.
+    Lease(&'a Layout),
+    /// It has no `bigint`, and needs no grant.
+    Nothing,
+}
+
+/// When a text holds the ID under the namespace's secret permutation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hiding {
+    Never,
+    /// Unless `expose_scope` is INTERNAL.
+    WhenExposed(Domain),
+    Always(Domain),
+}
+
+/// All that a generator without a `Source` may use.
+pub trait Inputs {
+    fn now_ms(&self) -> i64;
+
+    /// 64 bits that nobody can predict.
+    fn random(&mut self) -> u64;
+
+    /// The one that all of a server's sessions share.
+    fn ordered_counter(&self) -> &ordered::Counter;
+
+    #[inline]
+    fn random_u128(&mut self) -> u128 {
+        u128::from(self.random()) << 64 | u128::from(self.random())
+    }
+
+    /// A UUIDv7 above all that this server has issued.
+    #[inline]
+    fn ordered_uuid(&mut self) -> u128 {
+        let random = self.random();
+        self.ordered_counter().next(self.now_ms(), random)
+    }
+}

@@ -1,0 +1,32 @@
+//! TYPEID: a type's name, and a UUIDv7 in lower-case base32.
+
+use crate::error::Result;
+use crate::generator::{Description, Generator, Inputs, Results};
+use crate::options::Options;
+use crate::text::{Text, prefix, wide};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TypeId;
+
+impl Generator for TypeId {
+    const DESCRIPTION: Description =
+        Description { prefix: prefix::Style::TypeId, ..Description::new("TYPEID", Results::UuidAndText) };
+
+    fn new(_: &mut Options) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
+        Some(wide::ULID_LEN)
+    }
+
+    #[inline]
+    fn push_next(&self, text: &mut Text, inputs: &mut impl Inputs) -> Result<()> {
+        wide::push_typeid_suffix(text, inputs.ordered_uuid())
+    }
+
+    #[inline]
+    fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
+        Some(inputs.ordered_uuid())
+    }
+}

@@ -1,0 +1,31 @@
+//! ULID: the bits of a UUIDv7, in Crockford's base32.
+
+use crate::error::Result;
+use crate::generator::{Description, Generator, Inputs, Results};
+use crate::options::Options;
+use crate::text::{Text, wide};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ulid;
+
+impl Generator for Ulid {
+    const DESCRIPTION: Description = Description::new("ULID", Results::UuidAndText);
+
+    fn new(_: &mut Options) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
+        Some(wide::ULID_LEN)
+    }
+
+    #[inline]
+    fn push_next(&self, text: &mut Text, inputs: &mut impl Inputs) -> Result<()> {
+        wide::push_ulid(text, inputs.ordered_uuid())
+    }
+
+    #[inline]
+    fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
+        Some(inputs.ordered_uuid())
+    }
+}

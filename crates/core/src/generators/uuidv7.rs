@@ -1,0 +1,31 @@
+//! UUIDV7: the time, a counter and random bits.
+
+use crate::error::Result;
+use crate::generator::{Description, Generator, Inputs, Results};
+use crate::options::Options;
+use crate::text::{Text, wide};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UuidV7;
+
+impl Generator for UuidV7 {
+    const DESCRIPTION: Description = Description::new("UUIDV7", Results::UuidAndText);
+
+    fn new(_: &mut Options) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
+        Some(wide::UUID_LEN)
+    }
+
+    #[inline]
+    fn push_next(&self, text: &mut Text, inputs: &mut impl Inputs) -> Result<()> {
+        wide::push_uuid(text, inputs.ordered_uuid())
+    }
+
+    #[inline]
+    fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
+        Some(inputs.ordered_uuid())
+    }
+}
