@@ -12,6 +12,7 @@ mod process;
 mod proxy;
 mod scenes;
 mod session;
+mod vectors;
 
 pub use checks::{assert_ascending, assert_distinct, eventually, lasting};
 pub use clients::{Clients, Seen};
@@ -22,3 +23,4 @@ pub use process::{Signal, free_port, project_root, run, server_command, signal};
 pub use proxy::Proxy;
 pub use scenes::together;
 pub use session::{Failure, IS_KEEPER, Session, literal};
+pub use vectors::vectors;

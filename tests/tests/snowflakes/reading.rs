@@ -1,13 +1,11 @@
 //! `id_parts`, `id_time` and `id_min_int64`.
 
 use crate::with_flake;
-use id_gen_tests::{Cluster, project_root};
+use id_gen_tests::{Cluster, vectors};
 
 #[test]
 fn published_ids_decode() {
-    let Ok(vectors) = std::fs::read_to_string(project_root().join("../shared/vectors/snowflake.tsv")) else {
-        return println!("skipped: the snowflake vectors are absent");
-    };
+    let Some(vectors) = vectors("snowflake.tsv") else { return };
     let cluster = Cluster::start();
     let mut session = cluster.session();
     let mut named_count = 0;

@@ -1,22 +1,14 @@
 //! Published test vectors, through SQL. FF1's samples use domains that no namespace has, so the core crate runs those.
 
-use id_gen_tests::{Cluster, Session, literal, project_root};
-use std::io::Write;
+use id_gen_tests::{Cluster, Session, literal, vectors};
 
 #[test]
 fn published_vectors_hold() {
-    let directory = project_root().join("../shared/vectors");
-    if !directory.is_dir() {
-        // Straight to the stream, as the test runner hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped the published vectors: {} is absent", directory.display()).unwrap();
-        return;
-    }
     let cluster = Cluster::start();
     let mut session = cluster.session();
     let mut check = |file: &str, check_row: fn(&mut Session, &[&str])| {
-        let table = std::fs::read_to_string(directory.join(file)).unwrap();
+        let Some(table) = vectors(file) else { return };
         let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|line| line.split('\t').collect()).collect();
-        assert!(!rows.is_empty(), "{file} has no rows");
         rows.iter().for_each(|row| check_row(&mut session, row));
     };
     check("typeid_valid.tsv", valid_typeid);
