@@ -57,9 +57,9 @@ CREATE TABLE id_gen.id_segment (
 );
 COMMENT ON TABLE id_gen.id_segment IS 'The marks: no ID above max_id has been granted.';
 COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last segment.';
-COMMENT ON COLUMN id_gen.id_segment.period IS 'For SERIAL, the period''s digits; otherwise 0.';
+COMMENT ON COLUMN id_gen.id_segment.period IS 'The period''s digits; 0 for a namespace without periods.';
 COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The system, timeline and table that last wrote the mark.';
-COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'For SERIAL, the last period that began before the stamp changed.';
+COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'With periods, the last one that began before the stamp changed.';
 
 -- Scopes, keys and events are indexed by SHA-256, since 4 kB of text does not fit an index.
 CREATE TABLE id_gen.id_counter (
@@ -70,7 +70,7 @@ CREATE TABLE id_gen.id_counter (
     scope_hash bytea NOT NULL,
     PRIMARY KEY (namespace, period, scope_hash)
 );
-COMMENT ON TABLE id_gen.id_counter IS 'The GAPLESS counters.';
+COMMENT ON TABLE id_gen.id_counter IS 'The counters that a caller''s own transaction locks and raises.';
 
 CREATE TABLE id_gen.id_worker (
     worker_id       integer NOT NULL CHECK (worker_id >= 0),

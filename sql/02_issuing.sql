@@ -6,7 +6,7 @@ COMMENT ON FUNCTION @extschema@.id_next_int64(text) IS 'Issues the namespace''s 
 
 CREATE FUNCTION @extschema@.id_next_int64(namespace text, scope text) RETURNS bigint
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_scoped_int64';
-COMMENT ON FUNCTION @extschema@.id_next_int64(text, text) IS 'Issues the next GAPLESS number of a scope, such as a tenant.';
+COMMENT ON FUNCTION @extschema@.id_next_int64(text, text) IS 'Issues the next number of a scope, such as a tenant.';
 
 CREATE FUNCTION @extschema@.id_next_string(namespace text) RETURNS text
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_string';
@@ -14,11 +14,11 @@ COMMENT ON FUNCTION @extschema@.id_next_string(text) IS 'Issues the namespace''s
 
 CREATE FUNCTION @extschema@.id_next_string(namespace text, scope text) RETURNS text
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_scoped_string';
-COMMENT ON FUNCTION @extschema@.id_next_string(text, text) IS 'Issues the next GAPLESS number of a scope as text.';
+COMMENT ON FUNCTION @extschema@.id_next_string(text, text) IS 'Issues the next number of a scope as text.';
 
 CREATE FUNCTION @extschema@.id_next_uuid(namespace text) RETURNS uuid
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_uuid';
-COMMENT ON FUNCTION @extschema@.id_next_uuid(text) IS 'Issues the next ID of a ULID, UUIDV7, UUIDV4 or TYPEID namespace.';
+COMMENT ON FUNCTION @extschema@.id_next_uuid(text) IS 'Issues the next ID of a namespace that has UUIDs.';
 
 CREATE FUNCTION @extschema@.id_next_batch_int64(namespace text, size bigint) RETURNS bigint[]
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_batch_int64';
@@ -37,7 +37,7 @@ COMMENT ON FUNCTION id_gen._mark_call(internal) IS 'Internal: tells a query''s o
 -- STABLE, so that `WHERE key = id_compose(...)` uses an index.
 CREATE FUNCTION @extschema@.id_compose(namespace text, VARIADIC parts text[]) RETURNS text
     LANGUAGE c STABLE PARALLEL UNSAFE SUPPORT id_gen._mark_call AS 'MODULE_PATHNAME', 'id_gen_id_compose';
-COMMENT ON FUNCTION @extschema@.id_compose(text, text[]) IS 'Joins a COMPOSITE namespace''s prefix and the parts into a key.';
+COMMENT ON FUNCTION @extschema@.id_compose(text, text[]) IS 'Joins a namespace''s prefix and the parts into a key.';
 
 CREATE FUNCTION @extschema@.id_consume_once(consumer_group text, event_id text) RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_consume_once';

@@ -90,16 +90,16 @@ CREATE FUNCTION id_gen.explain(namespace text, id bigint)
                    instance_id text, held_from timestamptz, held_until timestamptz)
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
-    reach jsonb := id_gen._reach(namespace);
-    its_layout text := reach ->> 'layout';
+    properties jsonb := id_gen._reach(namespace);
+    its_layout text := properties ->> 'layout';
 BEGIN
-    IF its_layout IS NULL AND NOT (reach -> 'has_segments')::boolean THEN
+    IF its_layout IS NULL AND NOT (properties -> 'has_segments')::boolean THEN
         RAISE wrong_object_type USING
-            MESSAGE = format('namespace "%s" is %s, which needs no segment or lease', namespace, reach ->> 'generator_type'),
+            MESSAGE = format('namespace "%s" is %s, which needs no segment or lease', namespace, properties ->> 'generator_type'),
             HINT = 'Read the time of a ULID, UUIDv7, TypeID or KSUID with id_time.';
     END IF;
 
-    -- A SNOWFLAKE that began as a SEGMENT has IDs of both kinds.
+    -- A namespace that changed from segments to leases has IDs of both kinds.
     RETURN QUERY
         SELECT NULL::timestamptz, NULL::integer, NULL::integer, NULL::integer, l.instance_id, l.created_at, NULL::timestamptz
         FROM id_gen.id_issue_log l

@@ -120,11 +120,11 @@ CREATE FUNCTION id_gen.derive(relation regclass, column_name name, namespace tex
 DECLARE
     target id_gen._columns := id_gen._owned_column(relation, column_name);
     source id_gen._columns := id_gen._owned_column(relation, from_column);
-    reach jsonb := id_gen._reach(namespace);
+    properties jsonb := id_gen._reach(namespace);
 BEGIN
-    IF NOT reach -> 'results' ? 'int64' THEN
+    IF NOT properties -> 'results' ? 'int64' THEN
         RAISE wrong_object_type USING
-            MESSAGE = format('namespace "%s" is %s, which has no bigint to encode', namespace, reach ->> 'generator_type'),
+            MESSAGE = format('namespace "%s" is %s, which has no bigint to encode', namespace, properties ->> 'generator_type'),
             HINT = 'Give the column a DEFAULT of id_next_string instead.';
     END IF;
     IF (target.holds, source.holds) IS DISTINCT FROM ('string', 'int64') OR target.is_generated OR source.is_generated THEN

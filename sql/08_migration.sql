@@ -48,15 +48,16 @@ CREATE FUNCTION id_gen._fit_namespace(target id_gen._columns, namespace text) RE
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    reach jsonb := id_gen._reach(namespace);
+    properties jsonb := id_gen._reach(namespace);
     described text := format('column %I of table %s', target.column_name, target.relation);
 BEGIN
-    IF NOT coalesce(reach -> 'results' ? target.holds, false) OR target.is_generated THEN
+    IF NOT coalesce(properties -> 'results' ? target.holds, false) OR target.is_generated THEN
         RAISE wrong_object_type USING
-            MESSAGE = format('namespace "%s" is %s, and has no result for %s', namespace, reach ->> 'generator_type', described),
+            MESSAGE = format('namespace "%s" is %s, and has no result for %s',
+                             namespace, properties ->> 'generator_type', described),
             HINT = 'Pair an integer, text or uuid column, not a generated one, with a generator that has such a result.';
     END IF;
-    IF target.id_max < (reach ->> 'id_max')::numeric AND (reach -> 'is_plain_counter')::boolean THEN
+    IF target.id_max < (properties ->> 'id_max')::numeric AND (properties -> 'is_plain_counter')::boolean THEN
         UPDATE id_gen.id_namespace n SET max_capacity = target.id_max WHERE n.namespace = namespace;
         IF (SELECT c.remaining FROM id_gen.capacity c WHERE c.namespace = namespace) = 0 THEN
             RAISE invalid_parameter_value USING
@@ -64,7 +65,7 @@ BEGIN
                 HINT = 'Change its type to bigint first: a cap would stop the namespace for all its users.';
         END IF;
         RETURN true;
-    ELSIF target.id_max < (reach ->> 'id_max')::numeric OR target.length_max < (reach ->> 'length_max')::numeric THEN
+    ELSIF target.id_max < (properties ->> 'id_max')::numeric OR target.length_max < (properties ->> 'length_max')::numeric THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('%s is too narrow for the IDs of namespace "%s"', described, namespace),
             HINT = 'Change its type to bigint or text first.';
@@ -81,7 +82,7 @@ DECLARE
     target id_gen._columns := id_gen._owned_column(relation, column_name);
     capped boolean := id_gen._fit_namespace(target, namespace);
     read_default text := 'SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = ($1, $2)';
-    reach jsonb;
+    properties jsonb;
     family regclass[];
     member regclass;
     narrow id_gen._columns;
@@ -94,7 +95,7 @@ BEGIN
     -- Again, as the column may have changed during the wait.
     target := id_gen._owned_column(relation, column_name);
     capped := id_gen._fit_namespace(target, namespace) OR capped;
-    reach := id_gen._reach(namespace);
+    properties := id_gen._reach(namespace);
     was_protected := (SELECT attidentity = 'a' FROM pg_attribute WHERE (attrelid, attnum) = (relation, target.attnum));
     EXECUTE read_default INTO old_default USING relation, target.attnum;
     family := ARRAY(
@@ -122,12 +123,12 @@ BEGIN
 
     -- A dated number or a snowflake is far above any sequence that did not itself imitate one.
     PERFORM id_gen._adopt_column(relation, column_name, namespace, target.holds = 'string',
-                                 CASE WHEN sequence_max >= (reach ->> 'id_min')::bigint THEN sequence_max END);
+                                 CASE WHEN sequence_max >= (properties ->> 'id_min')::bigint THEN sequence_max END);
 
     FOR narrow IN
         SELECT c.* FROM id_gen._referring_columns(relation, target.attnum) r,
             LATERAL (SELECT * FROM id_gen._columns c WHERE (c.relation::oid, c.attnum) = (r.relid, r.place) LIMIT 1) c
-        WHERE c.id_max < (reach ->> 'id_max')::numeric OR c.length_max < (reach ->> 'length_max')::numeric
+        WHERE c.id_max < (properties ->> 'id_max')::numeric OR c.length_max < (properties ->> 'length_max')::numeric
     LOOP
         RAISE WARNING USING
             MESSAGE = format('column %I of table %s refers to this key, and is too narrow for the IDs of namespace "%s"',

@@ -63,15 +63,16 @@ CREATE VIEW id_gen.health AS
         FROM rings WHERE free * 4 <= workers
         UNION ALL
         SELECT 'column_width', namespace,
-               CASE WHEN (reach -> 'is_plain_counter')::boolean AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
+               CASE WHEN (properties -> 'is_plain_counter')::boolean AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
                format('Column %I of table %s cannot hold all of its IDs.', c.column_name, c.relation),
                'Widen the column, or set max_capacity to the most that it holds.'
         -- An index lookup for each narrow column. A join with live can take time that grows with the square of the tables.
         FROM holders c, LATERAL (
-            SELECT id_gen._capacity(to_json(n)) AS reach FROM id_gen.id_namespace n
+            SELECT id_gen._capacity(to_json(n)) AS properties FROM id_gen.id_namespace n
             WHERE n.namespace = c.namespace AND n.status <> 'DISABLED' LIMIT 1) n
         WHERE (c.id_max IS NOT NULL OR c.length_max IS NOT NULL)
-          AND (c.id_max < (reach ->> 'id_max')::bigint OR c.holds_text AND c.length_max < (reach ->> 'length_max')::integer)
+          AND (c.id_max < (properties ->> 'id_max')::bigint
+               OR c.holds_text AND c.length_max < (properties ->> 'length_max')::integer)
         UNION ALL
         SELECT 'column_default', u.namespace, 'critical',
                format('Column %I of table %s is filled from it, and it %s.', u.column_name, u.relation, fault),

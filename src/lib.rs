@@ -40,7 +40,7 @@ pub extern "C-unwind" fn _PG_init() {
     registry::cache::listen();
     pg::transaction_end::listen(&[
         store::deferred_counters::LISTENER,
-        generator::newborn::LISTENER,
+        generator::uncommitted::LISTENER,
         registry::cache::LISTENER,
         pg::planning::LISTENER,
     ]);

@@ -6,3 +6,6 @@ INSERT INTO id_gen._home SELECT oid, system_identifier FROM pg_database, pg_cont
 COMMENT ON TABLE id_gen._home IS 'Internal: the database that the names in id_membership were given to.';
 
 COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last segment.';
+COMMENT ON COLUMN id_gen.id_segment.period IS 'The period''s digits; 0 for a namespace without periods.';
+COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'With periods, the last one that began before the stamp changed.';
+COMMENT ON TABLE id_gen.id_counter IS 'The counters that a caller''s own transaction locks and raises.';

@@ -59,7 +59,7 @@ sql_functions! {
     }
 
     fn namespace_reach(namespace: String) -> Result<Value> {
-        Ok(registry::reach(&registry::get(&namespace)?).into())
+        Ok(registry::properties(&registry::get(&namespace)?).into())
     }
 
     fn definition_differences(namespace: String, columns: Json<Columns>) -> Result<Option<String>> {

@@ -64,7 +64,7 @@ sql_functions! {
 
     fn id_to_ulid(id: u128) -> Result<Text> {
         let mut text = Text::new();
-        wide::push_ulid(&mut text, id);
+        wide::push_ulid(&mut text, id)?;
         Ok(text)
     }
 

@@ -2,11 +2,10 @@
 
 use crate::pg::role;
 use crate::pg::trigger::{self, Trigger, trigger_function};
-use crate::registry::newborn::{self, Origin};
+use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, Row, rules};
 use crate::store::{self, log, namespaces};
 use id_gen_core::Result;
-use id_gen_core::definition::Kind;
 use serde_json::{Map, Value, json};
 
 trigger_function!(check_namespace, before_row);
@@ -29,15 +28,15 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
             }
             (old.incarnation, old.row.created_at)
         }
-        None if is_restored => (newborn::announce(Origin::Restored), new.row.created_at.take()),
+        None if is_restored => (uncommitted::announce(Origin::Restored), new.row.created_at.take()),
         // A copy of the coordinator's.
-        None if store::is_own_write() => (newborn::announce(Origin::Registered), None),
+        None if store::is_own_write() => (uncommitted::announce(Origin::Registered), None),
         None => {
-            if matches!(new.definition.kind, Kind::Code { .. }) {
+            if new.definition.kind.description().is_restricted_by_default {
                 new.row.usage_role.get_or_insert_with(|| role::name(role::current()));
             }
             rules::check_new(&new).map_err(|error| error.about(new.name()))?;
-            (newborn::announce(Origin::Registered), None)
+            (uncommitted::announce(Origin::Registered), None)
         }
     };
     let updated_at = if is_restored { trigger.get("updated_at")? } else { None };
@@ -69,7 +68,7 @@ fn after_row(trigger: &mut Trigger) -> Result<()> {
     let (mut old, mut new) = (old?, new?);
     if let (None, Some(row)) = (&old, trigger.new_row()) {
         let registration = Registration::new(registry, row.parse()?)?;
-        if newborn::origin(registration.incarnation) != Some(Origin::Registered) {
+        if uncommitted::origin(registration.incarnation) != Some(Origin::Registered) {
             return Ok(());
         }
         namespaces::equip(&registration)?;

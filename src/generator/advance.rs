@@ -1,6 +1,6 @@
 //! Moving a namespace past IDs that came from elsewhere.
 
-use super::newborn;
+use super::uncommitted;
 use crate::keeper::client;
 use crate::keeper::letter::{Advance, Letter};
 use crate::pg::{time, transaction, transaction_end};
@@ -8,8 +8,9 @@ use crate::registry::{Namespace, Registration};
 use crate::shmem::database;
 use crate::store::log::Caller;
 use crate::store::{counters, marks};
-use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
+use id_gen_core::generator::Source;
+use id_gen_core::kind::Kind;
 use id_gen_core::{Error, Result};
 
 /// Makes every later ID exceed `past`. True if that changed anything.
@@ -48,14 +49,14 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Resul
     refuse_future_snowflake(namespace, past)?;
     let advance =
         Advance { namespace: namespace.name().into(), period, past, scope: scope.into(), caller: Caller::current() };
-    match namespace.definition.kind {
+    match namespace.definition.kind.source() {
         // The keeper could not write these until this transaction ends.
-        Kind::Gapless(_) if namespace.is_newborn || counters::is_held_here(namespace, scope, period)? => {
+        Source::RowLock(_) if namespace.is_uncommitted || counters::is_held_here(namespace, scope, period)? => {
             transaction_end::require_replicated_commit();
             advance.write(namespace)
         }
-        _ if namespace.is_newborn => {
-            let was_lower = newborn::skip_past(namespace, period, past)?;
+        _ if namespace.is_uncommitted => {
+            let was_lower = uncommitted::skip_past(namespace, period, past)?;
             advance.write(namespace).map(|is_raised| is_raised && was_lower)
         }
         _ => {
@@ -76,13 +77,16 @@ fn refuse_future_snowflake(namespace: &Namespace, past: i64) -> Result<()> {
             "namespace {} cannot advance past {past}, which is {ahead_ms} ms ahead of the clock",
             quoted(namespace.name())
         ),
-        "Snowflakes follow the clock. Use a layout with an earlier epoch, or a SEGMENT.",
+        format!(
+            "Snowflakes follow the clock. Use a layout with an earlier epoch, or a {}.",
+            Kind::names(|kind| kind.is_plain_counter() && kind.id_max() == i64::MAX)
+        ),
     ))
 }
 
 /// The last counter of a period that is spent, as far as this server knows.
 pub fn position(registration: &Registration, period: i32) -> Result<i64> {
-    if matches!(registration.definition.kind, Kind::Gapless(_)) {
+    if registration.definition.kind.locks_row() {
         return counters::fullest(registration, period);
     }
     let mark = marks::read(registration, period)?.unwrap_or(registration.first_mark());

@@ -4,7 +4,6 @@ use super::issue;
 use crate::pg::{transaction, wait};
 use crate::registry::Namespace;
 use crate::store::claims::{Claim, Claimed};
-use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 
@@ -42,8 +41,8 @@ pub fn claim(name: &str, key: Result<String>, request_hash: Result<Option<String
 /// None if a concurrent call won the key.
 fn claim_first(namespace: &Namespace, claim: &Claim) -> Result<Option<Claimed>> {
     let next = || issue::admitted_text(namespace, None).map(|(id, text)| Claimed { id, value: Some(text.to_string()) });
-    // The loser of a race wastes its ID. Only GAPLESS minds, and pays a second write to win the key first.
-    let claimed = if matches!(namespace.definition.kind, Kind::Gapless(_)) {
+    // The loser of a race wastes its ID. A locked row must leave no gap, so there a second write wins the key first.
+    let claimed = if namespace.definition.kind.locks_row() {
         if !claim.insert(&Claimed::default())? {
             return Ok(None);
         }

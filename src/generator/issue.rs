@@ -1,6 +1,7 @@
 //! The full path: every check, every wait, the statistics and the log.
 
-use super::{gapless, newborn, segment, snowflake, wide};
+use super::inputs::ServerInputs;
+use super::{row_lock, segment, snowflake, uncommitted};
 use crate::keeper::letter::Letter;
 use crate::keeper::{client, sweep};
 use crate::pg::array::Int64Array;
@@ -11,16 +12,15 @@ use crate::shmem::slots::PinnedNamespace;
 use crate::shmem::stats::Count;
 use crate::shmem::{self, database};
 use crate::store::log::Entry;
-use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
 use id_gen_core::text::Text;
-use id_gen_core::{Error, Result, Run, SqlState, keys};
+use id_gen_core::{Error, Result, Run, SqlState};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 const BATCH_SIZE_MAX: i64 = 10_000_000;
 
-/// `scope` is for GAPLESS alone.
+/// `scope` is only for a generator that locks a row.
 pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
     call(name, |namespace| {
         let id = admitted_int64(namespace, scope.map_err(|error| error.about(name))?)?;
@@ -38,7 +38,8 @@ pub fn text(name: &str, scope: Result<Option<&str>>) -> Result<Text> {
 pub fn uuid(name: &str) -> Result<u128> {
     call(name, |namespace| {
         admit(namespace)?;
-        let bits = wide::bits(&namespace.definition.kind).ok_or_else(|| namespace.definition.has_no("UUID"))?;
+        let definition = &namespace.definition;
+        let bits = definition.kind.next_uuid(&mut ServerInputs::new()?).ok_or_else(|| definition.has_no("UUID"))?;
         record(namespace, 1, None, || uuid::Uuid::from_u128(bits).to_string()).map(|()| bits)
     })
 }
@@ -77,12 +78,11 @@ pub fn batch(name: &str, size: Result<i64>) -> Result<Int64Array> {
 /// A call that `is_only_planned` issues nothing, and so leaves no trace.
 pub fn compose(name: &str, parts: Result<Vec<Option<String>>>, is_only_planned: bool) -> Result<String> {
     let join = |namespace: &Namespace| {
-        let Kind::Composite { separator } = &namespace.definition.kind else {
+        if !namespace.definition.kind.has_parts() {
             return Err(namespace.definition.has_no("parts"));
-        };
-        let key = parts.and_then(|parts| {
-            keys::compose(namespace.definition.prefix.as_deref(), separator, parts.iter().map(Option::as_deref))
-        });
+        }
+        let key = parts
+            .and_then(|parts| namespace.definition.compose(&parts.iter().map(Option::as_deref).collect::<Vec<_>>()));
         key.map_err(|error| error.about(name))
     };
     if is_only_planned {
@@ -152,7 +152,7 @@ fn admit(namespace: &Namespace) -> Result<()> {
         _ => {}
     }
     if namespace.row.audit != Some(true) {
-        cache::clear_current_role(namespace);
+        cache::allow_quick_path(namespace);
     }
     Ok(())
 }
@@ -171,21 +171,26 @@ pub(super) fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Resul
         return Ok((Some(id), namespace.encode(id)?));
     }
     admit(namespace)?;
-    Ok((None, wide::text(namespace).ok_or_else(|| namespace.definition.has_no("next ID"))?))
+    if namespace.definition.kind.has_parts() {
+        return Err(namespace.definition.has_no("next ID"));
+    }
+    let mut text = Text::new();
+    namespace.form.push_next(&mut text, &mut ServerInputs::new()?).map_err(|error| error.about(namespace.name()))?;
+    Ok((None, text))
 }
 
 /// Takes at least one of the `wanted` IDs.
 fn take(namespace: &Namespace, scope: &str, wanted: i64, is_continued: bool) -> Result<Run> {
-    if matches!(namespace.definition.kind, Kind::Gapless(_)) {
-        return gapless::take(namespace, scope, wanted);
+    if namespace.definition.kind.locks_row() {
+        return row_lock::take(namespace, scope, wanted);
     }
-    if namespace.is_newborn {
-        newborn::require_authority(namespace)?;
+    if namespace.is_uncommitted {
+        uncommitted::require_authority(namespace)?;
     }
     match (namespace.lease_key(), namespace.slot().map_err(|error| error.about(namespace.name()))?) {
         (Some(key), _) => snowflake::take(namespace, key, wanted, is_continued),
         (None, Some(slot)) => segment::take(namespace, &slot, wanted),
-        (None, None) => newborn::take(namespace, wanted),
+        (None, None) => uncommitted::take(namespace, wanted),
     }
 }
 
@@ -198,7 +203,7 @@ pub(super) fn record(
 ) -> Result<()> {
     let audit_row = (namespace.row.audit == Some(true)).then(|| Entry::success(namespace.name(), &value(), ids));
     match namespace.slot().map_err(|error| error.about(namespace.name()))? {
-        None => newborn::record(namespace, count, audit_row),
+        None => uncommitted::record(namespace, count, audit_row),
         Some(slot) => {
             if let Some(row) = audit_row {
                 client::send(database::attach()?, &Letter::Log(row)).map_err(|error| error.about(namespace.name()))?;

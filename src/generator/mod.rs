@@ -2,13 +2,13 @@
 
 pub mod advance;
 pub mod claim;
-mod gapless;
+mod inputs;
 mod issue;
-pub mod newborn;
 mod private_lease;
 pub mod quick;
+mod row_lock;
 mod segment;
 pub mod snowflake;
-mod wide;
+pub mod uncommitted;
 
 pub use issue::{batch, compose, int64, text, uuid};

@@ -1,4 +1,4 @@
-//! SEGMENT, CODE and SERIAL: counters from ranges that the keeper has claimed.
+//! Counters, from segments that the keeper has reserved.
 
 use crate::keeper::client::{self, Wait};
 use crate::pg::wait::Event;
@@ -49,7 +49,7 @@ pub fn take(namespace: &Namespace, slot: &PinnedNamespace, wanted: i64) -> Resul
     }
 }
 
-/// Tells the keeper what to claim. True if the authority is known to have nothing left for that.
+/// Tells the keeper what to reserve. True if the authority is known to have nothing left for that.
 fn publish(slot: &NamespaceSlot, want: Want) -> bool {
     slot.claims.with(|claims| {
         claims.want = Want { batch: want.batch.max(claims.want.batch), ..want };

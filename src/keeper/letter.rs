@@ -4,7 +4,7 @@ use crate::registry::Registration;
 use crate::store::log::{self, Caller, Entry};
 use crate::store::{counters, marks};
 use id_gen_core::Result;
-use id_gen_core::definition::Kind;
+use id_gen_core::generator::Source;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -29,8 +29,8 @@ impl Advance {
     /// Raises the stored mark or counter, in the current transaction. True if it was lower.
     pub fn write(&self, registration: &Registration) -> Result<bool> {
         let Self { period, past, ref scope, .. } = *self;
-        let (old, changed) = match registration.definition.kind {
-            Kind::Gapless(_) => {
+        let (old, changed) = match registration.definition.kind.source() {
+            Source::RowLock(_) => {
                 (counters::read(registration, scope, period)?, counters::lift(registration, scope, period, past)?)
             }
             _ => (marks::read(registration, period)?, marks::lift(registration, period, past)?),

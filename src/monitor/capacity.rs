@@ -2,7 +2,7 @@
 
 use crate::generator::advance;
 use crate::pg::time;
-use crate::registry::{Registration, reach};
+use crate::registry::{Registration, properties};
 use crate::shmem::database;
 use id_gen_core::Result;
 use id_gen_core::layout::Layout;
@@ -26,7 +26,7 @@ pub fn capacity(registration: &Registration) -> Result<Value> {
         }
         None => (None, None, None),
     };
-    let mut row = reach(registration);
+    let mut row = properties(registration);
     row.extend([
         ("used_ratio".into(), json!(used_ratio)),
         ("remaining".into(), json!(remaining)),

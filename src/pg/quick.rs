@@ -30,16 +30,18 @@ unsafe extern "C-unwind" {
 /// # Safety
 /// As for `enter`, and the only argument is a `text` that is not NULL.
 #[inline(always)]
-pub unsafe fn enter_quickly<T: Plain + Returned>(
+pub unsafe fn enter_quickly<T: Plain + Returned + Default>(
     info: FunctionCallInfo,
-    quick: impl FnOnce(&Site) -> Option<T>,
+    quick: impl FnOnce(&Site, &mut T) -> Option<()>,
     full: fn(&str) -> Result<T>,
 ) -> Datum {
     // SAFETY: by the contract above. No value with a `Drop` is alive while PostgreSQL is called.
     unsafe {
         // The only way that an open transaction hears of a change; a flag test when there is none.
         AcceptInvalidationMessages();
-        if let Some(value) = quick(&Site(info)) {
+        // Filled in place, as moving a `Text` would copy all its room.
+        let mut value = T::default();
+        if quick(&Site(info), &mut value).is_some() {
             return value.datum(|size| palloc(size));
         }
         enter(info, |call| full(&String::read(call, "namespace")?))

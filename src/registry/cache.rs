@@ -9,7 +9,7 @@ use crate::shmem::slots::HotLine;
 use arrayvec::ArrayVec;
 use foldhash::fast::FixedState;
 use id_gen_core::Result;
-use id_gen_core::definition::{Kind, NAME_BYTES_MAX};
+use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::occupancy::Generation;
 use indexmap::IndexMap;
 use std::cell::{Cell, RefCell};
@@ -18,17 +18,16 @@ use std::rc::Rc;
 /// Lets one role take the quick path. It holds all that a plain counter needs, and entries lie side by
 /// side: with thousands of namespaces in use, a call's time is the pages that it touches.
 #[derive(Clone, Copy)]
-pub struct Pass {
+pub struct QuickAccess {
     role: Oid,
     pub hot: &'static HotLine,
     pub generation: Generation,
-    /// SEGMENT or CODE.
     pub is_plain_counter: bool,
     pub id_max: i64,
 }
 
 struct Entry {
-    pass: Option<Pass>,
+    access: Option<QuickAccess>,
     namespace: Rc<Namespace>,
 }
 
@@ -41,9 +40,9 @@ struct Cache {
     contents: RefCell<Contents>,
 }
 
-/// Each load gets the next ticket, which a call site may keep: one from before an emptying finds nothing.
+/// Entries are numbered as they load. A call site may keep a number: one from before an emptying finds nothing.
 struct Contents {
-    first_ticket: usize,
+    first_number: usize,
     entries: IndexMap<ArrayVec<u8, NAME_BYTES_MAX>, Entry, FixedState>,
 }
 
@@ -52,24 +51,24 @@ static CACHE: Local<Cache> = Local::new(Cache {
     changes: Cell::new(0),
     has_uncommitted: Cell::new(false),
     registry: Cell::new(Oid::INVALID),
-    contents: RefCell::new(Contents { first_ticket: 1, entries: IndexMap::with_hasher(FixedState::with_seed(0)) }),
+    contents: RefCell::new(Contents { first_number: 1, entries: IndexMap::with_hasher(FixedState::with_seed(0)) }),
 });
 
 impl Contents {
     #[inline(always)]
-    fn redeem(&self, ticket: usize) -> Option<&Entry> {
-        self.entries.get_index(ticket.wrapping_sub(self.first_ticket)).map(|(_, entry)| entry)
+    fn numbered(&self, number: usize) -> Option<&Entry> {
+        self.entries.get_index(number.wrapping_sub(self.first_number)).map(|(_, entry)| entry)
     }
 
     #[inline(never)]
     fn find_for(&self, site: &Site) -> Option<&Entry> {
         let (index, _, entry) = self.entries.get_full(site.argument()?)?;
-        site.remember(self.first_ticket + index);
+        site.remember(self.first_number + index);
         Some(entry)
     }
 
     fn empty(&mut self) {
-        self.first_ticket += self.entries.len();
+        self.first_number += self.entries.len();
         self.entries.clear();
     }
 }
@@ -112,21 +111,21 @@ pub fn watch(registry: Oid) {
     CACHE.registry.set(registry);
 }
 
-/// Runs `issue` if the namespace is cached and the current role has its pass.
+/// Runs `issue` if the namespace is cached and the current role may take the quick path.
 #[inline(always)]
-pub fn if_cleared<T>(site: &Site, issue: impl FnOnce(&Namespace, &Pass) -> Option<T>) -> Option<T> {
+pub fn if_allowed<T>(site: &Site, issue: impl FnOnce(&Namespace, &QuickAccess) -> Option<T>) -> Option<T> {
     if CACHE.is_stale.get() {
         return None;
     }
     let contents = CACHE.contents.try_borrow().ok()?;
-    let entry = contents.redeem(site.memo()).or_else(|| contents.find_for(site))?;
-    issue(&entry.namespace, entry.pass.as_ref().filter(|pass| pass.role == role::current())?)
+    let entry = contents.numbered(site.memo()).or_else(|| contents.find_for(site))?;
+    issue(&entry.namespace, entry.access.as_ref().filter(|access| access.role == role::current())?)
 }
 
-/// Spares the current role further checks, until the cache is emptied or another role is cleared.
-pub fn clear_current_role(namespace: &Namespace) {
+/// Spares the current role further checks, until the cache is emptied or another role takes its place.
+pub fn allow_quick_path(namespace: &Namespace) {
     let role = role::current();
-    if namespace.cleared_for.replace(role) == role {
+    if namespace.authorized_role.replace(role) == role {
         return;
     }
     let mut contents = CACHE.contents.borrow_mut();
@@ -134,8 +133,8 @@ pub fn clear_current_role(namespace: &Namespace) {
     if let Some(entry) = contents.entries.get_mut(namespace.name().as_bytes())
         && std::ptr::eq(&*entry.namespace, namespace)
     {
-        let is_plain_counter = matches!(namespace.definition.kind, Kind::Segment | Kind::Code { .. });
-        entry.pass = namespace.slot().ok().flatten().map(|slot| Pass {
+        let is_plain_counter = namespace.definition.kind.is_plain_counter();
+        entry.access = namespace.slot().ok().flatten().map(|slot| QuickAccess {
             role,
             hot: slot.hot,
             generation: slot.handle().generation,
@@ -157,7 +156,7 @@ pub fn get(name: &str) -> Result<Rc<Namespace>> {
     watch(super::namespaces_table()?.0);
     CACHE.has_uncommitted.set(CACHE.has_uncommitted.get() || transaction::has_written());
     let namespace = Rc::new(Namespace::load(name)?);
-    let entry = Entry { pass: None, namespace: namespace.clone() };
+    let entry = Entry { access: None, namespace: namespace.clone() };
     CACHE.contents.borrow_mut().entries.insert(namespace.name().bytes().collect(), entry);
     Ok(namespace)
 }

@@ -2,13 +2,13 @@
 
 pub mod cache;
 mod namespace;
-pub mod newborn;
-mod reach;
+mod properties;
 mod registration;
 pub mod rules;
+pub mod uncommitted;
 
 pub use namespace::Namespace;
-pub use reach::reach;
+pub use properties::properties;
 pub use registration::{Registration, Row, Status};
 
 use crate::pg::table::Table;

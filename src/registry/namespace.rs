@@ -1,24 +1,24 @@
 //! A registration, with what this backend needs to issue from it.
 
-use super::{Registration, newborn};
+use super::{Registration, uncommitted};
 use crate::pg::{Oid, role};
 use crate::shmem::slots::{NamespaceHandle, PinnedLease, PinnedNamespace};
-use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
+use id_gen_core::kind::Kind;
 use id_gen_core::text::{Form, Text};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::{Cell, OnceCell};
 
 pub struct Namespace {
     /// The role that may issue with no further check.
-    pub(super) cleared_for: Cell<Oid>,
+    pub(super) authorized_role: Cell<Oid>,
     pub handle: Cell<Option<NamespaceHandle>>,
     pub lease: OnceCell<PinnedLease>,
     /// Every snowflake must exceed it.
     pub floor: i64,
     pub registration: Registration,
     pub form: Form,
-    pub is_newborn: bool,
+    pub is_uncommitted: bool,
 }
 
 impl std::ops::Deref for Namespace {
@@ -34,19 +34,19 @@ impl Namespace {
     pub(super) fn load(name: &str) -> Result<Self> {
         let registration = super::get(name)?;
         Ok(Self {
-            cleared_for: Cell::new(Oid::INVALID),
+            authorized_role: Cell::new(Oid::INVALID),
             handle: Cell::new(None),
             lease: OnceCell::new(),
             floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
             form: Form::new(&registration.definition, registration.key()?.as_ref()),
-            is_newborn: newborn::origin(registration.incarnation).is_some(),
+            is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
             registration,
         })
     }
 
-    /// None only for a newborn: counting in private for any other would repeat IDs.
+    /// None only for an uncommitted one: counting in private for any other would repeat IDs.
     pub fn slot(&self) -> Result<Option<PinnedNamespace>> {
-        if self.is_newborn {
+        if self.is_uncommitted {
             return Ok(None);
         }
         self.handle.get().and_then(NamespaceHandle::pin).map(Some).ok_or_else(super::gone)
@@ -54,13 +54,14 @@ impl Namespace {
 
     pub fn set_slot(&self, slot: &PinnedNamespace) {
         self.handle.set(Some(slot.handle()));
-        self.cleared_for.set(Oid::INVALID);
+        self.authorized_role.set(Oid::INVALID);
     }
 
     pub fn authorize(&self) -> Result<()> {
         match &self.row.usage_role {
             Some(usage_role)
-                if self.cleared_for.get() != role::current() && !role::is_member_of(role::current(), usage_role) =>
+                if self.authorized_role.get() != role::current()
+                    && !role::is_member_of(role::current(), usage_role) =>
             {
                 Err(Error::new(
                     SqlState::NO_PRIVILEGE,
@@ -77,13 +78,19 @@ impl Namespace {
     }
 
     pub fn require_scopes(&self, scope: Option<&str>) -> Result<()> {
-        if scope.is_none() || matches!(self.definition.kind, Kind::Gapless(_)) {
+        if scope.is_none() || self.definition.kind.locks_row() {
             return Ok(());
         }
-        Err(Error { hint: "Leave the scope out: only GAPLESS has them.".into(), ..self.definition.has_no("scopes") })
+        let hint = format!("Leave the scope out: only {} has them.", Kind::names(Kind::locks_row));
+        Err(Error { hint, ..self.definition.has_no("scopes") })
     }
 
+    /// `encode`, into an empty text.
     #[inline]
+    pub fn push_id(&self, text: &mut Text, id: i64) -> Result<()> {
+        self.form.push_id(text, id, |unix_ms| self.calendar.day_at(unix_ms))
+    }
+
     pub fn encode(&self, id: i64) -> Result<Text> {
         self.form.encode(id, |unix_ms| self.calendar.day_at(unix_ms)).map_err(|error| error.about(self.name()))
     }

@@ -4,11 +4,13 @@ use crate::pg::table::Table;
 use crate::pg::time::{self, Calendar};
 use crate::settings;
 use crate::shmem::slots::{LeaseKey, NamespaceKey};
-use id_gen_core::definition::{Columns, Definition, Kind, Traits};
+use id_gen_core::definition::{Columns, Definition, Traits};
+use id_gen_core::kind::Kind;
+
 use id_gen_core::error::quoted;
 use id_gen_core::lease::Ring;
 use id_gen_core::period::Numbering;
-use id_gen_core::text::{Key, order_no};
+use id_gen_core::text::Key;
 use id_gen_core::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -79,8 +81,8 @@ impl Registration {
 
     /// The prefix of a generator that prints one even when it has none, and so may print another namespace's.
     pub fn shareable_prefix(&self) -> Option<&str> {
-        let prefix = self.definition.prefix.as_deref().unwrap_or(order_no::DEFAULT_PREFIX);
-        matches!(self.definition.kind, Kind::Business(_)).then_some(prefix)
+        let default_prefix = self.definition.kind.description().default_prefix?;
+        Some(self.definition.prefix.as_deref().unwrap_or(default_prefix))
     }
 
     pub fn slot_key(&self) -> NamespaceKey {
@@ -144,7 +146,7 @@ impl Registration {
         traits
     }
 
-    /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or a past as a SEGMENT.
+    /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or its past as a counter.
     pub fn latest_mark(&self) -> Result<i64> {
         let marks =
             super::table(c"id_segment")?.scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(1))?;
@@ -155,17 +157,22 @@ impl Registration {
         let (what, hint) = match self.definition.kind.numbering() {
             Some(numbering) if self.cap(period) == numbering.counter_max() => (
                 format!("the {} digits of its counter", numbering.width),
-                "Wait for its next period, or register a namespace with a greater width.",
+                "Wait for its next period, or register a namespace with a greater width.".into(),
             ),
             _ if self.id_max < self.definition.kind.id_max() => {
-                (format!("its max_capacity of {}", self.id_max), "Raise max_capacity in id_gen.id_namespace.")
+                (format!("its max_capacity of {}", self.id_max), "Raise max_capacity in id_gen.id_namespace.".into())
             }
-            _ => {
-                (format!("its {} IDs", self.id_max), "Register another namespace; for CODE, one with a greater length.")
-            }
+            _ => (format!("its {} IDs", self.id_max), greater_capacity_hint()),
         };
         Error::new(SqlState::USED_UP, format!("namespace {} would exceed {what}", quoted(self.name())), hint)
     }
+}
+
+fn greater_capacity_hint() -> String {
+    let ways: String = Kind::descriptions()
+        .filter_map(|each| Some(format!("; for {}, one with a greater {}", each.name, each.capacity_option?)))
+        .collect();
+    format!("Register another namespace{ways}.")
 }
 
 fn calendar_of(zone: &str) -> Result<Calendar> {

@@ -3,8 +3,10 @@
 use super::{Registration, Row, Status};
 use crate::pg::table::Table;
 use crate::pg::{report, role, time};
-use id_gen_core::definition::{Kind, differences, one_of};
+use id_gen_core::definition::differences;
 use id_gen_core::error::{check_input_size, quoted};
+use id_gen_core::kind::Kind;
+use id_gen_core::options::one_of;
 use id_gen_core::{Error, Result, SqlState};
 
 /// Checks a row's own values, and returns it with its defaults filled in.
@@ -44,7 +46,7 @@ fn check_values(registration: &Registration) -> Result<()> {
 /// What holds for a registration made here and now, and need not for a restored or copied one.
 pub fn check_new(registration: &Registration) -> Result<()> {
     let definition = &registration.definition;
-    if definition.start_value != 1 && !matches!(definition.kind, Kind::Segment | Kind::Code { .. }) {
+    if definition.start_value != 1 && !definition.kind.is_plain_counter() {
         let message = format!("{} has no start_value", definition.generator_type);
         return Err(Error::bad_argument(message, "Leave it out. To start higher, call id_gen.advance."));
     }
@@ -81,14 +83,23 @@ fn reuse(old: &Registration, detail: String, hint: &str) -> Error {
     Error::new(SqlState::REUSE, message, hint).with_detail(detail)
 }
 
+fn allowed_changes_hint() -> String {
+    let changes: Vec<_> =
+        Kind::descriptions().filter_map(|each| Some(format!("from {} to {}", each.name, each.may_become?))).collect();
+    format!("Register a new namespace. A generator may change only {}.", changes.join(", or "))
+}
+
 /// Checks an UPDATE, and returns the new row with its defaults filled in.
 pub fn change(old: &Registration, row: Row) -> Result<Registration> {
-    const HINT: &str = "Register a new namespace. A generator may change only from SEGMENT to SNOWFLAKE.";
     // First, or the row's other columns would be blamed for not suiting the new generator.
     let from = old.definition.generator_type;
     let to = row.frozen.generator_type.as_deref().unwrap_or_default().trim().to_ascii_uppercase();
-    if to != from && (from, to.as_str()) != ("SEGMENT", "SNOWFLAKE") {
-        return Err(reuse(old, format!("Its generator_type is \"{from}\", not {}.", quoted(&to)), HINT));
+    if to != from && old.definition.kind.description().may_become != Some(&to) {
+        return Err(reuse(
+            old,
+            format!("Its generator_type is \"{from}\", not {}.", quoted(&to)),
+            &allowed_changes_hint(),
+        ));
     }
     let new = complete(old.registry, row)?;
     let frozen = |registration: &Registration| {
@@ -100,14 +111,15 @@ pub fn change(old: &Registration, row: Row) -> Result<Registration> {
         traits
     };
     let (old_traits, mut new_traits) = (frozen(old), frozen(&new));
-    if let (Kind::Segment, Kind::Snowflake(layout)) = (&old.definition.kind, &new.definition.kind) {
+    // Any other change of generator stays among the differences.
+    if let (true, Some(layout)) = (old.definition.kind.is_plain_counter(), new.definition.kind.layout()) {
         new_traits.remove("generator_type");
         let now_ms = time::now_ms();
         layout.check_covers(now_ms).map_err(|error| error.about(old.name()))?;
         let (least, mark) = (layout.least_id(now_ms).unwrap_or(0), old.latest_mark()?);
         if least <= mark {
             let detail = format!("Its IDs reach {mark}, and the snowflakes of this instant start at {least}.");
-            return Err(reuse(old, detail, "Use a layout with an earlier epoch, or keep it a SEGMENT."));
+            return Err(reuse(old, detail, &format!("Use a layout with an earlier epoch, or keep it a {from}.")));
         }
         if least > new.id_max {
             let message = format!("the snowflakes of namespace {} would exceed its max_capacity", quoted(old.name()));
@@ -115,7 +127,7 @@ pub fn change(old: &Registration, row: Row) -> Result<Registration> {
         }
     }
     match differences(&old_traits, &new_traits) {
-        Some(found) => Err(reuse(old, format!("Its {found}."), HINT)),
+        Some(found) => Err(reuse(old, format!("Its {found}."), &allowed_changes_hint())),
         None => Ok(new),
     }
 }

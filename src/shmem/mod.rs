@@ -40,7 +40,7 @@ struct Shared {
 }
 
 static SHARED: Local<Cell<Option<Shared>>> = Local::new(Cell::new(None));
-static STAMPS: Local<Cell<&'static [slots::ServerStamps]>> = Local::new(Cell::new(&[]));
+static ORDERED_COUNTER: Local<Cell<&'static [slots::OrderedCounter]>> = Local::new(Cell::new(&[]));
 
 pub fn request() {
     memory::request(carve);
@@ -50,7 +50,7 @@ fn carve(arena: &mut Arena) {
     let namespaces = settings::MAX_NAMESPACES.get() as usize;
     // A database or a layout in use has a namespace, and nearly always several.
     let databases_or_layouts = (namespaces / 4).max(256);
-    STAMPS.set(arena.take(1, |_| Default::default()));
+    ORDERED_COUNTER.set(arena.take(1, |_| Default::default()));
     let views = arena.take(namespaces, |_| Default::default());
     SHARED.set(Some(Shared {
         databases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
@@ -62,20 +62,23 @@ fn carve(arena: &mut Arena) {
 }
 
 fn shared() -> Result<Shared> {
-    SHARED.get().ok_or_else(|| {
-        Error::new(
-            SqlState::WRONG_STATE,
-            "id_gen is not in shared_preload_libraries",
-            "Add shared_preload_libraries = 'id_gen' to postgresql.conf, keeping any libraries already there, and \
-             restart the server.",
-        )
-    })
+    SHARED.get().ok_or_else(not_preloaded)
 }
 
-/// The counter that orders this server's ULIDs and UUIDv7s.
+#[cold]
+fn not_preloaded() -> Error {
+    Error::new(
+        SqlState::WRONG_STATE,
+        "id_gen is not in shared_preload_libraries",
+        "Add shared_preload_libraries = 'id_gen' to postgresql.conf, keeping any libraries already there, and \
+             restart the server.",
+    )
+}
+
+/// The counter that orders this server's 128-bit IDs.
 #[inline]
-pub fn stamps() -> Option<&'static id_gen_core::ordered::Stamps> {
-    STAMPS.get().first().map(|stamps| &stamps.0)
+pub fn ordered_counter() -> Result<&'static id_gen_core::ordered::Counter> {
+    ORDERED_COUNTER.get().first().map(|counter| &counter.0).ok_or_else(not_preloaded)
 }
 
 pub fn require_preloaded() -> Result<()> {

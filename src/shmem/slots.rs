@@ -11,7 +11,7 @@ use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::holder::Holder;
 use id_gen_core::occupancy::Occupancy;
-use id_gen_core::ordered::Stamps;
+use id_gen_core::ordered;
 use id_gen_core::segment::{Buffer, PeriodView};
 use id_gen_core::snowflake::Counter;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
@@ -130,4 +130,4 @@ pub struct LeaseSlot {
 
 #[derive(Default)]
 #[repr(align(64))]
-pub(super) struct ServerStamps(pub Stamps);
+pub(super) struct OrderedCounter(pub ordered::Counter);

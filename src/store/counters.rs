@@ -1,4 +1,4 @@
-//! `id_counter`: the GAPLESS counters.
+//! `id_counter`: the counters that callers lock.
 
 use super::{deferred_counters, row, write};
 use crate::pg::transaction;

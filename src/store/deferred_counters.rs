@@ -1,4 +1,4 @@
-//! GAPLESS counters that this transaction has written so often that it now counts in memory, and writes at its end.
+//! Locked counter rows that this transaction has written so often that it now counts in memory, and writes at its end.
 //!
 //! Each write leaves a row version that the next must step over, so a long run of them takes quadratic time.
 

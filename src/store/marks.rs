@@ -1,6 +1,6 @@
 //! `id_segment`: the greatest ID granted, for each namespace and period.
 //!
-//! Every namespace with segments has a row of period 0. For SERIAL that row holds no counter, and
+//! Every namespace with segments has a row of period 0. With periods, that row holds no counter, and
 //! only remembers when the stamp last changed.
 
 use super::log::{self, Entry};

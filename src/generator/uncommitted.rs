@@ -9,7 +9,7 @@ use crate::pg::local::Local;
 use crate::pg::table::Table;
 use crate::pg::transaction;
 use crate::pg::transaction_end::{self, Listener, Outcome};
-use crate::registry::{self, Registration, newborn};
+use crate::registry::{self, Registration, uncommitted};
 use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
@@ -56,7 +56,7 @@ fn used<T>(registration: &Registration, body: impl FnOnce(&mut Used) -> T) -> T 
 }
 
 pub const LISTENER: Listener =
-    Listener { has_work: newborn::any, before_commit: write, after_end: forget, ..Listener::IDLE };
+    Listener { has_work: uncommitted::any, before_commit: write, after_end: forget, ..Listener::IDLE };
 
 /// A member never serves itself.
 pub fn require_authority(registration: &Registration) -> Result<()> {
@@ -164,7 +164,7 @@ fn forget(outcome: Outcome) {
     if let Some(pending) = PENDING.take().filter(|_| outcome == Outcome::Committed) {
         pending.issued.into_iter().for_each(|(slot, count)| slot.issued.add(count));
     }
-    if newborn::any() {
-        newborn::forget_all();
+    if uncommitted::any() {
+        uncommitted::forget_all();
     }
 }

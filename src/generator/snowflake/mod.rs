@@ -1,88 +1,29 @@
-//! SNOWFLAKE and BUSINESS: IDs from the clock, within the window of a leased worker ID.
+//! IDs from the clock, within the window of a leased worker ID, and the waits for that clock.
 
-use super::newborn;
-use super::private_lease::PrivateLease;
-use crate::keeper::client::{self, Wait};
-use crate::keeper::letter::Letter;
-use crate::keeper::sweep;
-use crate::pg::table::Table;
+mod lease_source;
+mod switch;
+mod verify;
+
+pub use switch::switch_workers;
+
+use crate::keeper::client;
 use crate::pg::time;
 use crate::pg::wait::{self, Event};
-use crate::registry::{self, Namespace, Status};
+use crate::registry::Namespace;
 use crate::settings;
 use crate::shmem::database;
-use crate::shmem::slots::{LeaseKey, PinnedLease};
+use crate::shmem::slots::LeaseKey;
 use crate::shmem::stats::Count;
 use crate::store::log::Entry;
 use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
-use id_gen_core::snowflake::{Counter, Stall};
+use id_gen_core::snowflake::Stall;
 use id_gen_core::{Error, Result, Run, SqlState};
-use std::hash::BuildHasher;
-use std::rc::Rc;
+use lease_source::LeaseSource;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// A wait for the clock looks again this often, since the clock may be put right meanwhile.
 const CLOCK_NAP_US: i64 = 10_000;
-
-/// Where a call gets its lease from, for as long as the call lasts.
-enum Source {
-    Keeper {
-        slot: PinnedLease,
-        wait: Option<Wait>,
-        asked_to_switch: bool,
-    },
-    /// The keeper cannot see an extension that this transaction has created.
-    Private(Rc<PrivateLease>),
-}
-
-impl Source {
-    fn new(key: LeaseKey, known_slot: Option<&PinnedLease>) -> Result<Self> {
-        key.ring.layout.check_holds(key.ring.datacenter_code)?;
-        let slot = match known_slot.and_then(|slot| slot.handle().pin()) {
-            Some(slot) => slot,
-            None if Table(key.registry).is_uncommitted() => return newborn::lease(key).map(Self::Private),
-            None => sweep::with_room(|| database::attach()?.lease(key))?,
-        };
-        Ok(Self::Keeper { slot, wait: None, asked_to_switch: false })
-    }
-
-    fn counter(&self) -> &Counter {
-        match self {
-            Self::Keeper { slot, .. } => &slot.counter,
-            Self::Private(lease) => &lease.counter,
-        }
-    }
-
-    /// Works towards a usable lease: with `switch_from`, one that replaces that generation of the counter.
-    fn obtain(&mut self, switch_from: Option<u64>) -> Result<()> {
-        let (slot, wait, asked_to_switch) = match self {
-            Self::Private(lease) => return lease.obtain(switch_from.is_some()),
-            Self::Keeper { slot, wait, asked_to_switch } => (slot, wait, asked_to_switch),
-        };
-        if slot.handle().is_freed() {
-            return Err(registry::gone());
-        }
-        let wait = match wait {
-            Some(wait) => wait,
-            None => wait.insert(Wait::new(database::attach()?, Event::Lease)?),
-        };
-        if let Some(generation) = switch_from {
-            slot.switch_from.fetch_max(generation + 1, SeqCst);
-            *asked_to_switch = true;
-        }
-        wait.for_slot(&slot.demand)
-    }
-}
-
-impl Drop for Source {
-    fn drop(&mut self) {
-        // A switch that nobody waits for must not happen later, by surprise.
-        if let Self::Keeper { slot, asked_to_switch: true, .. } = self {
-            slot.switch_from.store(0, SeqCst);
-        }
-    }
-}
 
 /// Takes up to `wanted` IDs of one tick. A batch that `is_continued` also gets the ticks that it slept
 /// through: they lie within its call, and nobody else has used them.
@@ -95,7 +36,7 @@ pub(super) fn take(namespace: &Namespace, key: LeaseKey, wanted: i64, is_continu
 struct Taking<'a> {
     namespace: &'a Namespace,
     layout: Layout,
-    source: Source,
+    source: LeaseSource,
     started_ms: i64,
     clock_wait_us: i64,
     has_waited: bool,
@@ -104,9 +45,9 @@ struct Taking<'a> {
 
 impl<'a> Taking<'a> {
     fn new(namespace: &'a Namespace, key: LeaseKey) -> Result<Self> {
-        let source = Source::new(key, namespace.lease.get())?;
-        if let (None, Source::Keeper { slot, .. }) = (namespace.lease.get(), &source) {
-            agree_with_coordinator(namespace)?;
+        let source = LeaseSource::new(key, namespace.lease.get())?;
+        if let (None, LeaseSource::Keeper { slot, .. }) = (namespace.lease.get(), &source) {
+            verify::agree_with_coordinator(namespace)?;
             slot.handle().pin().map(|slot| namespace.lease.set(slot));
         }
         Ok(Self {
@@ -206,7 +147,7 @@ impl<'a> Taking<'a> {
 
     /// Counts each step back once. A call that fails over it is logged as a failure instead.
     fn count_step(&self, by_ms: i64, will_go_on: bool) -> Result<()> {
-        let Source::Keeper { slot, .. } = &self.source else { return Ok(()) };
+        let LeaseSource::Keeper { slot, .. } = &self.source else { return Ok(()) };
         slot.stepped_at_ms.store(time::steady_ms(), SeqCst);
         if !slot.is_step_counted.swap(true, SeqCst) {
             self.count(Count::ClockRollbacks, 1);
@@ -225,39 +166,4 @@ impl<'a> Taking<'a> {
 
 fn is_short(step_ms: i64) -> bool {
     step_ms <= settings::MAX_CLOCK_WAIT_MS.get().into()
-}
-
-/// A lease is for a layout, and names no namespace; so a member has each compared once by itself.
-fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
-    let Some(conninfo) = settings::coordinator::get() else { return Ok(()) };
-    // A newborn has no slot, and is refused on a member.
-    let Some(slot) = namespace.slot()? else { return Ok(()) };
-    let setting = foldhash::quality::FixedState::default().hash_one(conninfo) | 1;
-    if slot.verified_under.load(SeqCst) != setting {
-        client::send(database::attach()?, &Letter::Verify(namespace.name().into()))?;
-        slot.verified_under.store(setting, SeqCst);
-    }
-    Ok(())
-}
-
-/// Moves every layout that can issue here to another worker ID. False if there is none.
-pub fn switch_workers() -> Result<bool> {
-    let mut keys: Vec<LeaseKey> = Vec::new();
-    for registration in registry::all()?.iter().filter(|registration| registration.status != Status::Disabled) {
-        let can_issue = |LeaseKey { ring, .. }: &LeaseKey| {
-            ring.layout.check_holds(ring.datacenter_code).is_ok() && time::now_ms() < ring.layout.end_ms()
-        };
-        keys.extend(registration.lease_key().filter(|key| can_issue(key) && !keys.contains(key)));
-    }
-    for key in &keys {
-        let mut source = Source::new(*key, None)?;
-        let generation = source.counter().generation();
-        while source.counter().generation() == generation {
-            source.obtain(Some(generation))?;
-        }
-        while source.counter().last().is_none() {
-            source.obtain(None)?;
-        }
-    }
-    Ok(!keys.is_empty())
 }

@@ -1,4 +1,4 @@
-//! GAPLESS: a row in the caller's own transaction, so that a rollback gives the number back.
+//! Counters in a row that is locked in the caller's own transaction, so that a rollback gives the number back.
 
 use crate::pg::transaction;
 use crate::registry::Namespace;
@@ -7,7 +7,8 @@ use id_gen_core::error::quoted;
 use id_gen_core::{Result, Run};
 
 pub fn take(namespace: &Namespace, scope: &str, count: i64) -> Result<Run> {
-    transaction::require_writable(&format!("issue from GAPLESS namespace {}", quoted(namespace.name())))?;
+    let generator_type = namespace.definition.generator_type;
+    transaction::require_writable(&format!("issue from {generator_type} namespace {}", quoted(namespace.name())))?;
     let period = namespace.period_now();
     let last = counters::add(namespace, scope, period, count)?.ok_or_else(|| namespace.used_up(period))?;
     Ok(Run::consecutive(namespace.id_of(period, last - count + 1), count))

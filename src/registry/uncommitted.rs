@@ -11,25 +11,25 @@ pub enum Origin {
     Restored,
 }
 
-static BORN: Local<RefCell<BTreeMap<i64, Origin>>> = Local::new(RefCell::new(BTreeMap::new()));
+static ORIGINS: Local<RefCell<BTreeMap<i64, Origin>>> = Local::new(RefCell::new(BTreeMap::new()));
 
 /// Returns the new registration's incarnation.
 pub fn announce(origin: Origin) -> i64 {
     let incarnation = rand::random_range(1..=i64::MAX);
-    BORN.borrow_mut().insert(incarnation, origin);
+    ORIGINS.borrow_mut().insert(incarnation, origin);
     incarnation
 }
 
 pub fn origin(incarnation: i64) -> Option<Origin> {
-    BORN.borrow().get(&incarnation).copied()
+    ORIGINS.borrow().get(&incarnation).copied()
 }
 
 pub fn any() -> bool {
-    !BORN.borrow().is_empty()
+    !ORIGINS.borrow().is_empty()
 }
 
 /// For the end of the transaction.
 pub fn forget_all() {
-    BORN.borrow_mut().clear();
+    ORIGINS.borrow_mut().clear();
     super::cache::invalidate();
 }

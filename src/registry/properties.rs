@@ -2,12 +2,11 @@
 
 use super::Registration;
 use crate::pg::time;
-use id_gen_core::definition::Kind;
 use id_gen_core::text::Form;
 use serde_json::{Map, Value, json};
 
 /// What a namespace can issue: which results, which IDs from now on, and how long a text.
-pub fn reach(registration: &Registration) -> Map<String, Value> {
+pub fn properties(registration: &Registration) -> Map<String, Value> {
     let (definition, kind) = (&registration.definition, &registration.definition.kind);
     let period = registration.period_now();
     let (id_min, id_max) = match (kind.layout(), kind.numbering()) {
@@ -17,13 +16,11 @@ pub fn reach(registration: &Registration) -> Map<String, Value> {
         (_, Some(numbering)) => (numbering.join(period, 1), numbering.join(period, registration.cap(period))),
         _ => (definition.start_value, registration.id_max),
     };
-    let has_text = !matches!(kind, Kind::Composite { .. });
-    let results = [("int64", kind.has_int64()), ("string", has_text), ("uuid", kind.has_uuid())];
     let entries = [
         ("generator_type", json!(definition.generator_type)),
-        ("results", json!(results.iter().filter(|(_, has)| *has).map(|(name, _)| name).collect::<Vec<_>>())),
+        ("results", json!(kind.description().results.names())),
         ("has_segments", json!(kind.has_segments())),
-        ("is_plain_counter", json!(matches!(kind, Kind::Segment | Kind::Code { .. }))),
+        ("is_plain_counter", json!(kind.is_plain_counter())),
         ("printed_prefix", json!(registration.shareable_prefix())),
         ("layout", json!(kind.layout())),
         ("id_min", json!(kind.has_int64().then_some(id_min))),
