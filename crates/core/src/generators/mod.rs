@@ -44,5 +44,6 @@ generators! {
     uuidv4::UuidV4,
     typeid::TypeId,
     ksuid::Ksuid,
+    nanoid::NanoId,
     composite::Composite,
 }
