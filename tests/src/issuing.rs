@@ -4,7 +4,7 @@ use crate::checks::eventually;
 use crate::session::{Failure, Session};
 
 /// Every generator, in lower case, and which of `id_next_int64`, `id_next_string` and `id_next_uuid` it has.
-pub const GENERATORS: [(&str, &[&str]); 12] = [
+pub const GENERATORS: [(&str, &[&str]); 13] = [
     ("segment", &["int64", "string"]),
     ("snowflake", &["int64", "string"]),
     ("business", &["int64", "string"]),
@@ -16,6 +16,7 @@ pub const GENERATORS: [(&str, &[&str]); 12] = [
     ("uuidv4", &["string", "uuid"]),
     ("typeid", &["string", "uuid"]),
     ("ksuid", &["string"]),
+    ("nanoid", &["string"]),
     ("composite", &[]),
 ];
 

@@ -66,6 +66,7 @@ fn texts_have_their_documented_shapes() {
         ("uuidv4", "token", "_", uuid(4)),
         ("typeid", "user_account", "_", format!("0{}{{25}}", BASE32.to_lowercase())),
         ("ksuid", "op", "_", "[0-9A-Za-z]{27}".into()),
+        ("nanoid", "link", "_", "[A-Za-z0-9_-]{21}".into()),
     ] {
         session.run(&format!("SELECT id_gen.register('{generator}.named', '{generator}', prefix => '{prefix}')"));
         session.confirm(&format!(

@@ -10,6 +10,7 @@ mod generators;
 mod golden;
 mod hidden;
 mod mixed_encodings;
+mod nanoid;
 mod order_numbers;
 mod ordered;
 mod passing_errors;

@@ -19,6 +19,7 @@ fn each_generator_has_its_defaults() {
         ("UUIDV4", "INTERNAL", "STRING", false, true),
         ("TYPEID", "INTERNAL", "STRING", false, true),
         ("KSUID", "INTERNAL", "STRING", false, false),
+        ("NANOID", "INTERNAL", "STRING", false, false),
         ("COMPOSITE", "INTERNAL", "IDEMPOTENCY_KEY", false, false),
     ] {
         let found = define(&generator.to_lowercase(), json!({}));

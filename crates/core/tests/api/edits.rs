@@ -42,6 +42,7 @@ pub fn registration(choice: u8, targets: &[(u8, Edit)]) -> Columns {
         json!({"generator_type": "GAPLESS", "prefix": "INV", "options": {"period": "never", "width": "18"}}),
         json!({"generator_type": "TYPEID", "prefix": "user_role"}),
         json!({"generator_type": "ULID", "prefix": "draft", "id_type": "IDEMPOTENCY_KEY"}),
+        json!({"generator_type": "NANOID", "prefix": "l", "options": {"length": "20", "alphabet": "0123456789"}}),
         json!({"generator_type": "COMPOSITE", "prefix": "inv", "options": {"separator": "::"}}),
     ];
     let mut sample = samples[usize::from(choice) % samples.len()].clone();

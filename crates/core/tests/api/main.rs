@@ -12,6 +12,7 @@ mod keys;
 mod laws;
 mod layouts;
 mod leases;
+mod nanoid;
 mod ordered;
 mod properties;
 mod segments;
