@@ -94,7 +94,7 @@ fn the_transaction_that_creates_the_extension_is_audited_too() {
         session.run(ending);
     }
     issued.push(cluster.session().text("SELECT id_next_string('segment')"));
-    assert_eq!(issued.len(), 13);
+    assert_eq!(issued.len(), GENERATORS.len());
     let mut logged: Vec<String> = session.all(LOGGED);
     logged.sort();
     issued.sort();

@@ -20,8 +20,9 @@ fn assert_everything_works(builder: Builder, name: &str, role: &str) {
                 database.text_as(role, &format!("SELECT id_next_string('{generator}') FROM generate_series(1, 2)"));
             issued.extend(texts.lines().map(|text| (generator, text.to_owned())));
         }
-        assert_distinct(&issued, 24);
-        database.prints("SELECT count(*) FROM id_gen.id_issue_log WHERE issue_type = 'SUCCESS'", "24");
+        let count = 2 * (GENERATORS.len() - 1);
+        assert_distinct(&issued, count);
+        database.prints("SELECT count(*) FROM id_gen.id_issue_log WHERE issue_type = 'SUCCESS'", &count.to_string());
         assert_eq!(database.text_as(role, "SELECT id_gen.advance('segment', 5000), id_gen.switch_worker()"), "t|t");
         database.prints("SELECT count(*) FROM id_gen.health WHERE status <> 'ok'", "0");
         database.assert_valid(&["id_issue_log", "id_worker", "health", "metrics()"]);
