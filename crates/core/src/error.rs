@@ -49,6 +49,7 @@ impl fmt::Debug for SqlState {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Error {
     pub state: SqlState,
     pub message: String,

@@ -3,16 +3,19 @@
 //! Clock readings and random bits are always arguments, so a test can replay any schedule.
 #![forbid(unsafe_code)]
 
+pub mod authority;
 pub mod definition;
 pub mod error;
 pub mod ff1;
 pub mod keys;
 pub mod layout;
 pub mod lease;
+pub mod log;
 pub mod occupancy;
 mod options;
 pub mod ordered;
 pub mod period;
+pub mod protocol;
 mod run;
 pub mod segment;
 pub mod sizing;

@@ -20,6 +20,7 @@ pub fn adapted_size(issued: i64, within_ms: i64) -> i64 {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Order {
     /// The greatest ID that the claimant has used, which its grant must exceed.
     pub high_water: i64,

@@ -1,7 +1,6 @@
 //! Worker leases. A lease is a window of ID times, and the next holder's window starts where the
 //! last one ended. So no clock, pause or lost message can make two servers issue the same snowflake.
 
-pub mod authority;
 pub mod holder;
 
 use crate::layout::Layout;
@@ -18,12 +17,14 @@ pub enum ClockPolicy {
 
 /// The worker IDs of one layout in one datacenter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Ring {
     pub layout: Layout,
     pub datacenter_code: i32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Acquire {
     /// The holder picks it, so that asking again after a lost reply yields the same lease.
     pub token: Uuid,
@@ -41,6 +42,7 @@ pub struct Acquire {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Renew {
     pub worker_id: i32,
     pub token: Uuid,
@@ -51,6 +53,7 @@ pub struct Renew {
 
 /// Sent only after the counter is sealed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Release {
     pub worker_id: i32,
     pub token: Uuid,
@@ -65,6 +68,7 @@ pub enum Request {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Reply {
     Granted { worker_id: i32, from_ms: i64, until_ms: i64 },
     NoneFree,

@@ -1,7 +1,7 @@
 //! Which worker ID the authority picks, and when the holder asks. The simulation covers their safety.
 
+use id_gen_core::authority::worker::{Status, Worker, acquire, release, renew};
 use id_gen_core::layout::Layout;
-use id_gen_core::lease::authority::{Status, Worker, acquire, release, renew};
 use id_gen_core::lease::holder::{Holder, Situation};
 use id_gen_core::lease::{Acquire, ClockPolicy, Release, Renew, Reply, Request, Ring};
 use id_gen_core::snowflake::Counter;

@@ -12,6 +12,7 @@ mod layouts;
 mod leases;
 mod ordered;
 mod properties;
+mod protocol;
 mod segments;
 mod snowflakes;
 mod typing;

@@ -16,10 +16,18 @@ pub enum Event {
     PeriodRevisited,
     ResumedAtOnce,
     ResumedAfterSpentTime,
+    Promotion,
+    SecondPromotion,
+    ReservationLost,
+    PeriodLost,
+    RenewalLost,
+    RequestFailed,
+    SelfGrantRefused,
+    StrangerRefused,
 }
 
 impl Event {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 19] = [
         Self::Snowflake,
         Self::SnowflakeAheadOfClock,
         Self::SegmentId,
@@ -31,6 +39,14 @@ impl Event {
         Self::PeriodRevisited,
         Self::ResumedAtOnce,
         Self::ResumedAfterSpentTime,
+        Self::Promotion,
+        Self::SecondPromotion,
+        Self::ReservationLost,
+        Self::PeriodLost,
+        Self::RenewalLost,
+        Self::RequestFailed,
+        Self::SelfGrantRefused,
+        Self::StrangerRefused,
     ];
 }
 

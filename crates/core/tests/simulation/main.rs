@@ -1,11 +1,13 @@
-//! Several servers and one authority run the real state machines under a seeded schedule of faults.
+//! Several servers and one authority run the shipped state machines and decisions under a seeded schedule of faults.
 //! No ID may repeat, and every server must issue again once the faults stop.
 //!
 //! `ID_GEN_SCHEDULES=n` runs the first n seeds, and `ID_GEN_SEED=s` replays one with a trace.
 
-mod authority;
 mod clock;
+mod coordinator;
+mod database;
 mod ledger;
+mod scenarios;
 mod segments;
 mod server;
 mod world;

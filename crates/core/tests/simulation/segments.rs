@@ -1,20 +1,15 @@
 //! One server's buffer of a SEGMENT or SERIAL namespace.
 
 use crate::ledger::{Event, Ledger};
+use id_gen_core::authority::member::Need;
 use id_gen_core::segment::{Buffer, PeriodView};
-use id_gen_core::sizing::{Order, adapted_size};
+use id_gen_core::sizing::adapted_size;
 use std::collections::BTreeMap;
 
 const STEP: i64 = 3;
-const CAP: i64 = 1_000_000;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Claim {
-    /// Pairs a grant with its claim, as the connection that carries both does.
-    number: u64,
-    pub period: i32,
-    pub order: Order,
-}
+/// Small beside the widest margin, which keeps two promotions apart only by chance.
+const SIZE_MAX: i64 = 5000;
+const CAP: i64 = 1 << 60;
 
 #[derive(Default)]
 pub struct Segments {
@@ -44,36 +39,36 @@ impl Segments {
         true
     }
 
-    /// As `id_gen.advance`, `by` IDs past the last one issued.
-    pub fn advance(&mut self, by: i64) {
+    /// As `id_gen.advance`, `by` IDs past the last one issued. Returns the period, and the counter to lift its mark to.
+    pub fn advance(&mut self, by: i64) -> Option<(i32, i64)> {
         let view = self.periods.read().unwrap();
-        if let Some(floor) = self.floors.get_mut(&view.period) {
-            *floor += by;
-            self.buffer.skip_past(*floor + view.offset);
-        }
+        let floor = self.floors.get_mut(&view.period)?;
+        *floor += by;
+        self.buffer.skip_past(*floor + view.offset);
+        Some((view.period, *floor))
     }
 
-    /// Gives up on any earlier claim.
-    pub fn next_claim(&mut self, number: u64, clock_ms: i64) -> Option<Claim> {
+    /// Gives up on any earlier request.
+    pub fn next_need(&mut self, number: u64, clock_ms: i64) -> Option<Need> {
         let period = self.wanted_period?;
         let high_water = self.periods.high_water(&self.buffer, period);
         if high_water.is_some() && self.buffer.has_next() {
             return None;
         }
         self.awaited = Some(number);
-        let size_wanted = adapted_size(self.last_size, (clock_ms - self.granted_at_ms) * 100);
-        let high_water = high_water.unwrap_or(0).max(self.floors.get(&period).copied().unwrap_or(0));
-        Some(Claim { number, period, order: Order { high_water, size_min: STEP, size_wanted, cap: CAP } })
+        let size_wanted = adapted_size(self.last_size, (clock_ms - self.granted_at_ms) * 100).min(SIZE_MAX);
+        let buffered = high_water.max(self.floors.get(&period).copied());
+        Some(Need { period, buffered, step: STEP, batch: 0, size_wanted, cap: CAP })
     }
 
-    pub fn apply(&mut self, claim: &Claim, (first, last): (i64, i64), clock_ms: i64, ledger: &mut Ledger) {
-        if self.awaited.take_if(|number| *number == claim.number).is_none() {
+    pub fn apply(&mut self, number: u64, period: i32, (first, last): (i64, i64), clock_ms: i64, ledger: &mut Ledger) {
+        if self.awaited.take_if(|awaited| *awaited == number).is_none() {
             return;
         }
-        if self.periods.high_water(&self.buffer, claim.period).is_none() && self.floors.contains_key(&claim.period) {
+        if self.periods.high_water(&self.buffer, period).is_none() && self.floors.contains_key(&period) {
             ledger.tally.note(Event::PeriodRevisited);
         }
-        self.periods.offer(&self.buffer, claim.period, first, last);
+        self.periods.offer(&self.buffer, period, first, last);
         (self.wanted_period, self.last_size, self.granted_at_ms) = (None, last - first + 1, clock_ms);
     }
 }

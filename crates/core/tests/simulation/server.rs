@@ -1,6 +1,7 @@
 //! One server: its callers and its keeper, which drive the state machines as the extension does.
 
 use crate::clock::Clock;
+use crate::database::Database;
 use crate::ledger::{Event, Ledger};
 use crate::segments::Segments;
 use id_gen_core::lease::holder::{Holder, Situation};
@@ -22,8 +23,36 @@ pub struct Memory {
     last_issued: (u64, i64),
 }
 
+pub enum Role {
+    /// The coordinator's own backends and keeper.
+    Authority,
+    /// It reads the coordinator's tables, and cannot write.
+    Standby,
+    Member(Box<Database>),
+}
+
+/// What `id_gen.coordinator` names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Coordinator,
+    Unset,
+    Itself,
+    /// An authority of other IDs.
+    Stranger,
+    /// A copy of the coordinator, name and all, that has since joined the stranger.
+    MemberOfStranger,
+}
+
+impl Role {
+    pub fn right_setting(&self) -> Setting {
+        if let Self::Authority = self { Setting::Unset } else { Setting::Coordinator }
+    }
+}
+
 pub struct Server {
     pub name: String,
+    pub role: Role,
+    pub setting: Setting,
     pub ring: Ring,
     pub ttl_ms: i64,
     pub policy: ClockPolicy,

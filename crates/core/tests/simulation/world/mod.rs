@@ -1,16 +1,19 @@
 //! One schedule: a run of random steps and faults, then a calm in which every server must recover.
 
+mod calls;
 mod faults;
+mod promotions;
 
 use crate::Rng;
-use crate::authority::Authority;
 use crate::clock::Clock;
+use crate::coordinator::Coordinator;
+use crate::database::Database;
 use crate::ledger::{Event, Ledger, Tally};
-use crate::segments::Claim;
-use crate::server::{Memory, Server};
+use crate::server::{Memory, Role, Server};
+use calls::Message;
+use id_gen_core::authority::worker::Status;
 use id_gen_core::layout::Layout;
-use id_gen_core::lease::authority::Status;
-use id_gen_core::lease::{ClockPolicy, Reply, Request, Ring};
+use id_gen_core::lease::{ClockPolicy, Ring};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
@@ -28,14 +31,8 @@ const LAYOUTS: [&str; 6] = [
 ];
 /// In the calm, every server issues within this many beats, of which a lease lasts a third.
 const BEATS_TO_RESUME: i64 = 24;
-
-#[derive(Clone, Debug)]
-enum Message {
-    Request(Request),
-    Reply(Request, Reply),
-    Claim(Claim),
-    Grant(Claim, (i64, i64)),
-}
+/// An `id_gen.failover_skip` at which two promotions from the same marks meet less than once in 10^9 schedules.
+const SKIP_WIDE: i64 = 1 << 44;
 
 pub struct World {
     rng: Rng,
@@ -43,15 +40,16 @@ pub struct World {
     true_ms: i64,
     ring: Ring,
     ttl_ms: i64,
-    /// The length of a SERIAL namespace's period; none for a SEGMENT.
-    period_ms: Option<i64>,
-    authority: Authority,
+    /// Only some schedules pay for the wire format.
+    uses_json: bool,
+    coordinator: Coordinator,
+    stranger: Database,
+    member_of_stranger: Database,
     servers: Vec<Server>,
-    /// Each message, with the server that it comes from or goes to.
-    network: Vec<(usize, Message)>,
+    network: Vec<Message>,
     /// Messages that stay away while many later ones pass.
-    held_back: Vec<(usize, Message)>,
-    /// The source of tokens and claim numbers.
+    held_back: Vec<Message>,
+    /// The source of tokens and call numbers.
     beats: u64,
     ledger: Ledger,
 }
@@ -64,25 +62,41 @@ impl World {
         let ttl_ms = *[1000, 3000].choose(&mut rng).unwrap();
         // Two servers may be given one instance_id by mistake.
         let names = if rng.random_ratio(1, 10) { 2 } else { 4 };
+        let period_ms = rng.random_bool(0.5).then_some(2 * ttl_ms);
+        let failover_skip = *[0, 500, SKIP_WIDE, SKIP_WIDE].choose(&mut rng).unwrap();
+        let database = |name: &str, rng: &mut Rng| Database::new(name, period_ms, failover_skip, rng.random());
         let servers = (0..rng.random_range(2..=4))
-            .map(|number| Server {
-                name: format!("server {}", number % names),
-                ring,
-                ttl_ms,
-                policy: *POLICIES.choose(&mut rng).unwrap(),
-                clock: Clock::default(),
-                paused_until_ms: 0,
-                memory: Memory::default(),
+            .map(|number| {
+                let role = match rng.random_range(0..4) {
+                    0 | 1 if number == 0 => Role::Authority,
+                    2 => Role::Standby,
+                    _ => Role::Member(database(&format!("member {number}"), &mut rng).into()),
+                };
+                Server {
+                    name: format!("server {}", number % names),
+                    setting: role.right_setting(),
+                    role,
+                    ring,
+                    ttl_ms,
+                    policy: *POLICIES.choose(&mut rng).unwrap(),
+                    clock: Clock::default(),
+                    paused_until_ms: 0,
+                    memory: Memory::default(),
+                }
             })
             .collect();
+        let mut member_of_stranger = database("coordinator", &mut rng);
+        member_of_stranger.tables.joined = Some("stranger".into());
         Self {
-            period_ms: rng.random_bool(0.5).then_some(2 * ttl_ms),
+            uses_json: rng.random_ratio(1, 20),
+            coordinator: Coordinator::new(database("coordinator", &mut rng), rng.random_bool(0.5)),
+            stranger: database("stranger", &mut rng),
+            member_of_stranger,
             rng,
             traces,
             true_ms: START_MS,
             ring,
             ttl_ms,
-            authority: Authority::default(),
             servers,
             network: Vec::new(),
             held_back: Vec::new(),
@@ -92,13 +106,24 @@ impl World {
     }
 
     pub fn run(mut self) -> Tally {
-        let faults_in_100 = self.rng.random_range(1..15);
+        let faults_in_100 = self.rng.random_range(1..18);
+        let conflicts_in_100 = *[0, 0, 3].choose(&mut self.rng).unwrap();
+        self.databases().for_each(|database| database.conflicts_in_100 = conflicts_in_100);
         for _ in 0..STEPS {
             let server = self.rng.random_range(0..self.servers.len());
             if self.rng.random_ratio(faults_in_100, 100) { self.fault(server) } else { self.step(server) }
         }
         self.recover();
         self.ledger.tally
+    }
+
+    /// The coordinator's and its members'.
+    fn databases(&mut self) -> impl Iterator<Item = &mut Database> {
+        let members = self.servers.iter_mut().filter_map(|server| match &mut server.role {
+            Role::Member(database) => Some(&mut **database),
+            Role::Authority | Role::Standby => None,
+        });
+        members.chain([&mut self.coordinator.database])
     }
 
     fn trace(&self, server: usize, what: std::fmt::Arguments) {
@@ -113,6 +138,9 @@ impl World {
     }
 
     fn step(&mut self, server: usize) {
+        if self.rng.random_ratio(1, 120) {
+            self.coordinator.replay();
+        }
         match self.rng.random_range(0..24) {
             0..2 => {
                 let longest_ms = *[2, 50, 50, self.ttl_ms].choose(&mut self.rng).unwrap();
@@ -132,50 +160,21 @@ impl World {
 
     fn pass(&mut self, elapsed_ms: i64) {
         self.true_ms += elapsed_ms;
-        self.authority.clock.pass(elapsed_ms);
+        self.coordinator.clock.pass(elapsed_ms);
         self.servers.iter_mut().for_each(|server| server.clock.pass(elapsed_ms));
     }
 
     /// Returns whether the caller got a snowflake, and whether it got an ID of a segment.
     fn call(&mut self, server: usize) -> [bool; 2] {
         let (want, caller) = (self.rng.random_range(1..=3), &mut self.servers[server]);
-        let period = self.period_ms.map_or(0, |period_ms| caller.clock.read(self.true_ms) / period_ms) as i32;
+        let period = self.coordinator.database.period_at(caller.clock.read(self.true_ms));
         let issued = [
             caller.call(want, self.true_ms, &mut self.ledger),
             caller.memory.segments.call(period, want, &mut self.ledger),
         ];
         self.trace(server, format_args!("is called, and issues {issued:?}"));
-        self.authority.check_used_time_is_spent(&self.ledger);
+        self.coordinator.check_used_time_is_spent(&self.ledger);
         issued
-    }
-
-    fn beat(&mut self, server: usize) {
-        self.beats += 1;
-        let keeper = &mut self.servers[server];
-        let request = keeper.next_request(self.beats, self.true_ms).map(Message::Request);
-        let claim = keeper.memory.segments.next_claim(self.beats, keeper.clock.read(self.true_ms)).map(Message::Claim);
-        self.network.extend(request.into_iter().chain(claim).map(|message| (server, message)));
-    }
-
-    fn deliver(&mut self, place: usize) {
-        let (server, message) = self.network.remove(place);
-        if self.is_paused(server) {
-            return self.network.push((server, message));
-        }
-        self.trace(server, format_args!("{message:?} arrives"));
-        let keeper = &mut self.servers[server];
-        match message {
-            Message::Request(request) => {
-                let reply = self.authority.answer(&self.ring, &request, self.true_ms, &mut self.ledger.tally);
-                self.authority.check_used_time_is_spent(&self.ledger);
-                self.network.push((server, Message::Reply(request, reply)));
-            }
-            Message::Claim(claim) => self.network.push((server, Message::Grant(claim, self.authority.grant(&claim)))),
-            Message::Reply(request, reply) => keeper.apply(&request, reply, self.true_ms, &mut self.ledger),
-            Message::Grant(claim, range) => {
-                keeper.memory.segments.apply(&claim, range, keeper.clock.read(self.true_ms), &mut self.ledger);
-            }
-        }
     }
 
     fn deliver_all(&mut self) {
@@ -187,21 +186,26 @@ impl World {
     /// Ends the faults. With unused worker IDs to spare, servers must resume at once, if need be by
     /// `switch_worker`. With none, they must resume unaided when the spent windows have passed.
     fn recover(&mut self) {
-        self.authority.clock = Clock::default();
+        self.coordinator.clock = Clock::default();
         for server in &mut self.servers {
-            (server.clock, server.paused_until_ms) = (Clock::default(), 0);
+            (server.clock, server.paused_until_ms, server.setting) = (Clock::default(), 0, server.role.right_setting());
         }
+        self.databases().for_each(|database| database.conflicts_in_100 = 0);
         self.network.append(&mut self.held_back);
         self.deliver_all();
         let worker_count = self.ring.layout.worker_count() as usize;
-        let has_spares = worker_count - self.authority.workers.len() >= 2 * self.servers.len();
+        let has_spares = worker_count - self.coordinator.database.tables.workers.len() >= 2 * self.servers.len();
         if !has_spares {
             // Servers beyond the number of worker IDs die, and their leases must be taken over.
             self.servers.truncate(worker_count);
-            for row in self.authority.workers.iter_mut().filter(|row| row.status == Status::Disabled) {
+            for row in
+                self.coordinator.database.tables.workers.values_mut().filter(|row| row.status == Status::Disabled)
+            {
                 row.status = Status::Expired;
             }
-            self.true_ms = self.authority.workers.iter().map(|row| row.until_ms).fold(self.true_ms, i64::max);
+            let true_ms = self.true_ms;
+            let rows = self.databases().flat_map(|database| database.tables.workers.values());
+            self.true_ms = rows.map(|row| row.until_ms).fold(true_ms, i64::max);
         }
 
         let mut resumed = vec![[false; 2]; self.servers.len()];
@@ -223,6 +227,6 @@ impl World {
             }
             self.pass(self.ttl_ms / 8);
         }
-        panic!("issuing did not resume: {resumed:?} with {:#?}", self.authority.workers);
+        panic!("issuing did not resume: {resumed:?} with {:#?}", self.coordinator.database.tables.workers);
     }
 }

@@ -1,21 +1,19 @@
-//! The authority's decisions. Each takes rows of `id_worker` and returns the row to store.
+//! What a lease request makes of the rows of `id_worker`. Each function returns the row to store.
 
-use super::{Acquire, ClockPolicy, Release, Renew, Reply, Ring};
-use serde::{Deserialize, Serialize};
+use crate::lease::{Acquire, ClockPolicy, Release, Renew, Reply, Ring};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::ops::Range;
 use uuid::Uuid;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Active,
     Expired,
     Disabled,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Worker {
     pub worker_id: i32,
     pub instance_id: String,
@@ -29,6 +27,8 @@ pub struct Worker {
     pub last_used_ms: i64,
     /// Orders a ring's leases by when they were granted, which no clock can be trusted to do.
     pub generation: i64,
+    /// Empty until the row is stored.
+    pub stamp: String,
 }
 
 impl Worker {
@@ -45,6 +45,7 @@ impl Worker {
             // An ID is about to be issued, and a crash may come before the first renewal says so.
             last_used_ms: window.start,
             generation: rows.iter().map(|row| row.generation).max().unwrap_or(0) + 1,
+            stamp: String::new(),
         }
     }
 

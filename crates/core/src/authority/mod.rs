@@ -1,0 +1,51 @@
+//! Every decision on marks, margins, leases and membership, over a `Storage`.
+//!
+//! The extension runs this on its tables, and the simulation in memory. Each function runs in its caller's
+//! transaction, and what it grants may be used only once that is durable.
+
+pub mod leases;
+pub mod marks;
+pub mod member;
+pub mod membership;
+pub mod private_lease;
+pub mod storage;
+pub mod worker;
+
+use crate::error::quoted;
+use crate::protocol::{Answer, Call, Identity, Reply, Request};
+use crate::{Error, Result, SqlState};
+use storage::{Namespace, Storage};
+
+/// Serves this database's own keeper, or one request of a member.
+pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
+    match request {
+        Request::Reserve(reservation) => {
+            let namespace = verified(storage, &reservation.identity)?;
+            marks::reserve(storage, &namespace, reservation).map(Reply::Range)
+        }
+        Request::Lease { ring, request } => leases::serve(storage, ring, request).map(Reply::Lease),
+        Request::Verify(identity) => verified(storage, identity).map(|_| Reply::Done),
+        Request::Log(entry) => storage.write_log(entry).map(|()| Reply::Done),
+        Request::Namespaces => storage.export_namespaces().map(Reply::Namespaces),
+    }
+}
+
+/// Answers a member. One request's failure leaves the others standing.
+pub fn answer(storage: &mut impl Storage, call: Call<Result<Request>>) -> Result<Answer> {
+    let authority_id = membership::admit(storage, call.authority_id.as_deref())?;
+    let serve_alone =
+        |request: Result<Request>| request.and_then(|request| storage.savepoint(|storage| serve(storage, &request)));
+    Ok(Answer { authority_id, replies: call.requests.into_iter().map(serve_alone).collect() })
+}
+
+fn verified<S: Storage>(storage: &mut S, identity: &Identity) -> Result<S::Namespace> {
+    let namespace = storage.find_namespace(&identity.namespace)?.ok_or_else(|| {
+        Error::new(
+            SqlState::WRONG_STATE,
+            format!("namespace {} does not exist on the coordinator", quoted(&identity.namespace)),
+            "Register namespaces on the coordinator, and call id_gen.sync_namespaces() on each member.",
+        )
+    })?;
+    identity.require_same(&namespace.identity()?)?;
+    Ok(namespace)
+}

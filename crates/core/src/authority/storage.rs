@@ -1,0 +1,108 @@
+//! What the authority needs of a database. An implementation locks, reads and writes, and decides nothing.
+//!
+//! A lock lasts until the transaction ends, and a wait for one may fail.
+
+use super::leases::Expiry;
+use super::marks::Mark;
+use super::worker::Worker;
+use crate::Result;
+use crate::lease::Ring;
+use crate::log::Entry;
+use crate::protocol::{Identity, RegistryRow};
+use crate::text::Key;
+
+pub trait Environment {
+    fn now_ms(&self) -> i64;
+
+    /// The system, timeline and table. A row with another stamp was written before a promotion or a restore, and may
+    /// have lost its last changes.
+    fn stamp(&self) -> Result<String>;
+}
+
+/// A registered namespace.
+pub trait Namespace {
+    fn name(&self) -> &str;
+
+    fn identity(&self) -> Result<Identity>;
+
+    /// The mark of a counter that has issued nothing.
+    fn first_mark(&self) -> i64;
+
+    /// 0 for a generator without periods.
+    fn period_now(&self) -> i32;
+}
+
+/// `id_segment`.
+pub trait MarkStorage: Environment {
+    type Namespace: Namespace;
+
+    /// The setting `id_gen.failover_skip`.
+    fn failover_skip(&self) -> i64;
+
+    /// Bits that no copy of this database would draw too.
+    fn random(&mut self) -> u64;
+
+    /// The mark's `max_id`, without a lock.
+    fn read_mark(&mut self, namespace: &Self::Namespace, period: i32) -> Result<Option<i64>>;
+
+    fn lock_mark(&mut self, namespace: &Self::Namespace, period: i32) -> Result<Option<Mark>>;
+
+    /// False if there is one already, which then stays as it is.
+    fn insert_mark(&mut self, namespace: &Self::Namespace, period: i32, mark: &Mark) -> Result<bool>;
+
+    /// The row is locked.
+    fn update_mark(&mut self, namespace: &Self::Namespace, period: i32, mark: &Mark) -> Result<()>;
+
+    fn log_segment(
+        &mut self,
+        namespace: &Self::Namespace,
+        period: i32,
+        range: (i64, i64),
+        instance_id: &str,
+    ) -> Result<()>;
+}
+
+/// `id_worker`, and the history that follows from it.
+pub trait WorkerStorage: Environment {
+    /// In the order of their worker IDs, and without locks.
+    fn read_workers(&mut self, ring: &Ring) -> Result<Vec<Worker>>;
+
+    fn lock_worker(&mut self, ring: &Ring, worker_id: i32) -> Result<Option<Worker>>;
+
+    /// None too if another transaction has locked the row.
+    fn try_lock_worker(&mut self, ring: &Ring, worker_id: i32) -> Result<Option<Worker>>;
+
+    /// Keeps other transactions from a worker ID that has no row, until `store_worker`. False if it has one by now.
+    fn lock_new_worker(&mut self, ring: &Ring, worker_id: i32) -> Result<bool>;
+
+    /// Writes the row that a holder's request has made.
+    fn store_worker(&mut self, ring: &Ring, worker: &Worker) -> Result<()>;
+
+    /// Makes a locked row's window end no earlier than `until_ms`, and gives it the current stamp.
+    fn extend_lease(&mut self, ring: &Ring, worker_id: i32, until_ms: i64) -> Result<()>;
+
+    /// Sets to EXPIRED the rows that `expiry` covers, and passes over those that are locked.
+    fn expire_leases(&mut self, ring: &Ring, expiry: &Expiry) -> Result<()>;
+}
+
+/// `id_membership`.
+pub trait MembershipStorage {
+    /// The names that this database grants under, the oldest first. A restore adds those of the dumped database.
+    fn own_names(&mut self) -> Result<Vec<String>>;
+
+    /// The name of the authority that this database is a member of.
+    fn joined(&mut self) -> Result<Option<String>>;
+
+    fn insert_joined(&mut self, authority_id: &str) -> Result<()>;
+}
+
+pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage {
+    fn find_namespace(&mut self, name: &str) -> Result<Option<Self::Namespace>>;
+
+    fn export_namespaces(&mut self) -> Result<Vec<(RegistryRow, Option<Key>)>>;
+
+    fn write_log(&mut self, entry: &Entry) -> Result<()>;
+
+    /// If `work` fails, its writes are undone and the transaction goes on.
+    fn savepoint<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T>;
+}

@@ -1,0 +1,125 @@
+//! What a keeper asks of its authority: in its own database directly, or of a coordinator as JSON.
+//!
+//! Members and their coordinator upgrade at different times. So a released message never gains, loses or renames a
+//! field: a new meaning is a new variant of `Request`, or a new `VERSION`. What a side does not know, it refuses.
+
+mod identity;
+pub mod wire;
+
+pub use identity::Identity;
+
+use crate::log::Entry;
+use crate::sizing::Order;
+use crate::text::Key;
+use crate::{Error, Result, SqlState, lease};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The version that this library's calls name.
+pub const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub enum Request {
+    #[serde(rename = "Claim")]
+    Reserve(Reservation),
+    Lease {
+        ring: lease::Ring,
+        request: lease::Request,
+    },
+    /// Compare a namespace with the authority's.
+    Verify(Identity),
+    /// An audited ID of a standby.
+    Log(Entry),
+    Namespaces,
+}
+
+/// A request for a segment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reservation {
+    pub identity: Identity,
+    pub period: i32,
+    pub order: Order,
+    pub instance_id: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    /// The first and last counter; none if the capacity is used up.
+    Range(Option<(i64, i64)>),
+    Lease(lease::Reply),
+    Done,
+    Namespaces(Vec<(RegistryRow, Option<Key>)>),
+}
+
+/// The columns of `id_namespace` that a member copies. They are listed here, so that the table can change without
+/// changing the protocol.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RegistryRow {
+    pub namespace: Option<String>,
+    pub generator_type: Option<String>,
+    pub prefix: Option<String>,
+    pub options: Option<Value>,
+    pub expose_scope: Option<String>,
+    pub id_type: Option<String>,
+    pub start_value: Option<i64>,
+    pub step: Option<i64>,
+    pub max_capacity: Option<i64>,
+    pub status: Option<String>,
+    pub usage_role: Option<String>,
+    pub audit: Option<bool>,
+    pub biz_domain: Option<String>,
+    pub owner_team: Option<String>,
+    pub created_at: Option<String>,
+    pub incarnation: Option<i64>,
+}
+
+/// One round trip's requests. On the coordinator, each is a `Result`, as it may be one that cannot be read there.
+#[derive(Clone, Debug)]
+pub struct Call<R = Request> {
+    /// The authority that the member has joined, if any.
+    pub authority_id: Option<String>,
+    pub requests: Vec<R>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub authority_id: String,
+    /// One for each request, in the same order.
+    pub replies: Vec<Result<Reply>>,
+}
+
+impl Request {
+    /// Whether an authority could have replied so.
+    pub fn admits(&self, reply: &Reply) -> bool {
+        use lease::Reply::{ClockBehind, Granted, Lost, NoneFree, Released};
+        match (self, reply) {
+            (Self::Reserve(Reservation { order, .. }), Reply::Range(range)) => {
+                range.is_none_or(|(first, last)| order.high_water < first && first <= last && last <= order.cap)
+            }
+            (Self::Lease { ring, request }, Reply::Lease(reply)) => match (request, *reply) {
+                (lease::Request::Acquire(_), Granted { worker_id, .. }) => {
+                    (0..ring.layout.worker_count()).contains(&worker_id.into())
+                }
+                (lease::Request::Renew(renew), Granted { worker_id, .. }) => worker_id == renew.worker_id,
+                (lease::Request::Acquire(_), NoneFree | ClockBehind { .. })
+                | (lease::Request::Renew(_), Lost)
+                | (lease::Request::Release(_), Released) => true,
+                _ => false,
+            },
+            (Self::Verify(_) | Self::Log(_), Reply::Done) | (Self::Namespaces, Reply::Namespaces(_)) => true,
+            _ => false,
+        }
+    }
+}
+
+pub fn unexpected_reply() -> Error {
+    Error::passing("the authority's reply does not fit the request")
+}
+
+pub fn unavailable(cause: &str) -> Error {
+    let hint = "Check the coordinator and id_gen.coordinator, then retry.";
+    Error::new(SqlState::NOT_IN_TIME, format!("the coordinator is unavailable: {cause}"), hint)
+}

@@ -1,0 +1,123 @@
+//! Calls and answers as JSON.
+
+use super::{Answer, Call, Reply, Request, VERSION, unavailable, unexpected_reply};
+use crate::error::quoted;
+use crate::{Error, Result, SqlState};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The version of a message that names none, as those of id_gen 0.1.0 do.
+const IMPLIED_VERSION: u64 = 1;
+
+/// Requests and replies are read one by one, so that an unknown one leaves the others standing.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CallFrame<R> {
+    version: Option<u64>,
+    authority_id: Option<String>,
+    requests: R,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AnswerFrame<R> {
+    version: Option<u64>,
+    authority_id: String,
+    replies: R,
+}
+
+pub fn encode_call(call: &Call) -> String {
+    let authority_id = call.authority_id.clone();
+    json!(CallFrame { version: Some(VERSION), authority_id, requests: &call.requests }).to_string()
+}
+
+pub fn decode_call(json: &[u8]) -> Result<Call<Result<Request>>> {
+    let call: Value = serde_json::from_slice(json).map_err(|cause| unreadable_call("call", &cause))?;
+    // Before the rest, which another version may have changed.
+    require_version(&call, |version| (version, VERSION))?;
+    let frame: CallFrame<Vec<Value>> = from_member("call", call)?;
+    let requests = frame.requests.into_iter().map(|request| from_member("request", request)).collect();
+    Ok(Call { authority_id: frame.authority_id, requests })
+}
+
+/// The refusal of a whole call has one form in every version, so that any member can read it.
+pub fn encode_answer(answer: &Result<Answer>) -> String {
+    let frame = answer.as_ref().map(|Answer { authority_id, replies }| AnswerFrame {
+        version: Some(VERSION),
+        authority_id: authority_id.clone(),
+        replies,
+    });
+    json!(frame).to_string()
+}
+
+/// Reads the answer to `call`. Each reply that it returns fits its request.
+pub fn decode_answer(json: &str, call: &Call) -> Result<Answer> {
+    let answer: Value = serde_json::from_str(json).map_err(|_| unreadable_answer())?;
+    let answer = from_coordinator::<Result<Value>>(answer)??;
+    // A 0.1.0 coordinator passes over a call's version, so only this check keeps it from misreading a later one.
+    require_version(&answer, |version| (VERSION, version))?;
+    let frame: AnswerFrame<Vec<Value>> = from_coordinator(answer)?;
+    if frame.replies.len() != call.requests.len() {
+        return Err(unavailable("its answer is incomplete"));
+    }
+    let read = |(request, reply): (&Request, Value)| {
+        let reply = from_coordinator::<Result<Reply>>(reply)??;
+        if request.admits(&reply) { Ok(reply) } else { Err(unexpected_reply()) }
+    };
+    let replies = call.requests.iter().zip(frame.replies).map(read).collect();
+    Ok(Answer { authority_id: frame.authority_id, replies })
+}
+
+/// `sides` gives the member's version and the coordinator's, from the message's. One that is no number is left for
+/// the frame to refuse.
+fn require_version(message: &Value, sides: impl Fn(u64) -> (u64, u64)) -> Result<()> {
+    let (member, coordinator) = sides(message.get("version").and_then(Value::as_u64).unwrap_or(IMPLIED_VERSION));
+    if member == coordinator {
+        return Ok(());
+    }
+    Err(Error::new(
+        SqlState::WRONG_STATE,
+        format!("the member uses protocol version {member}, and the coordinator version {coordinator}"),
+        if member > coordinator { UPGRADE_COORDINATOR } else { UPGRADE_MEMBER },
+    ))
+}
+
+const UPGRADE_COORDINATOR: &str = "Upgrade id_gen on the coordinator first.";
+const UPGRADE_MEMBER: &str = "Upgrade id_gen on the member.";
+
+fn from_member<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|cause| unreadable_call(what, &cause))
+}
+
+fn unreadable_call(what: &str, cause: &serde_json::Error) -> Error {
+    let refusal = |message| Error::new(SqlState::WRONG_STATE, message, UPGRADE_COORDINATOR);
+    match unknown_name(cause) {
+        Some(name) => refusal(format!("the coordinator does not know {name} in the member's {what}")),
+        None => refusal(format!("the coordinator cannot read the {what}"))
+            .with_detail(format!("The JSON parser reports {}.", quoted(&cause.to_string()))),
+    }
+}
+
+fn from_coordinator<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|cause| match unknown_name(&cause) {
+        Some(name) => Error::new(
+            SqlState::WRONG_STATE,
+            format!("the member does not know {name} in the coordinator's answer"),
+            UPGRADE_MEMBER,
+        ),
+        None => unreadable_answer(),
+    })
+}
+
+/// Without the parser's report, which may quote a key.
+fn unreadable_answer() -> Error {
+    unavailable("its answer cannot be read")
+}
+
+/// The field or variant that the parser did not know. serde gives it only as text.
+fn unknown_name(cause: &serde_json::Error) -> Option<String> {
+    let report = cause.to_string();
+    let name_after = |start: &str| Some(quoted(report.strip_prefix(start)?.split('`').next()?));
+    name_after("unknown field `").map(|name| format!("field {name}")).or_else(|| name_after("unknown variant `"))
+}
