@@ -2,14 +2,14 @@
 
 use crate::generator::{advance, snowflake};
 use crate::keeper::client;
-use crate::keeper::letter::Letter;
+use crate::keeper::request::Request;
 use crate::monitor;
 use crate::pg::call::sql_functions;
 use crate::pg::transaction;
 use crate::pg::value::Json;
 use crate::registry::{self, cache};
 use crate::shmem::database;
-use crate::store::log::{self, Caller, Entry};
+use crate::store::log;
 use crate::store::{self, namespaces};
 use id_gen_core::definition::{Columns, Definition, differences};
 use id_gen_core::error::quoted;
@@ -18,13 +18,13 @@ use serde_json::{Value, json};
 
 /// Logs what no rollback undoes, so that the row does not roll back either.
 fn log_for_good(action: &str) -> Result<()> {
-    let entry = Entry::admin(Caller::current(), None, &json!({ "action": action }));
+    let entry = log::admin_entry(log::caller(), None, &json!({ "action": action }));
     if registry::namespaces_table()?.is_uncommitted() {
         log::write(&entry)
     } else if transaction::on_standby() {
         Ok(())
     } else {
-        client::send(database::attach()?, &Letter::Log(entry)).map(drop)
+        client::send(database::attach()?, &Request::Log(entry)).map(drop)
     }
 }
 

@@ -1,13 +1,14 @@
 //! Moving a namespace past IDs that came from elsewhere.
 
 use super::newborn;
+use crate::keeper::advance::Advance;
 use crate::keeper::client;
-use crate::keeper::letter::{Advance, Letter};
+use crate::keeper::request::Request;
 use crate::pg::{time, transaction, transaction_end};
 use crate::registry::{Namespace, Registration};
 use crate::shmem::database;
-use crate::store::log::Caller;
-use crate::store::{counters, marks};
+use crate::store::{Tables, counters, log};
+use id_gen_core::authority::storage::MarkStorage;
 use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result};
@@ -47,7 +48,7 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Resul
     }
     refuse_future_snowflake(namespace, past)?;
     let advance =
-        Advance { namespace: namespace.name().into(), period, past, scope: scope.into(), caller: Caller::current() };
+        Advance { namespace: namespace.name().into(), period, past, scope: scope.into(), caller: log::caller() };
     match namespace.definition.kind {
         // The keeper could not write these until this transaction ends.
         Kind::Gapless(_) if namespace.is_newborn || counters::is_held_here(namespace, scope, period)? => {
@@ -59,7 +60,7 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Resul
             advance.write(namespace).map(|is_raised| is_raised && was_lower)
         }
         _ => {
-            client::send(database::attach()?, &Letter::Advance(advance)).map_err(|error| error.about(namespace.name()))
+            client::send(database::attach()?, &Request::Advance(advance)).map_err(|error| error.about(namespace.name()))
         }
     }
 }
@@ -85,7 +86,7 @@ pub fn position(registration: &Registration, period: i32) -> Result<i64> {
     if matches!(registration.definition.kind, Kind::Gapless(_)) {
         return counters::fullest(registration, period);
     }
-    let mark = marks::read(registration, period)?.unwrap_or(registration.first_mark());
+    let mark = Tables.read_mark(registration, period)?.unwrap_or(registration.first_mark());
     // What this server has buffered is not spent yet, unless another has reserved above it.
     let buffered = database::attach()?.used_namespace(&registration.slot_key()).and_then(|slot| {
         let high_water = slot.view.high_water(&slot.buffer, period)?;

@@ -1,7 +1,7 @@
 //! The full path: every check, every wait, the statistics and the log.
 
 use super::{gapless, newborn, segment, snowflake, wide};
-use crate::keeper::letter::Letter;
+use crate::keeper::request::Request;
 use crate::keeper::{client, sweep};
 use crate::pg::array::Int64Array;
 use crate::pg::local::Local;
@@ -10,7 +10,7 @@ use crate::registry::{self, Namespace, Status, cache};
 use crate::shmem::slots::PinnedNamespace;
 use crate::shmem::stats::Count;
 use crate::shmem::{self, database};
-use crate::store::log::Entry;
+use crate::store::log;
 use id_gen_core::definition::Kind;
 use id_gen_core::error::quoted;
 use id_gen_core::text::Text;
@@ -114,7 +114,7 @@ pub(super) fn call<T>(name: &str, body: impl FnOnce(&Namespace) -> Result<T>) ->
         && registry::namespaces_table().is_ok_and(|table| !table.is_uncommitted())
         && let Ok(database) = database::attach()
     {
-        client::log_later(&database, &Entry::failure(name, error), error.state, is_registered);
+        client::log_later(&database, &log::failure(name, error), error.state, is_registered);
     }
     outcome
 }
@@ -196,12 +196,12 @@ pub(super) fn record(
     ids: Option<(i64, i64)>,
     value: impl FnOnce() -> String,
 ) -> Result<()> {
-    let audit_row = (namespace.row.audit == Some(true)).then(|| Entry::success(namespace.name(), &value(), ids));
+    let audit_row = (namespace.row.audit == Some(true)).then(|| log::success(namespace.name(), &value(), ids));
     match namespace.slot().map_err(|error| error.about(namespace.name()))? {
         None => newborn::record(namespace, count, audit_row),
         Some(slot) => {
             if let Some(row) = audit_row {
-                client::send(database::attach()?, &Letter::Log(row)).map_err(|error| error.about(namespace.name()))?;
+                client::send(database::attach()?, &Request::Log(row)).map_err(|error| error.about(namespace.name()))?;
             }
             slot.issued.add(count);
         }

@@ -4,7 +4,7 @@
 //! reaches, and writes the marks just before the transaction commits or is prepared.
 
 use super::private_lease::PrivateLease;
-use crate::keeper::coordinator::{self, Reached};
+use crate::keeper::coordinator::{self, Peer};
 use crate::pg::local::Local;
 use crate::pg::table::Table;
 use crate::pg::transaction;
@@ -14,7 +14,8 @@ use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
 use crate::store::log::{self, Entry};
-use crate::store::{marks, membership};
+use crate::store::{self, Tables};
+use id_gen_core::authority::{marks, membership};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, Run, SqlState};
 use std::cell::RefCell;
@@ -63,14 +64,14 @@ pub fn require_authority(registration: &Registration) -> Result<()> {
     if pending(|pending| pending.is_known_authority) {
         return Ok(());
     }
-    let why = match membership::joined()?
-        .map_or_else(coordinator::reach_once, |_| Err(Error::passing("it has joined one")))
+    let why = match store::membership::joined()?
+        .map_or_else(coordinator::connect_once, |_| Err(Error::passing("it has joined one")))
     {
-        Ok(None | Some(Reached::Itself)) => {
+        Ok(None | Some(Peer::Itself)) => {
             pending(|pending| pending.is_known_authority = true);
             return Ok(());
         }
-        Ok(Some(Reached::Coordinator(_))) => "id_gen.coordinator names another database".into(),
+        Ok(Some(Peer::Coordinator(_))) => "id_gen.coordinator names another database".into(),
         Err(error) => error.message,
     };
     Err(Error::new(
@@ -87,7 +88,9 @@ fn cursor(registration: &Registration, period: i32) -> Result<Cursor> {
     }
     let has_segments = registration.definition.kind.has_segments();
     let last = if has_segments {
-        transaction::even_if_read_only(|| marks::resume_point(registration, period, -1, registration.cap(period)))?
+        transaction::even_if_read_only(|| {
+            marks::resume_point(&mut Tables, registration, period, registration.cap(period))
+        })?
     } else {
         -1
     };
@@ -135,7 +138,7 @@ fn write() -> Result<()> {
     let is_needed = |used: &Used| !used.counters.is_empty() || !used.audit_rows.is_empty();
     if !leases.is_empty() || namespaces.values().any(is_needed) {
         transaction_end::require_replicated_commit();
-        membership::name_copy()?;
+        membership::name_copy(&mut Tables)?;
     }
     leases.iter().filter(|lease| Table(lease.key.registry) == registry).try_for_each(|lease| lease.write())?;
     for (key, used) in namespaces {
@@ -145,10 +148,15 @@ fn write() -> Result<()> {
         };
         for (period, Cursor { first_issued, issued, last }) in used.counters {
             match first_issued {
-                Some(first) => {
-                    marks::record_grant(&registration, period, (first, last), issued, &settings::instance_id())?
-                }
-                None => drop(marks::lift(&registration, period, last)?),
+                Some(first) => marks::record_grant(
+                    &mut Tables,
+                    &registration,
+                    period,
+                    (first, last),
+                    issued,
+                    &settings::instance_id(),
+                )?,
+                None => drop(marks::lift(&mut Tables, &registration, period, last)?),
             }
         }
         used.audit_rows.iter().try_for_each(log::write)?;

@@ -4,29 +4,25 @@ use crate::keeper::leases;
 use crate::pg::time;
 use crate::settings;
 use crate::shmem::slots::LeaseKey;
-use crate::store::workers;
+use crate::store::Tables;
 use id_gen_core::Result;
-use id_gen_core::lease::authority::{self, Worker};
+use id_gen_core::authority::private_lease::PrivateRing;
 use id_gen_core::lease::holder::Holder;
-use id_gen_core::lease::{Reply, Request};
 use id_gen_core::snowflake::Counter;
 use std::cell::RefCell;
 
-/// It is granted from a copy of the ring's rows, which no other transaction can see or change.
+/// The transaction is its own keeper and its own authority.
 pub struct PrivateLease {
     pub key: LeaseKey,
     pub counter: Counter,
     holder: RefCell<Holder>,
-    rows: RefCell<Vec<Worker>>,
-    /// Each lease as it ended.
-    released: RefCell<Vec<Worker>>,
+    authority: RefCell<PrivateRing>,
 }
 
 impl PrivateLease {
     pub fn new(key: LeaseKey) -> Result<Self> {
-        workers::outlast_lost_renewals(&key.ring, settings::LEASE_TTL_MS.get().into())?;
-        let rows = RefCell::new(workers::load(&key.ring)?);
-        Ok(Self { key, counter: Counter::default(), holder: RefCell::default(), rows, released: RefCell::default() })
+        let authority = PrivateRing::load(&mut Tables, key.ring, settings::LEASE_TTL_MS.get().into())?.into();
+        Ok(Self { key, counter: Counter::default(), holder: RefCell::default(), authority })
     }
 
     pub fn obtain(&self, switch: bool) -> Result<()> {
@@ -36,26 +32,9 @@ impl PrivateLease {
     fn step(&self, wanted: bool, switch: bool) -> Result<()> {
         let (ring, instance_id, region_code) = (&self.key.ring, settings::instance_id(), settings::REGION_CODE.get());
         let now = leases::situation(&instance_id, &region_code, wanted, switch);
-        let (mut holder, mut rows) = (self.holder.borrow_mut(), self.rows.borrow_mut());
+        let mut holder = self.holder.borrow_mut();
         let Some(request) = holder.next_request(ring, &self.counter, &now) else { return Ok(()) };
-        let row = |worker_id| rows.iter().find(|row| row.worker_id == worker_id);
-        let changed = match &request {
-            Request::Acquire(request) => authority::acquire(ring, &rows, request, now.clock_ms),
-            Request::Renew(request) => {
-                row(request.worker_id).and_then(|row| authority::renew(row, request, now.clock_ms)).ok_or(Reply::Lost)
-            }
-            Request::Release(request) => {
-                row(request.worker_id).and_then(|row| authority::release(row, request)).ok_or(Reply::Lost)
-            }
-        };
-        let reply = changed.as_ref().map_or_else(|refusal| *refusal, Worker::grant);
-        if let Ok(worker) = changed {
-            if worker.token.is_empty() {
-                self.released.borrow_mut().push(worker.clone());
-            }
-            rows.retain(|row| row.worker_id != worker.worker_id);
-            rows.push(worker);
-        }
+        let reply = self.authority.borrow_mut().serve(&request, now.clock_ms)?;
         holder.apply(ring, &self.counter, &request, reply, time::now_ms());
         leases::refusal(&self.key, reply).map_or(Ok(()), Err)
     }
@@ -66,6 +45,6 @@ impl PrivateLease {
         self.step(false, false)?;
         self.holder.borrow_mut().stop(&self.key.ring, &self.counter);
         self.step(false, false)?;
-        self.released.borrow().iter().try_for_each(|worker| workers::store(&self.key.ring, worker))
+        self.authority.borrow().store(&mut Tables)
     }
 }

@@ -51,8 +51,8 @@ pub fn take(namespace: &Namespace, slot: &PinnedNamespace, wanted: i64) -> Resul
 
 /// Tells the keeper what to claim. True if the authority is known to have nothing left for that.
 fn publish(slot: &NamespaceSlot, want: Want) -> bool {
-    slot.claims.with(|claims| {
-        claims.want = Want { batch: want.batch.max(claims.want.batch), ..want };
-        claims.used_up.is_some_and(|(period, cap)| period == want.period && cap >= want.cap)
+    slot.reservations.with(|reservations| {
+        reservations.want = Want { batch: want.batch.max(reservations.want.batch), ..want };
+        reservations.used_up.is_some_and(|(period, cap)| period == want.period && cap >= want.cap)
     })
 }

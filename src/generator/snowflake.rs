@@ -3,7 +3,7 @@
 use super::newborn;
 use super::private_lease::PrivateLease;
 use crate::keeper::client::{self, Wait};
-use crate::keeper::letter::Letter;
+use crate::keeper::request::Request;
 use crate::keeper::sweep;
 use crate::pg::table::Table;
 use crate::pg::time;
@@ -13,7 +13,7 @@ use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::{LeaseKey, PinnedLease};
 use crate::shmem::stats::Count;
-use crate::store::log::Entry;
+use crate::store::log;
 use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
 use id_gen_core::snowflake::{Counter, Stall};
@@ -213,7 +213,7 @@ impl<'a> Taking<'a> {
             if will_go_on {
                 client::log_later(
                     &database::attach()?,
-                    &Entry::clock_step(self.namespace.name(), by_ms),
+                    &log::clock_step(self.namespace.name(), by_ms),
                     SqlState::WARNING,
                     true,
                 );
@@ -234,7 +234,7 @@ fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
     let Some(slot) = namespace.slot()? else { return Ok(()) };
     let setting = foldhash::quality::FixedState::default().hash_one(conninfo) | 1;
     if slot.verified_under.load(SeqCst) != setting {
-        client::send(database::attach()?, &Letter::Verify(namespace.name().into()))?;
+        client::send(database::attach()?, &Request::Verify(namespace.name().into()))?;
         slot.verified_under.store(setting, SeqCst);
     }
     Ok(())

@@ -2,13 +2,16 @@
 
 use super::commit::{self, Durability};
 use super::grants::Job;
-use super::link::{Link, Route};
+use super::link::Link;
 use crate::pg::libpq::Patience;
 use crate::pg::transaction;
 use crate::registry;
 use crate::shmem::database::Attached;
-use crate::store::protocol::{Call, Reply, Request};
-use crate::store::{authority, membership};
+use crate::store::Tables;
+use id_gen_core::authority::membership::{self, Route};
+use id_gen_core::authority::storage::MembershipStorage;
+use id_gen_core::authority::{self, member};
+use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply};
 use id_gen_core::{Error, Result};
 
 pub struct Batch<'a> {
@@ -22,12 +25,12 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     pub fn run(&self, link: &mut Link, patience: &mut Patience) -> Vec<Result<Reply>> {
         // Without the extension, each job finds that its namespace or lease is gone.
-        let joined = || if registry::namespaces_table().is_ok() { membership::joined() } else { Ok(None) };
+        let joined = || if registry::namespaces_table().is_ok() { Tables.joined() } else { Ok(None) };
         let replies = transaction::run(joined).and_then(|joined| {
             let route = link.route(self.database_name, joined.is_some(), patience.meanwhile);
             let replies = route.and_then(|route| match route {
                 Route::Local => Ok(commit::each(self.durability, self.jobs, |job| {
-                    authority::serve(&job.request(self.instance_id)?)
+                    authority::serve(&mut Tables, &job.request(self.instance_id)?)
                 })),
                 Route::Remote => self.ask_coordinator(link, joined, patience),
             });
@@ -45,31 +48,28 @@ impl Batch<'_> {
     ) -> Result<Vec<Result<Reply>>> {
         let requests: Vec<Result<Request>> =
             commit::each(Durability::Local, self.jobs, |job| job.request(self.instance_id));
-        if joined.is_none() && link.is_for_standby() && transaction::run(membership::is_unnamed_copy)? {
+        if joined.is_none() && link.is_for_standby() && transaction::run(|| membership::is_unnamed_copy(&mut Tables))? {
             // Any call makes the primary name its copy.
             link.call(&Call { authority_id: None, requests: Vec::new() }, patience)?;
             return Err(Error::passing("this standby has not replayed its database's new name yet"));
         }
-        // A standby cannot join. It shares its primary's IDs, so it must share its primary's authority.
         let authority_id = match joined {
-            None if link.is_for_standby() => transaction::run(membership::own_names)?.pop(),
+            None if link.is_for_standby() => transaction::run(|| membership::expected_authority(&mut Tables, true))?,
             joined => joined,
         };
         let call = Call { authority_id, requests: requests.iter().flatten().cloned().collect() };
         let answer = link.call(&call, patience)?;
-        let mut answered = answer.replies.into_iter();
-        let mut next_reply = || answered.next().unwrap_or_else(|| Err(Error::passing("the coordinator left it out")));
-        let replies = requests.into_iter().map(|request| request.and_then(|_| next_reply()));
+        let mut replies = answer.replies.into_iter();
+        let mut with_reply = |request| Ok((request, replies.next().ok_or_else(unexpected_reply)??));
+        let exchanges = requests.into_iter().map(|request| request.and_then(&mut with_reply));
         if link.is_for_standby() {
-            return Ok(replies.collect());
+            return Ok(exchanges.map(|exchange| exchange.map(|(_, reply)| reply)).collect());
         }
-        let pairs: Vec<_> = self.jobs.iter().zip(replies).collect();
-        Ok(commit::each(self.durability, &pairs, |(job, reply)| {
-            let reply = job.mirror(reply.as_ref().map_err(Error::clone)?, self.instance_id)?;
-            if call.authority_id.is_none() {
-                membership::join(&answer.authority_id)?;
-            }
-            Ok(reply)
+        let jobs: Vec<_> = self.jobs.iter().zip(exchanges).collect();
+        Ok(commit::each(self.durability, &jobs, |(job, exchange)| {
+            let (request, reply) = exchange.as_ref().map_err(Error::clone)?;
+            job.require_same_registration()?;
+            member::accept(&mut Tables, &call, &answer.authority_id, request, reply.clone())
         }))
     }
 }

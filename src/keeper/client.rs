@@ -1,7 +1,7 @@
 //! A backend's side of the keeper: asking, and waiting for a bounded time.
 
 use super::launch;
-use super::letter::Letter;
+use super::request::Request;
 use crate::pg::wait::{self, Event, Listener};
 use crate::pg::{time, transaction};
 use crate::settings;
@@ -9,6 +9,7 @@ use crate::shmem::backlog::Likeness;
 use crate::shmem::database::Attached;
 use crate::shmem::demand::Demand;
 use crate::store::log::Entry;
+use id_gen_core::authority::membership;
 use id_gen_core::{Error, Result, SqlState};
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::SeqCst;
@@ -29,7 +30,7 @@ pub struct Wait {
 impl Wait {
     pub fn new(database: Attached, event: Event) -> Result<Self> {
         if transaction::on_standby() && !settings::coordinator::is_set() {
-            return Err(super::link::standby_without_coordinator());
+            return Err(membership::standby_without_coordinator());
         }
         let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
         Ok(Self { database, event, deadline_ms, ticket: None, listener: None })
@@ -105,12 +106,12 @@ pub fn prefetch(database: &Attached, demand: &Demand) {
     launch::wake(database);
 }
 
-/// Returns once the keeper has committed what the letter asks for.
-pub fn send(database: Attached, letter: &Letter) -> Result<bool> {
+/// Returns once the keeper has committed what the request asks for.
+pub fn send(database: Attached, request: &Request) -> Result<bool> {
     let mut wait = Wait::new(database, Event::Keeper)?;
     let mut cause = None;
     loop {
-        let sent = database.mailbox().send(letter)?;
+        let sent = database.mailbox().send(request)?;
         launch::wake(&database);
         let answer = loop {
             match sent.reply() {

@@ -1,10 +1,10 @@
-//! Reaching the database that `id_gen.coordinator` names.
+//! Connecting to the database that `id_gen.coordinator` names.
 
 use crate::pg::libpq::{self, Connection, Options, Patience};
 use crate::pg::{process, text, time, transaction};
 use crate::settings;
 use crate::store::membership;
-use crate::store::protocol::{Answer, Call};
+use id_gen_core::protocol::{Answer, Call, unavailable, wire};
 use id_gen_core::{Error, Result, SqlState};
 use std::ffi::CStr;
 
@@ -12,7 +12,8 @@ const CONNECT_MS_MAX: i64 = 2000;
 pub const CALL_MS_MAX: i64 = 4000;
 const HOST_LISTS: [&str; 3] = ["host", "hostaddr", "port"];
 
-pub enum Reached {
+/// What `id_gen.coordinator` leads to.
+pub enum Peer {
     /// This very database, which is therefore the authority.
     Itself,
     Coordinator(Coordinator),
@@ -26,13 +27,13 @@ pub struct Coordinator(Connection);
 ///
 /// A database that `may_be_listed` looks for itself among all the hosts before it settles for another. Or a
 /// promoted standby would become a member of its old primary, if that still answers.
-pub fn reach(
+pub fn connect(
     conninfo: &CStr,
     database: &CStr,
     may_be_listed: bool,
     next_host: &mut usize,
     meanwhile: &mut dyn FnMut() -> Result<()>,
-) -> Result<Reached> {
+) -> Result<Peer> {
     let mut options = libpq::parse(conninfo).ok_or_else(|| {
         let hint = "Give a libpq connection string, such as 'host=db1,db2 user=shard', and reload.";
         Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not a valid connection string", hint)
@@ -42,27 +43,27 @@ pub fn reach(
     {
         options.entry(name.into()).or_insert_with(|| value.into());
     }
-    // The one encoding that every database accepts. `greet` then asks for UTF-8 where it can be had.
+    // The one encoding that every database accepts. `connect_to_host` then asks for UTF-8 where it can be had.
     options.insert("client_encoding".into(), c"SQL_ASCII".into());
     let seconds = options.get("connect_timeout").and_then(|seconds| seconds.to_str().ok()?.trim().parse::<u16>().ok());
     let wait_ms_max =
         seconds.filter(|seconds| *seconds > 0).map_or(CONNECT_MS_MAX, |seconds| i64::from(seconds) * 1000);
 
     let hosts = one_host_each(&options);
-    let (mut causes, mut first_reached) = (Vec::new(), None);
+    let (mut causes, mut first_other) = (Vec::new(), None);
     for _ in &hosts {
         let host = &hosts[*next_host % hosts.len()];
         *next_host += 1;
-        match greet(host, &mut Patience { wait_ms_max, meanwhile }) {
-            Ok(other @ Reached::Coordinator(_)) if may_be_listed => first_reached = first_reached.or(Some(other)),
-            Ok(reached) => return Ok(reached),
+        match connect_to_host(host, &mut Patience { wait_ms_max, meanwhile }) {
+            Ok(other @ Peer::Coordinator(_)) if may_be_listed => first_other = first_other.or(Some(other)),
+            Ok(peer) => return Ok(peer),
             Err(error) => causes.push(error.message),
         }
         if let Err(error) = meanwhile() {
-            return first_reached.ok_or(error);
+            return first_other.ok_or(error);
         }
     }
-    first_reached.ok_or_else(|| unreachable(&causes.join("; ")))
+    first_other.ok_or_else(|| unavailable(&causes.join("; ")))
 }
 
 fn one_host_each(options: &Options) -> Vec<Options> {
@@ -80,7 +81,7 @@ fn one_host_each(options: &Options) -> Vec<Options> {
     (0..count).map(host).collect()
 }
 
-fn greet(host: &Options, patience: &mut Patience) -> Result<Reached> {
+fn connect_to_host(host: &Options, patience: &mut Patience) -> Result<Peer> {
     let mut connection = Connection::open(host, patience)?;
     // Clones share their system identifier and their OIDs, but not a boot ID.
     let sql = "SET LOCAL search_path = pg_catalog, pg_temp;
@@ -89,28 +90,23 @@ fn greet(host: &Options, patience: &mut Patience) -> Result<Reached> {
                                                                     THEN 'SQL_ASCII' ELSE 'UTF8' END, false)
                WHERE datname = current_database()";
     if connection.query(sql, patience)? != format!("{}{}", settings::BOOT_ID.get(), process::database().to_u32()) {
-        Ok(Reached::Coordinator(Coordinator(connection)))
+        Ok(Peer::Coordinator(Coordinator(connection)))
     } else if transaction::on_standby() {
         Err(Error::passing("it names this standby"))
     } else {
-        Ok(Reached::Itself)
+        Ok(Peer::Itself)
     }
 }
 
-fn unreachable(cause: &str) -> Error {
-    let hint = "Check the coordinator and id_gen.coordinator, then retry.";
-    Error::new(SqlState::NOT_IN_TIME, format!("the coordinator is unavailable: {cause}"), hint)
-}
-
 impl Coordinator {
-    /// After an error, drop the coordinator and reach it again.
+    /// After an error, drop the coordinator and connect again.
     pub fn call(&mut self, call: &Call, patience: &mut Patience) -> Result<Answer> {
         // As hex, the call needs no quoting. The answer is an error of id_gen's own, hint and all, or the replies.
         let sql = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
              SELECT id_gen._serve(pg_catalog.decode('{}', 'hex'));
              COMMIT",
-            hex::encode(serde_json::json!(call).to_string())
+            hex::encode(wire::encode_call(call))
         );
         let json = self.0.query(&sql, patience).map_err(|error| match &error.state.0 {
             b"42501" => Error::new(
@@ -123,19 +119,14 @@ impl Coordinator {
                 "the coordinator's database has no id_gen",
                 "Run CREATE EXTENSION id_gen there, or give another dbname in id_gen.coordinator.",
             ),
-            _ => unreachable(&error.message),
+            _ => unavailable(&error.message),
         })?;
-        let answer: Result<Answer> =
-            serde_json::from_str(&json).map_err(|_| unreachable("its answer cannot be read"))?;
-        if answer.as_ref().is_ok_and(|answer| answer.replies.len() != call.requests.len()) {
-            return Err(unreachable("its answer is incomplete"));
-        }
-        answer
+        wire::decode_answer(&json, call)
     }
 }
 
 /// For a backend, whose waits end by `id_gen.wait_timeout`. None if no coordinator is set.
-pub fn reach_once() -> Result<Option<Reached>> {
+pub fn connect_once() -> Result<Option<Peer>> {
     let Some(conninfo) = settings::coordinator::get() else { return Ok(None) };
     let database = process::raw_database_name();
     let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
@@ -143,8 +134,8 @@ pub fn reach_once() -> Result<Option<Reached>> {
         if time::steady_ms() < deadline_ms {
             Ok(())
         } else {
-            Err(unreachable("no answer came within id_gen.wait_timeout"))
+            Err(unavailable("no answer came within id_gen.wait_timeout"))
         }
     };
-    reach(&conninfo, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)
+    connect(&conninfo, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)
 }

@@ -1,27 +1,25 @@
-//! One thing that the keeper asks of the authority, from the request to its effect in shared memory.
+//! One thing that the keeper asks of the authority, and the request that says so.
 
 use super::leases::Step;
-use super::segments::Claim;
+use super::segments::Refill;
 use crate::pg::table::Table;
 use crate::registry::{self, Registration, gone};
 use crate::shmem::mailbox::ReplyTo;
+use crate::store::Tables;
 use crate::store::log::Entry;
-use crate::store::protocol::{Identity, Reply, Request};
-use crate::store::{marks, workers};
-use id_gen_core::{Result, lease};
+use id_gen_core::Result;
+use id_gen_core::authority::member;
+use id_gen_core::authority::storage::Namespace;
+use id_gen_core::protocol::Request;
 
 pub enum Job {
-    Claim(Claim),
+    Reserve(Refill),
     Lease(Step),
     Verify(ReplyTo, String),
     Log(ReplyTo, Entry),
 }
 
-fn identity(registration: &Registration) -> Result<Identity> {
-    Ok(Identity { namespace: registration.name().into(), traits: registration.traits(registration.key()?) })
-}
-
-impl Claim {
+impl Refill {
     fn registration(&self) -> Result<Registration> {
         let key = self.slot.key();
         registry::find(&key.name)?.filter(|registration| registration.slot_key() == *key).ok_or_else(gone)
@@ -31,39 +29,21 @@ impl Claim {
 impl Job {
     /// Reads what the request needs from this database's own tables.
     pub fn request(&self, instance_id: &str) -> Result<Request> {
-        Ok(match self {
-            Self::Claim(claim) => {
-                let registration = claim.registration()?;
-                let (identity, order) = (identity(&registration)?, claim.order(&registration)?);
-                Request::Claim { identity, period: claim.want.period, order, instance_id: instance_id.into() }
+        match self {
+            Self::Reserve(refill) => {
+                member::segment_request(&mut Tables, &refill.registration()?, refill.need(), instance_id)
             }
             Self::Lease(step) if registry::namespaces_table().ok() != Some(Table(step.slot.key().registry)) => {
-                return Err(gone());
+                Err(gone())
             }
-            Self::Lease(step) => {
-                let (ring, mut request) = (step.slot.key().ring, step.request.clone());
-                if let lease::Request::Acquire(acquire) = &mut request {
-                    acquire.spent = workers::spent(&ring, acquire.clock_ms)?;
-                }
-                Request::Lease { ring, request }
-            }
-            Self::Verify(_, name) => Request::Verify(identity(&registry::find(name)?.ok_or_else(gone)?)?),
-            Self::Log(_, entry) => Request::Log(entry.clone()),
-        })
+            Self::Lease(step) => member::lease_request(&mut Tables, step.slot.key().ring, step.request.clone()),
+            Self::Verify(_, name) => registry::find(name)?.ok_or_else(gone)?.identity().map(Request::Verify),
+            Self::Log(_, entry) => Ok(Request::Log(entry.clone())),
+        }
     }
 
-    /// Keeps a member's own record of a coordinator's reply, so that it never repeats itself, whoever grants next.
-    pub fn mirror(&self, reply: &Reply, instance_id: &str) -> Result<Reply> {
-        match (self, reply) {
-            (Self::Claim(claim), Reply::Range(Some(range))) => {
-                let size = (range.1 - range.0).saturating_add(1);
-                marks::record_grant(&claim.registration()?, claim.want.period, *range, size, instance_id)
-                    .map(|()| reply.clone())
-            }
-            (Self::Lease(step), Reply::Lease(reply)) => {
-                workers::mirror(&step.slot.key().ring, &step.request, *reply).map(Reply::Lease)
-            }
-            _ => Ok(reply.clone()),
-        }
+    /// A request names its namespace, and by the time of the reply that name may be another's.
+    pub fn require_same_registration(&self) -> Result<()> {
+        if let Self::Reserve(refill) = self { refill.registration().map(drop) } else { Ok(()) }
     }
 }

@@ -58,7 +58,7 @@ impl Step {
         }
         let wants_switch = slot.switch_from.load(SeqCst) == slot.counter.generation() + 1;
         let request = slot.holder.with(|holder| {
-            // A switch that finds no free worker ID must not starve the lease that is held.
+            // A switch that finds no free worker ID must not keep the lease that is held from being renewed.
             now.switch = wants_switch && holder.lease().is_none();
             holder.next_request(&key.ring, &slot.counter, &now).or_else(|| {
                 now.switch = true;

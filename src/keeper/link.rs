@@ -1,35 +1,21 @@
 //! Where the keeper's grants come from: its own database, or a coordinator.
 
-use super::coordinator::{self, Reached};
+use super::coordinator::{self, Peer};
 use crate::pg::libpq::Patience;
 use crate::pg::{report, transaction};
 use crate::settings;
-use crate::store::membership;
-use crate::store::protocol::{Answer, Call};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::authority::membership::{self, Route, Target};
+use id_gen_core::protocol::{Answer, Call};
+use id_gen_core::{Error, Result};
 use std::ffi::{CStr, CString};
 
 #[derive(Default)]
 pub struct Link {
-    /// The setting, and whether this was a standby, when `reached` was found.
+    /// The setting, and whether this was a standby, when `peer` was found.
     basis: (Option<CString>, bool),
-    reached: Option<Reached>,
+    peer: Option<Peer>,
     next_host: usize,
     has_routed: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Route {
-    Local,
-    Remote,
-}
-
-pub fn standby_without_coordinator() -> Error {
-    Error::new(
-        SqlState::STANDBY,
-        "a standby cannot make the write that this needs",
-        "Call it on the primary, or point id_gen.coordinator at the primary.",
-    )
 }
 
 impl Link {
@@ -48,15 +34,15 @@ impl Link {
 
     /// Whether `route` would answer without connecting.
     pub fn is_ready(&self) -> bool {
-        self.basis.0.is_none() || self.reached.is_some()
+        self.basis.0.is_none() || self.peer.is_some()
     }
 
     /// Whether grants have been asked of another database.
     pub fn is_remote(&self) -> bool {
-        self.has_routed && self.basis.0.is_some() && !matches!(self.reached, Some(Reached::Itself))
+        self.has_routed && self.basis.0.is_some() && !matches!(self.peer, Some(Peer::Itself))
     }
 
-    /// A member never gets `Local`: its own marks are stale.
+    /// Connects, if the setting names a database and that is not done yet.
     pub fn route(
         &mut self,
         database: &CStr,
@@ -64,29 +50,26 @@ impl Link {
         meanwhile: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Route> {
         self.has_routed = true;
-        if let (Some(conninfo), None) = (&self.basis.0, &self.reached) {
+        if let (Some(conninfo), None) = (&self.basis.0, &self.peer) {
             let may_be_listed = !is_member && !self.is_for_standby();
-            let reach = || coordinator::reach(conninfo, database, may_be_listed, &mut self.next_host, meanwhile);
-            self.reached = Some(report::catch(reach)?);
+            let connect = || coordinator::connect(conninfo, database, may_be_listed, &mut self.next_host, meanwhile);
+            self.peer = Some(report::catch(connect)?);
         }
-        match self.reached {
-            Some(Reached::Coordinator(_)) => Ok(Route::Remote),
-            Some(Reached::Itself) if is_member => {
-                Err(membership::wrong_authority("id_gen.coordinator names the database itself"))
-            }
-            None if self.is_for_standby() => Err(standby_without_coordinator()),
-            None if is_member => Err(membership::wrong_authority("id_gen.coordinator is not set")),
-            _ => Ok(Route::Local),
-        }
+        let target = match self.peer {
+            Some(Peer::Coordinator(_)) => Target::Other,
+            Some(Peer::Itself) => Target::Itself,
+            None => Target::Unset,
+        };
+        membership::route(target, is_member, self.is_for_standby())
     }
 
     /// Keeps the connection only if the call succeeds.
     pub fn call(&mut self, call: &Call, patience: &mut Patience) -> Result<Answer> {
-        let Some(Reached::Coordinator(mut coordinator)) = self.reached.take() else {
+        let Some(Peer::Coordinator(mut coordinator)) = self.peer.take() else {
             return Err(Error::passing("the coordinator is not connected"));
         };
         let answer = report::catch(|| coordinator.call(call, patience))?;
-        self.reached = Some(Reached::Coordinator(coordinator));
+        self.peer = Some(Peer::Coordinator(coordinator));
         Ok(answer)
     }
 }

@@ -1,17 +1,19 @@
-//! The keeper: one background worker for each database in use. It commits what must not depend on
+//! The keeper: one background process for each database in use. It commits what must not depend on
 //! a caller's transaction: segments, leases and log rows.
 
+pub mod advance;
 mod batch;
 pub mod client;
 mod commit;
 pub mod coordinator;
-mod errands;
 mod grants;
 pub mod launch;
 pub mod leases;
-pub mod letter;
 mod link;
+mod local_requests;
+mod log_writer;
+mod main_loop;
+pub mod request;
 mod retry;
 mod segments;
 pub mod sweep;
-mod worker;

@@ -8,6 +8,7 @@ use crate::shmem;
 use crate::shmem::database::{self, Attached};
 use crate::shmem::slots::LeaseSlot;
 use crate::store::membership;
+use id_gen_core::authority::membership::wrong_authority;
 use id_gen_core::error::quoted;
 use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
@@ -98,7 +99,7 @@ fn usage_role(registration: &Registration) -> Option<Finding> {
 fn coordinator(database: &Attached) -> Result<Option<Finding>> {
     let failure = match (settings::coordinator::is_set(), membership::joined()?) {
         (true, _) => database.coordinator_failure.get(),
-        (false, Some(_)) => Some(membership::wrong_authority("id_gen.coordinator is not set")),
+        (false, Some(_)) => Some(wrong_authority("id_gen.coordinator is not set")),
         (false, None) => None,
     };
     Ok(failure.map(|error| from_error("coordinator", true, error)))

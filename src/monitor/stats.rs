@@ -23,7 +23,7 @@ pub fn stats(registration: &Registration) -> Result<Value> {
         "issued": stats.issued(),
         "failed": stats.get(Count::Failed),
         "waits": stats.get(Count::Waits),
-        "segment_claims": stats.get(Count::SegmentClaims),
+        "segment_claims": stats.get(Count::SegmentsReserved),
         "prefetch_failures": stats.get(Count::PrefetchFailures),
         "clock_rollbacks": stats.get(Count::ClockRollbacks),
         "clock_wait_ms": stats.get(Count::ClockWaitUs).div_ceil(1000),

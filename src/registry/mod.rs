@@ -7,6 +7,7 @@ mod reach;
 mod registration;
 pub mod rules;
 
+pub use id_gen_core::authority::member::gone;
 pub use namespace::Namespace;
 pub use reach::reach;
 pub use registration::{Registration, Row, Status};
@@ -50,10 +51,6 @@ pub fn get(name: &str) -> Result<Registration> {
         Some(registration) => Ok(registration),
         None => Err(unknown(name, &namespaces_table()?.scan(None, settings::wait_timeout_ms(), |row| row.get(0))?)),
     }
-}
-
-pub fn gone() -> Error {
-    Error::new(SqlState::UNKNOWN, "it was removed during the call", "Register it again.")
 }
 
 fn unknown(name: &str, known: &[String]) -> Error {

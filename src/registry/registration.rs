@@ -4,14 +4,13 @@ use crate::pg::table::Table;
 use crate::pg::time::{self, Calendar};
 use crate::settings;
 use crate::shmem::slots::{LeaseKey, NamespaceKey};
-use id_gen_core::definition::{Columns, Definition, Kind, Traits};
+use id_gen_core::definition::{Columns, Definition, Kind};
 use id_gen_core::error::quoted;
 use id_gen_core::lease::Ring;
 use id_gen_core::period::Numbering;
 use id_gen_core::text::{Key, order_no};
 use id_gen_core::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 const DEFAULT_STEP: i64 = 1000;
 
@@ -135,13 +134,6 @@ impl Registration {
                 "Restore table id_gen.id_key from the same dump as the registry.",
             )
         })
-    }
-
-    /// What must agree between a member and its coordinator.
-    pub fn traits(&self, key: Option<Key>) -> Traits {
-        let mut traits = self.definition.traits();
-        traits.extend(key.map(|key| ("key hash".into(), hex::encode(&Sha256::digest(key)[..8]).into())));
-        traits
     }
 
     /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or a past as a SEGMENT.

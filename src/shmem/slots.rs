@@ -59,7 +59,7 @@ pub struct NamespaceSlot {
     pub hot: &'static HotLine,
     pub stats: Stats,
     pub demand: Demand,
-    pub claims: Locked<Claims>,
+    pub reservations: Locked<Reservations>,
     /// A hash of the coordinator setting under which the definition was last found to agree.
     pub verified_under: AtomicU64,
 }
@@ -72,7 +72,7 @@ impl NamespaceSlot {
             hot,
             stats,
             demand: Demand::default(),
-            claims: Locked::new(Claims { issued_before: hot.issued.get(), ..Claims::default() }),
+            reservations: Locked::new(Reservations { issued_before: hot.issued.get(), ..Reservations::default() }),
             verified_under: AtomicU64::new(0),
         }
     }
@@ -87,7 +87,7 @@ impl std::ops::Deref for NamespaceSlot {
     }
 }
 
-/// Callers say what to claim, as they may see changes of their own that the keeper cannot.
+/// Callers say what to reserve, as they may see changes of their own that the keeper cannot.
 #[derive(Clone, Copy, Default)]
 pub struct Want {
     pub period: i32,
@@ -98,7 +98,7 @@ pub struct Want {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Claims {
+pub struct Reservations {
     pub want: Want,
     /// The period and cap under which the authority had nothing left.
     pub used_up: Option<(i32, i64)>,

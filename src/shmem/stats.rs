@@ -16,7 +16,7 @@ const SPAN_IDS: u64 = 100;
 pub enum Count {
     Failed,
     Waits,
-    SegmentClaims,
+    SegmentsReserved,
     PrefetchFailures,
     ClockRollbacks,
     ClockWaitUs,

@@ -6,130 +6,98 @@ use crate::settings;
 use crate::shmem::backlog::Fold;
 use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::error::INPUT_BYTES_MAX;
+use id_gen_core::log::IssueType;
 use id_gen_core::{Error, Result, SqlState};
-use serde::{Deserialize, Serialize};
+
+pub use id_gen_core::log::{Caller, Entry};
 
 // With these bounds, any entry fits the mailbox, and any failure the backlog.
 const REQUEST_ID_BYTES_MAX: usize = 512;
 const MESSAGE_BYTES_MAX: usize = 640;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum IssueType {
-    Success,
-    Failed,
-    Rollback,
-    SegmentAllocated,
-    WorkerLeaseLost,
-    Admin,
-}
-
-/// Who asked.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
-pub struct Caller {
-    pub name: String,
-    request_id: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
-    pub issue_type: IssueType,
-    pub namespace: Option<String>,
-    pub caller: Caller,
-    pub occurrences: i64,
-    issued_value: Option<String>,
-    error_message: Option<String>,
-    at_us: i64,
-    ids: Option<(i64, i64)>,
-    instance_id: Option<String>,
-}
-
 fn cut(text: &str, bytes_max: usize) -> String {
     text[..text.floor_char_boundary(bytes_max)].into()
 }
 
-impl Caller {
-    /// It needs a transaction.
-    pub fn current() -> Self {
-        let (role, application) = (role::name(role::outer()), guc::show(c"application_name"));
-        Self {
-            name: if application.is_empty() { role } else { format!("{role} ({})", cut(&application, NAME_BYTES_MAX)) },
-            request_id: Some(cut(&settings::REQUEST_ID.get(), REQUEST_ID_BYTES_MAX)).filter(|id| !id.is_empty()),
-        }
+/// Who is asking. It needs a transaction.
+pub fn caller() -> Caller {
+    let (role, application) = (role::name(role::outer()), guc::show(c"application_name"));
+    Caller {
+        name: if application.is_empty() { role } else { format!("{role} ({})", cut(&application, NAME_BYTES_MAX)) },
+        request_id: Some(cut(&settings::REQUEST_ID.get(), REQUEST_ID_BYTES_MAX)).filter(|id| !id.is_empty()),
     }
 }
 
-impl Entry {
-    fn new(issue_type: IssueType, namespace: Option<&str>, caller: Caller) -> Self {
-        let namespace = namespace.map(|name| cut(name, NAME_BYTES_MAX));
-        let at_us = time::now_us();
-        Self {
-            issue_type,
-            namespace,
-            caller,
-            occurrences: 1,
-            issued_value: None,
-            error_message: None,
-            at_us,
-            ids: None,
-            instance_id: None,
-        }
+fn entry(issue_type: IssueType, namespace: Option<&str>, caller: Caller) -> Entry {
+    let namespace = namespace.map(|name| cut(name, NAME_BYTES_MAX));
+    let at_us = time::now_us();
+    Entry {
+        issue_type,
+        namespace,
+        caller,
+        occurrences: 1,
+        issued_value: None,
+        error_message: None,
+        at_us,
+        ids: None,
+        instance_id: None,
     }
+}
 
-    pub fn success(namespace: &str, value: &str, ids: Option<(i64, i64)>) -> Self {
-        Self {
-            issued_value: Some(cut(value, INPUT_BYTES_MAX)),
-            ids,
-            ..Self::new(IssueType::Success, Some(namespace), Caller::current())
-        }
+pub fn success(namespace: &str, value: &str, ids: Option<(i64, i64)>) -> Entry {
+    Entry {
+        issued_value: Some(cut(value, INPUT_BYTES_MAX)),
+        ids,
+        ..entry(IssueType::Success, Some(namespace), caller())
     }
+}
 
-    pub fn failure(namespace: &str, error: &Error) -> Self {
-        let issue_type = if error.state == SqlState::CLOCK_BEHIND { IssueType::Rollback } else { IssueType::Failed };
-        let error_message = Some(cut(&format!("{:?}: {error}", error.state), MESSAGE_BYTES_MAX));
-        Self { error_message, ..Self::new(issue_type, Some(namespace), Caller::current()) }
-    }
+pub fn failure(namespace: &str, error: &Error) -> Entry {
+    let issue_type = if error.state == SqlState::CLOCK_BEHIND { IssueType::Rollback } else { IssueType::Failed };
+    let error_message = Some(cut(&format!("{:?}: {error}", error.state), MESSAGE_BYTES_MAX));
+    Entry { error_message, ..entry(issue_type, Some(namespace), caller()) }
+}
 
-    /// Stands for `count` rows that the backlog had no room for.
-    pub fn overflow(caller: Caller, count: i64) -> Self {
-        let error_message = Some("so many different calls failed at once that their rows did not fit".into());
-        Self { error_message, occurrences: count, ..Self::new(IssueType::Failed, None, caller) }
-    }
+/// Stands for `count` rows that the backlog had no room for.
+pub fn overflow(caller: Caller, count: i64) -> Entry {
+    let error_message = Some("so many different calls failed at once that their rows did not fit".into());
+    Entry { error_message, occurrences: count, ..entry(IssueType::Failed, None, caller) }
+}
 
-    /// Stands for several rows, and keeps only what they share.
-    pub fn folded(self, fold: Fold) -> Self {
-        let caller = Caller {
-            name: if fold.has_other_callers { "(several)".into() } else { self.caller.name },
-            request_id: self.caller.request_id.filter(|_| !fold.has_other_requests),
-        };
-        Self { caller, occurrences: fold.count, ..self }
-    }
+/// Stands for several rows, and keeps only what they share.
+pub fn folded(entry: Entry, fold: Fold) -> Entry {
+    let caller = Caller {
+        name: if fold.has_other_callers { "(several)".into() } else { entry.caller.name },
+        request_id: entry.caller.request_id.filter(|_| !fold.has_other_requests),
+    };
+    Entry { caller, occurrences: fold.count, ..entry }
+}
 
-    /// A step back of the clock that the call got over.
-    pub fn clock_step(namespace: &str, by_ms: i64) -> Self {
-        let error_message = Some(format!("the clock is {by_ms} ms behind the last ID issued; the call went on"));
-        Self { error_message, ..Self::new(IssueType::Rollback, Some(namespace), Caller::current()) }
-    }
+/// A step back of the clock that the call got over.
+pub fn clock_step(namespace: &str, by_ms: i64) -> Entry {
+    let error_message = Some(format!("the clock is {by_ms} ms behind the last ID issued; the call went on"));
+    Entry { error_message, ..entry(IssueType::Rollback, Some(namespace), caller()) }
+}
 
-    pub fn segment(namespace: &str, ids: (i64, i64), instance_id: &str) -> Self {
-        Self {
-            issued_value: Some(format!("{}..{}", ids.0, ids.1)),
-            ids: Some(ids),
-            instance_id: Some(instance_id.into()),
-            ..Self::new(IssueType::SegmentAllocated, Some(namespace), Caller::current())
-        }
+pub fn segment(namespace: &str, ids: (i64, i64), instance_id: &str) -> Entry {
+    Entry {
+        issued_value: Some(format!("{}..{}", ids.0, ids.1)),
+        ids: Some(ids),
+        instance_id: Some(instance_id.into()),
+        ..entry(IssueType::SegmentAllocated, Some(namespace), caller())
     }
+}
 
-    pub fn lease_lost(caller: Caller, worker_id: i32, layout: &id_gen_core::layout::Layout) -> Self {
-        Self {
-            issued_value: Some(worker_id.to_string()),
-            error_message: Some(format!("worker ID {worker_id} of layout \"{layout}\" was disabled or taken over")),
-            ..Self::new(IssueType::WorkerLeaseLost, None, caller)
-        }
+pub fn lease_lost(caller: Caller, worker_id: i32, layout: &id_gen_core::layout::Layout) -> Entry {
+    Entry {
+        issued_value: Some(worker_id.to_string()),
+        error_message: Some(format!("worker ID {worker_id} of layout \"{layout}\" was disabled or taken over")),
+        ..entry(IssueType::WorkerLeaseLost, None, caller)
     }
+}
 
-    pub fn admin(caller: Caller, namespace: Option<&str>, change: &serde_json::Value) -> Self {
-        Self { issued_value: Some(change.to_string()), ..Self::new(IssueType::Admin, namespace, caller) }
-    }
+pub fn admin_entry(caller: Caller, namespace: Option<&str>, change: &serde_json::Value) -> Entry {
+    Entry { issued_value: Some(change.to_string()), ..entry(IssueType::Admin, namespace, caller) }
 }
 
 pub fn write(entry: &Entry) -> Result<()> {
@@ -168,5 +136,5 @@ pub fn write(entry: &Entry) -> Result<()> {
 
 /// An ADMIN row that commits or rolls back with what it tells of.
 pub fn admin(namespace: Option<&str>, change: serde_json::Value) -> Result<()> {
-    write(&Entry::admin(Caller::current(), namespace, &change))
+    write(&admin_entry(caller(), namespace, &change))
 }

@@ -6,20 +6,22 @@ pub mod counters;
 pub mod deferred_counters;
 pub mod issued_columns;
 pub mod log;
-pub mod marks;
+mod marks;
 pub mod membership;
 pub mod namespaces;
-pub mod protocol;
 pub mod rights;
-pub mod workers;
+mod workers;
 
 use crate::pg::local::Local;
 use crate::pg::spi::{self, Parameter, Row};
-use crate::pg::{Oid, process, role};
+use crate::pg::{Oid, role};
 use crate::registry;
 use id_gen_core::{Error, Result};
 use sha2::{Digest, Sha256};
 use std::cell::Cell;
+
+/// This database, as the storage of the core crate's authority.
+pub struct Tables;
 
 static IS_OWN_WRITE: Local<Cell<bool>> = Local::new(Cell::new(false));
 
@@ -58,11 +60,6 @@ fn rows<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row)
 
 fn row<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Option<T>> {
     Ok(rows(sql, parameters, read)?.pop())
-}
-
-/// A row with another stamp was written before a promotion or a restore, and may have lost its last changes.
-fn stamp() -> Result<String> {
-    Ok(format!("{}/{}", process::timeline(), registry::namespaces_table()?.0.to_u32()))
 }
 
 /// What a text of any length is indexed by. The hashes are stored, so this must never change.

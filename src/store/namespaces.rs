@@ -1,14 +1,17 @@
 //! Writes to the registry and to what hangs on it.
 
-use super::{marks, write};
+use super::{Tables, write};
 use crate::registry::{self, Registration, Row};
 use id_gen_core::Result;
+use id_gen_core::authority::marks;
+use id_gen_core::definition::Columns;
+use id_gen_core::protocol::RegistryRow;
 use id_gen_core::text::Key;
 
 /// Gives a new registration its mark and its key.
 pub fn equip(registration: &Registration) -> Result<()> {
     if registration.definition.kind.has_segments() {
-        marks::create(registration)?;
+        marks::create(&mut Tables, registration)?;
     }
     // A copy gets its original's key.
     if registration.definition.is_hidden() && !super::is_own_write() && registration.key().is_err() {
@@ -21,6 +24,54 @@ fn store_key(name: &str, key: Key) -> Result<()> {
     write("DELETE FROM id_gen.id_key WHERE namespace = $1", &[&name])?;
     registry::table(c"id_key")?.insert_secretly([&name, &key.to_vec()]);
     Ok(())
+}
+
+/// A row as a coordinator sends it. Every field is named, so that a new column cannot be left out unnoticed.
+pub(super) fn exported(row: Row) -> RegistryRow {
+    let Row { frozen, step, max_capacity, status, usage_role, audit, biz_domain, owner_team, created_at, incarnation } =
+        row;
+    let Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value } = frozen;
+    RegistryRow {
+        namespace,
+        generator_type,
+        prefix,
+        options,
+        expose_scope,
+        id_type,
+        start_value,
+        step,
+        max_capacity,
+        status,
+        usage_role,
+        audit,
+        biz_domain,
+        owner_team,
+        created_at,
+        incarnation,
+    }
+}
+
+pub fn imported(row: RegistryRow) -> Row {
+    let RegistryRow {
+        namespace,
+        generator_type,
+        prefix,
+        options,
+        expose_scope,
+        id_type,
+        start_value,
+        step,
+        max_capacity,
+        status,
+        usage_role,
+        audit,
+        biz_domain,
+        owner_team,
+        created_at,
+        incarnation,
+    } = row;
+    let frozen = Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value };
+    Row { frozen, step, max_capacity, status, usage_role, audit, biz_domain, owner_team, created_at, incarnation }
 }
 
 /// Registers a copy of another database's namespace. False if its name or prefix is taken.

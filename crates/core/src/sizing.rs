@@ -1,4 +1,4 @@
-//! How many IDs a claim asks for, and which ones it gets.
+//! How many IDs a reservation asks for, and which ones it gets.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,8 +7,8 @@ const TARGET_MS: i64 = 4000;
 const GROWTH_MAX: i64 = 8;
 /// A crash loses two segments at most, so 1% of what remains.
 const SHARE_OF_REMAINING: i64 = 200;
-/// How many of the last claims a failover is assumed to have lost.
-const CLAIMS_LOST: i64 = 4;
+/// How many of the last reservations a failover is assumed to have lost.
+const RESERVATIONS_LOST: i64 = 4;
 /// The margin after a failover varies by up to this many times its least size.
 const MARGIN_SPREAD: i64 = 100;
 /// Anyone with a table can store a value this high as a marker.
@@ -22,7 +22,7 @@ pub fn adapted_size(issued: i64, within_ms: i64) -> i64 {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Order {
-    /// The greatest ID that the claimant has used, which its grant must exceed.
+    /// The greatest ID that the asker has used, which its grant must exceed.
     pub high_water: i64,
     /// The namespace's step, or more for a batch.
     pub size_min: i64,
@@ -44,7 +44,7 @@ impl Order {
 /// as another copy of the same mark may have been promoted or restored before.
 pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64, random: u64) -> i64 {
     let hundredth = cap.saturating_sub(mark).max(0) / 100;
-    let least = last_size.saturating_mul(CLAIMS_LOST).max(skip_min).min(hundredth);
+    let least = last_size.saturating_mul(RESERVATIONS_LOST).max(skip_min).min(hundredth);
     let spread = least.saturating_mul(MARGIN_SPREAD).min(hundredth);
     least + ((u128::from(random) * (spread as u128 + 1)) >> 64) as i64
 }

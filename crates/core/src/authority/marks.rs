@@ -23,8 +23,7 @@ pub struct Mark {
 }
 
 impl Mark {
-    fn after_grant(self, (first, last): (i64, i64), stamp: String) -> Self {
-        let last_size = last.saturating_sub(first).saturating_add(1);
+    fn after_grant(self, last: i64, last_size: i64, stamp: String) -> Self {
         Self { max_id: self.max_id.max(last), last_size, version: self.version.wrapping_add(1), stamp, ..self }
     }
 }
@@ -46,7 +45,7 @@ pub fn reserve<S: MarkStorage>(
     let Some(range) = order.range_above(with_margin(storage, &mark, order.high_water, order.cap)?) else {
         return Ok(None);
     };
-    storage.update_mark(namespace, period, &mark.after_grant(range, storage.stamp()?))?;
+    storage.update_mark(namespace, period, &mark.after_grant(range.1, size_of_range(range), storage.stamp()?))?;
     storage.log_segment(namespace, period, range, instance_id)?;
     Ok(Some(range))
 }
@@ -58,15 +57,17 @@ pub fn resume_point<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace, p
 }
 
 /// Notes a range that `reserve` did not grant here: a coordinator's, or what a transaction counted by itself.
+/// `size` leaves out what an `advance` skipped within it.
 pub fn record_grant<S: MarkStorage>(
     storage: &mut S,
     namespace: &S::Namespace,
     period: i32,
     range: (i64, i64),
+    size: i64,
     instance_id: &str,
 ) -> Result<()> {
     let mark = lock_or_insert(storage, namespace, period, &Mark { max_id: range.1, ..Mark::default() })?;
-    storage.update_mark(namespace, period, &mark.after_grant(range, storage.stamp()?))?;
+    storage.update_mark(namespace, period, &mark.after_grant(range.1, size, storage.stamp()?))?;
     storage.log_segment(namespace, period, range, instance_id)
 }
 
@@ -90,6 +91,10 @@ pub fn lift<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace, period: i
         )?;
     }
     Ok(is_lower)
+}
+
+pub(super) fn size_of_range((first, last): (i64, i64)) -> i64 {
+    last.saturating_sub(first).saturating_add(1)
 }
 
 fn with_margin(storage: &mut impl MarkStorage, mark: &Mark, high_water: i64, cap: i64) -> Result<i64> {

@@ -59,8 +59,9 @@ pub fn accept(
     }
     match (request, &reply) {
         (Request::Reserve(Reservation { identity, period, instance_id, .. }), Reply::Range(Some(range))) => {
-            let namespace = storage.find_namespace(&identity.namespace)?.ok_or_else(removed)?;
-            marks::record_grant(storage, &namespace, *period, *range, instance_id).map(|()| reply)
+            let namespace = storage.find_namespace(&identity.namespace)?.ok_or_else(gone)?;
+            marks::record_grant(storage, &namespace, *period, *range, marks::size_of_range(*range), instance_id)
+                .map(|()| reply)
         }
         (Request::Lease { ring, request }, Reply::Lease(reply)) => {
             leases::mirror(storage, ring, request, *reply).map(Reply::Lease)
@@ -70,6 +71,6 @@ pub fn accept(
 }
 
 /// The namespace, or the whole extension, that a request was for is gone.
-pub fn removed() -> Error {
+pub fn gone() -> Error {
     Error::new(SqlState::UNKNOWN, "it was removed during the call", "Register it again.")
 }

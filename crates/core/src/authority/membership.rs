@@ -1,7 +1,7 @@
 //! Who grants to whom. A database that has taken a coordinator's grants takes no others, since its own marks, and any
 //! other authority's, are lower than the IDs in use.
 
-use super::storage::MembershipStorage;
+use super::storage::{MembershipStorage, Storage};
 use crate::{Error, Result, SqlState};
 
 /// What `id_gen.coordinator` leads to.
@@ -19,6 +19,13 @@ pub enum Route {
     Remote,
 }
 
+/// A database's OID, and its cluster's system identifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Home {
+    pub database: u32,
+    pub system: i64,
+}
+
 pub fn route(target: Target, is_member: bool, is_standby: bool) -> Result<Route> {
     match target {
         Target::Other => Ok(Route::Remote),
@@ -30,11 +37,12 @@ pub fn route(target: Target, is_member: bool, is_standby: bool) -> Result<Route>
 }
 
 /// The name under which this database answers a caller that has joined `joined`, or nobody yet.
-pub(super) fn admit(storage: &mut impl MembershipStorage, joined: Option<&str>) -> Result<String> {
+pub(super) fn admit(storage: &mut impl Storage, joined: Option<&str>) -> Result<String> {
     if storage.joined()?.is_some() {
         let hint = "Point id_gen.coordinator at that database's own coordinator.";
         return Err(Error::new(SqlState::WRONG_STATE, "the coordinator is itself a member of another", hint));
     }
+    storage.savepoint(name_copy)?;
     let name = storage.own_names()?.into_iter().find(|name| joined.is_none_or(|joined| joined == name));
     name.ok_or_else(names_another)
 }
@@ -55,6 +63,23 @@ pub fn join(storage: &mut impl MembershipStorage, authority_id: &str) -> Result<
         Some(joined) if joined == authority_id => Ok(()),
         Some(_) => Err(names_another()),
     }
+}
+
+/// Whether this database was made from a template, and still has that one's names.
+pub fn is_unnamed_copy(storage: &mut impl MembershipStorage) -> Result<bool> {
+    Ok(storage.home()?.is_some_and(|home| is_template(storage, home)))
+}
+
+/// Gives a template's copy a name of its own: the two grant apart, so one's members must not turn to the other.
+pub fn name_copy(storage: &mut impl MembershipStorage) -> Result<()> {
+    let Some(home) = storage.home()?.filter(|home| *home != storage.location()) else { return Ok(()) };
+    if storage.move_home(home)? && is_template(storage, home) { storage.replace_own_names() } else { Ok(()) }
+}
+
+/// Only `pg_upgrade` takes the files to another cluster.
+fn is_template<S: MembershipStorage>(storage: &S, home: Home) -> bool {
+    let here = storage.location();
+    home.database != here.database && (home.system == here.system || S::UPGRADE_KEEPS_OID)
 }
 
 fn names_another() -> Error {

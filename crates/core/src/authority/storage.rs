@@ -4,6 +4,7 @@
 
 use super::leases::Expiry;
 use super::marks::Mark;
+use super::membership::Home;
 use super::worker::Worker;
 use crate::Result;
 use crate::lease::Ring;
@@ -85,8 +86,11 @@ pub trait WorkerStorage: Environment {
     fn expire_leases(&mut self, ring: &Ring, expiry: &Expiry) -> Result<()>;
 }
 
-/// `id_membership`.
+/// `id_membership` and `_home`.
 pub trait MembershipStorage {
+    /// Whether a database has the same OID after `pg_upgrade`.
+    const UPGRADE_KEEPS_OID: bool;
+
     /// The names that this database grants under, the oldest first. A restore adds those of the dumped database.
     fn own_names(&mut self) -> Result<Vec<String>>;
 
@@ -94,6 +98,18 @@ pub trait MembershipStorage {
     fn joined(&mut self) -> Result<Option<String>>;
 
     fn insert_joined(&mut self, authority_id: &str) -> Result<()>;
+
+    /// Where this database is.
+    fn location(&self) -> Home;
+
+    /// Where it was when it got its names; none on 0.1.0's tables.
+    fn home(&mut self) -> Result<Option<Home>>;
+
+    /// Makes `location` the home. False if another transaction has changed it from `former` first.
+    fn move_home(&mut self, former: Home) -> Result<bool>;
+
+    /// Gives this database one new random name, in place of all that it has.
+    fn replace_own_names(&mut self) -> Result<()>;
 }
 
 pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage {
@@ -102,6 +118,9 @@ pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage {
     fn export_namespaces(&mut self) -> Result<Vec<(RegistryRow, Option<Key>)>>;
 
     fn write_log(&mut self, entry: &Entry) -> Result<()>;
+
+    /// A text as it would be read back, in a database whose encoding may lack some of its characters.
+    fn as_stored(&self, text: &str) -> String;
 
     /// If `work` fails, its writes are undone and the transaction goes on.
     fn savepoint<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T>;

@@ -48,7 +48,9 @@ pub fn encode_answer(answer: &Result<Answer>) -> String {
         authority_id: authority_id.clone(),
         replies,
     });
-    json!(frame).to_string()
+    // With escapes, which pass through any encoding.
+    let escape = |unit: u16| if unit < 0x80 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") };
+    json!(frame).to_string().encode_utf16().map(escape).collect()
 }
 
 /// Reads the answer to `call`. Each reply that it returns fits its request.

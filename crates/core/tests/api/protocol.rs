@@ -126,6 +126,14 @@ fn messages_are_those_of_the_first_release_and_a_version() {
 }
 
 #[test]
+fn an_answer_is_ascii() {
+    let refused = Error::passing("订单 🧾");
+    let sent = encode_answer(&Err(refused.clone()));
+    assert!(sent.is_ascii(), "{sent}");
+    assert_eq!(decode_answer(&sent, &call_of(&[])).unwrap_err(), refused);
+}
+
+#[test]
 fn another_version_is_refused_before_anything_else_is_read() {
     let versions =
         |member, coordinator| format!("protocol version {member}, and the coordinator version {coordinator}");

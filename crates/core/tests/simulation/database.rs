@@ -3,6 +3,7 @@
 use crate::Rng;
 use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::marks::{self, Mark};
+use id_gen_core::authority::membership::Home;
 use id_gen_core::authority::storage::{Environment, MarkStorage, MembershipStorage, Namespace, Storage, WorkerStorage};
 use id_gen_core::authority::worker::{Status, Worker};
 use id_gen_core::lease::Ring;
@@ -12,6 +13,8 @@ use id_gen_core::text::Key;
 use id_gen_core::{Error, Result};
 use rand::{RngExt, SeedableRng};
 use std::collections::BTreeMap;
+
+pub const HOME: Home = Home { database: 1, system: 1 };
 
 /// The one namespace with segments.
 #[derive(Clone, Copy)]
@@ -48,7 +51,9 @@ pub struct Tables {
 
 pub struct Database {
     pub tables: Tables,
-    name: String,
+    pub name: String,
+    home: Home,
+    pub location: Home,
     pub timeline: u32,
     pub failover_skip: i64,
     /// The length of a SERIAL namespace's period; none for a SEGMENT.
@@ -64,6 +69,8 @@ impl Database {
         let mut database = Self {
             tables: Tables::default(),
             name: name.into(),
+            home: HOME,
+            location: HOME,
             timeline: 1,
             failover_skip,
             period_ms,
@@ -186,6 +193,8 @@ impl WorkerStorage for Database {
 }
 
 impl MembershipStorage for Database {
+    const UPGRADE_KEEPS_OID: bool = true;
+
     fn own_names(&mut self) -> Result<Vec<String>> {
         Ok(vec![self.name.clone()])
     }
@@ -196,6 +205,23 @@ impl MembershipStorage for Database {
 
     fn insert_joined(&mut self, authority_id: &str) -> Result<()> {
         self.tables.joined = Some(authority_id.into());
+        Ok(())
+    }
+
+    fn location(&self) -> Home {
+        self.location
+    }
+
+    fn home(&mut self) -> Result<Option<Home>> {
+        Ok(Some(self.home))
+    }
+
+    fn move_home(&mut self, former: Home) -> Result<bool> {
+        Ok(std::mem::replace(&mut self.home, self.location) == former)
+    }
+
+    fn replace_own_names(&mut self) -> Result<()> {
+        self.name = self.random().to_string();
         Ok(())
     }
 }
@@ -211,6 +237,10 @@ impl Storage for Database {
 
     fn write_log(&mut self, _: &Entry) -> Result<()> {
         unreachable!("no namespace is audited")
+    }
+
+    fn as_stored(&self, text: &str) -> String {
+        text.into()
     }
 
     fn savepoint<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

@@ -1,6 +1,7 @@
 //! Fixed schedules on the same storage, for what random ones reach rarely or never.
 
-use crate::database::Database;
+use crate::database::{Database, HOME};
+use id_gen_core::authority::membership::Home;
 use id_gen_core::authority::private_lease::PrivateRing;
 use id_gen_core::authority::storage::Namespace;
 use id_gen_core::authority::{self, leases, marks, membership};
@@ -99,6 +100,20 @@ fn a_database_joins_one_authority() {
     assert_eq!([(); 2].map(|()| membership::join(&mut database, "east")), [Ok(()), Ok(())]);
     assert_eq!(membership::join(&mut database, "west").unwrap_err().state, SqlState::WRONG_STATE);
     assert_eq!(database.tables.joined.unwrap(), "east");
+}
+
+#[test]
+fn a_template_s_copy_gets_a_name_once_and_an_upgraded_database_keeps_its_own() {
+    for (location, is_copy) in
+        [(HOME, false), (Home { system: 2, ..HOME }, false), (Home { database: 2, ..HOME }, true)]
+    {
+        let mut database = database();
+        database.location = location;
+        assert_eq!(membership::is_unnamed_copy(&mut database), Ok(is_copy));
+        let names = [(); 2].map(|()| membership::name_copy(&mut database).map(|()| database.name.clone()).unwrap());
+        assert_eq!((names[0] != "central", &names[0]), (is_copy, &names[1]));
+        assert_eq!(membership::is_unnamed_copy(&mut database), Ok(false));
+    }
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub enum Setting {
     Coordinator,
     Unset,
     Itself,
-    /// An authority of other IDs.
+    /// Another authority, made with the coordinator as its template.
     Stranger,
     /// A copy of the coordinator, name and all, that has since joined the stranger.
     MemberOfStranger,

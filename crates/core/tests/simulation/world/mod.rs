@@ -85,12 +85,14 @@ impl World {
                 }
             })
             .collect();
+        let mut stranger = database("coordinator", &mut rng);
+        stranger.location.database += 1;
         let mut member_of_stranger = database("coordinator", &mut rng);
         member_of_stranger.tables.joined = Some("stranger".into());
         Self {
             uses_json: rng.random_ratio(1, 20),
             coordinator: Coordinator::new(database("coordinator", &mut rng), rng.random_bool(0.5)),
-            stranger: database("stranger", &mut rng),
+            stranger,
             member_of_stranger,
             rng,
             traces,

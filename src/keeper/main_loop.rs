@@ -3,14 +3,14 @@
 use super::batch::Batch;
 use super::commit::{self, Durability, JOBS_MAX};
 use super::coordinator::CALL_MS_MAX;
-use super::errands::{self, Scribe};
 use super::grants::Job;
 use super::leases::Step;
-use super::letter::Letter;
 use super::link::Link;
+use super::log_writer::LogWriter;
+use super::request::Request;
 use super::retry::Retries;
-use super::segments::Claim;
-use super::{launch, sweep};
+use super::segments::Refill;
+use super::{launch, local_requests, sweep};
 use crate::pg::libpq::Patience;
 use crate::pg::local::Local;
 use crate::pg::wait::{self, Event};
@@ -19,9 +19,10 @@ use crate::registry::{self, cache};
 use crate::settings;
 use crate::shmem::database::{self, Attached, Database};
 use crate::shmem::demand::Demand;
-use crate::store::log::{Caller, Entry};
-use crate::store::membership;
-use crate::store::protocol::{Reply, misfit};
+use crate::store::Tables;
+use crate::store::log::{self, Caller};
+use id_gen_core::authority::membership;
+use id_gen_core::protocol::{Reply, unexpected_reply};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
@@ -33,7 +34,7 @@ const BEATS_AN_UPKEEP: u64 = 10;
 /// A keeper that must yield may stay this long from its start, as a lease can take more than one round.
 const TURN_MS: u64 = 50;
 /// A shutdown waits this long for the coordinator to take a lease back.
-const FAREWELL_MS_MAX: i64 = 500;
+const RELEASE_MS_MAX: i64 = 500;
 
 static STATE: Local<Cell<Option<&'static Database>>> = Local::new(Cell::new(None));
 /// It leaves for idleness or to yield, and so another may follow it.
@@ -47,7 +48,7 @@ struct Keeper {
     caller: Caller,
     link: Link,
     retries: Retries,
-    scribe: Scribe,
+    log_writer: LogWriter,
     /// `cache::changes` at the last sweep.
     swept_changes: Option<u64>,
     /// The last snowflake of each lease, as of the last beat.
@@ -61,7 +62,7 @@ unsafe extern "C-unwind" fn id_gen_keeper_main(database: pgrx::pg_sys::Datum) {
 }
 
 fn live(oid: Oid) -> Result<()> {
-    // Before connecting, which may wait: a second keeper would only waste a worker slot meanwhile.
+    // Before connecting, which may wait: a second keeper would only waste a process slot meanwhile.
     let Some(state) = database::become_keeper(oid) else { return Ok(()) };
     STATE.set(Some(state));
     process::at_exit(leave);
@@ -79,10 +80,10 @@ fn live(oid: Oid) -> Result<()> {
             database_name: process::raw_database_name(),
             instance_id: settings::instance_id(),
             region_code: settings::REGION_CODE.get(),
-            caller: Caller::current(),
+            caller: log::caller(),
             link: Link::default(),
             retries: Retries::default(),
-            scribe: Scribe::default(),
+            log_writer: LogWriter::default(),
             swept_changes: None,
             last_snowflakes: Vec::new(),
         })
@@ -141,10 +142,10 @@ impl Keeper {
             if has_had_its_turn && self.database.keeper.should_yield.load(SeqCst) {
                 MAY_RETURN.set(true);
                 // Its leases stay good until their windows end; a caller then starts the next keeper.
-                return self.scribe.write(&self.database, &self.caller);
+                return self.log_writer.write(&self.database, &self.caller);
             }
             if !was_busy {
-                let due_in_ms = [self.retries.next_in_ms(), self.scribe.due_in_ms(&self.database)];
+                let due_in_ms = [self.retries.next_in_ms(), self.log_writer.due_in_ms(&self.database)];
                 let pause_ms = due_in_ms.into_iter().flatten().fold(BEAT_MS, i64::min).max(2);
                 let _cancelled = report::catch(|| {
                     wait::sleep_us(pause_ms * 1000, Event::KeeperIdle);
@@ -160,7 +161,7 @@ impl Keeper {
             // A database may change hands.
             worker::answer_to_database_owner();
             cache::watch(registry::namespaces_table()?.0);
-            if transaction::on_standby() { Ok(()) } else { membership::name_copy() }
+            if transaction::on_standby() { Ok(()) } else { membership::name_copy(&mut Tables) }
         });
         // A keeper that has just started has work to do first.
         if self.swept_changes.replace(cache::changes()).is_some_and(|swept| swept != cache::changes()) {
@@ -192,20 +193,20 @@ impl Keeper {
             let _locked = sweep::sweep(&self.database);
             self.database.sweep.conclude(Some(ticket), None);
         }
-        let had_errands = errands::write_audit_rows(&self.database) | errands::advance(&self.database);
-        if self.scribe.due_in_ms(&self.database).is_some_and(|due_in_ms| due_in_ms <= 0) {
-            self.scribe.write(&self.database, &self.caller);
+        let had_requests = local_requests::write_audit_rows(&self.database) | local_requests::advance(&self.database);
+        if self.log_writer.due_in_ms(&self.database).is_some_and(|due_in_ms| due_in_ms <= 0) {
+            self.log_writer.write(&self.database, &self.caller);
         }
         let mut jobs = self.jobs();
         let had_jobs = !jobs.is_empty();
-        if had_errands || jobs.iter().any(|job| !matches!(job, Job::Lease(_))) {
+        if had_requests || jobs.iter().any(|job| !matches!(job, Job::Lease(_))) {
             self.note_work();
         }
         while !jobs.is_empty() {
             let batch = jobs.drain(..jobs.len().min(JOBS_MAX)).collect();
             self.run(batch, Durability::Replicated, CALL_MS_MAX);
         }
-        had_errands || had_jobs
+        had_requests || had_jobs
     }
 
     fn jobs(&self) -> Vec<Job> {
@@ -223,19 +224,20 @@ impl Keeper {
             .collect();
 
         let wanted = database.used_namespaces().filter(|slot| is_asked(&slot.demand) && retries.is_due(&**slot, true));
-        let mut claims: Vec<Claim> = wanted.filter_map(Claim::if_wanted).collect();
+        let mut refills: Vec<Refill> = wanted.filter_map(Refill::if_wanted).collect();
         // Members that lock in one order do not deadlock on their coordinator.
-        claims.sort_by_key(|claim| claim.slot.key().name);
-        jobs.extend(claims.into_iter().map(Job::Claim));
+        refills.sort_by_key(|refill| refill.slot.key().name);
+        jobs.extend(refills.into_iter().map(Job::Reserve));
 
         let on_standby = transaction::on_standby();
-        let needs_authority =
-            |letter: &Letter| matches!(letter, Letter::Verify(_)) || on_standby && matches!(letter, Letter::Log(_));
-        let letters = database.mailbox().collect(needs_authority);
-        jobs.extend(letters.into_iter().filter_map(|(address, letter)| match letter {
-            Letter::Verify(name) => Some(Job::Verify(address, name)),
-            Letter::Log(entry) => Some(Job::Log(address, entry)),
-            Letter::Advance(_) => None,
+        let needs_authority = |request: &Request| {
+            matches!(request, Request::Verify(_)) || on_standby && matches!(request, Request::Log(_))
+        };
+        let requests = database.mailbox().collect(needs_authority);
+        jobs.extend(requests.into_iter().filter_map(|(reply_to, request)| match request {
+            Request::Verify(name) => Some(Job::Verify(reply_to, name)),
+            Request::Log(entry) => Some(Job::Log(reply_to, entry)),
+            Request::Advance(_) => None,
         }));
         if asked && jobs.is_empty() {
             // Some were answered with no work.
@@ -251,7 +253,7 @@ impl Keeper {
             if durability == Durability::Replicated && must_leave() {
                 return Err(Error::passing("the keeper is stopping"));
             }
-            errands::write_audit_rows(&database);
+            local_requests::write_audit_rows(&database);
             Ok(())
         };
         let batch = Batch {
@@ -268,30 +270,33 @@ impl Keeper {
 
     fn finish(&mut self, job: Job, reply: Result<Reply>) {
         match job {
-            Job::Claim(claim) => {
+            Job::Reserve(refill) => {
                 let outcome =
-                    reply.and_then(|reply| if let Reply::Range(range) = reply { Ok(range) } else { Err(misfit()) });
-                self.retries.record(&*claim.slot, outcome.as_ref().err());
+                    reply.and_then(
+                        |reply| if let Reply::Range(range) = reply { Ok(range) } else { Err(unexpected_reply()) },
+                    );
+                self.retries.record(&*refill.slot, outcome.as_ref().err());
                 match outcome {
-                    Ok(range) => claim.grant(range),
-                    Err(error) => claim.fail(&error),
+                    Ok(range) => refill.grant(range),
+                    Err(error) => refill.fail(&error),
                 }
             }
             Job::Lease(step) => {
-                let outcome = reply
-                    .and_then(|reply| if let Reply::Lease(reply) = reply { step.apply(reply) } else { Err(misfit()) });
+                let outcome = reply.and_then(|reply| {
+                    if let Reply::Lease(reply) = reply { step.apply(reply) } else { Err(unexpected_reply()) }
+                });
                 self.retries.record(&*step.slot, outcome.as_ref().err());
                 step.conclude(outcome.as_ref().err());
                 match outcome {
                     Ok(Some(lost)) => {
-                        self.scribe.add(Entry::lease_lost(self.caller.clone(), lost, &step.slot.key().ring.layout))
+                        self.log_writer.add(log::lease_lost(self.caller.clone(), lost, &step.slot.key().ring.layout))
                     }
                     // The extension was dropped, and the lease with it.
                     Err(error) if error.state == SqlState::UNKNOWN => drop(Step::last(step.slot)),
                     _ => {}
                 }
             }
-            Job::Verify(address, _) | Job::Log(address, _) => address.send(reply.map(|_| true)),
+            Job::Verify(reply_to, _) | Job::Log(reply_to, _) => reply_to.send(reply.map(|_| true)),
         }
     }
 
@@ -300,8 +305,8 @@ impl Keeper {
         worker::clear_interrupts();
         let jobs: Vec<Job> = self.database.used_leases().filter_map(Step::last).map(Job::Lease).collect();
         if !jobs.is_empty() && self.link.is_ready() {
-            self.run(jobs, Durability::Local, FAREWELL_MS_MAX);
+            self.run(jobs, Durability::Local, RELEASE_MS_MAX);
         }
-        self.scribe.write(&self.database, &self.caller);
+        self.log_writer.write(&self.database, &self.caller);
     }
 }

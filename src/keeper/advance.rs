@@ -1,20 +1,16 @@
-//! What a backend asks of its keeper through the mailbox.
+//! Raising a mark or a GAPLESS counter for `advance`, and dropping the buffered IDs below it.
 
 use crate::registry::Registration;
-use crate::store::log::{self, Caller, Entry};
-use crate::store::{counters, marks};
+use crate::shmem::database::Attached;
+use crate::shmem::slots::NamespaceKey;
+use crate::store::log::{self, Caller};
+use crate::store::{Tables, counters};
 use id_gen_core::Result;
+use id_gen_core::authority::marks;
+use id_gen_core::authority::storage::MarkStorage;
 use id_gen_core::definition::Kind;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-
-#[derive(Serialize, Deserialize)]
-pub enum Letter {
-    Log(Entry),
-    Advance(Advance),
-    /// Compare the named namespace with the coordinator's.
-    Verify(String),
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Advance {
@@ -33,7 +29,7 @@ impl Advance {
             Kind::Gapless(_) => {
                 (counters::read(registration, scope, period)?, counters::lift(registration, scope, period, past)?)
             }
-            _ => (marks::read(registration, period)?, marks::lift(registration, period, past)?),
+            _ => (Tables.read_mark(registration, period)?, marks::lift(&mut Tables, registration, period, past)?),
         };
         if changed && registration.lease_key().is_some() {
             // Backends cache a snowflake's floor with its definition.
@@ -44,7 +40,14 @@ impl Advance {
             "action": "advance", "past": id_of(past), "scope": Some(scope).filter(|scope| !scope.is_empty()),
             "old": old.map(id_of), "new": id_of(past.max(old.unwrap_or(past))),
         });
-        log::write(&Entry::admin(self.caller.clone(), Some(&self.namespace), &change))?;
+        log::write(&log::admin_entry(self.caller.clone(), Some(&self.namespace), &change))?;
         Ok(changed)
+    }
+
+    /// Once the write is durable. True if buffered IDs were passed over.
+    pub(super) fn skip_buffered(&self, database: &Attached, key: &NamespaceKey) -> bool {
+        let Some(slot) = database.used_namespace(key) else { return false };
+        let view = slot.view.read().filter(|view| view.period == self.period);
+        view.is_some_and(|view| slot.buffer.skip_past(self.past.saturating_add(view.offset)))
     }
 }

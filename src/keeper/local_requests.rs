@@ -1,0 +1,54 @@
+//! Serving the mailbox's requests that need no authority.
+
+use super::commit::{self, Durability, JOBS_MAX};
+use super::request::Request;
+use crate::pg::transaction;
+use crate::registry;
+use crate::shmem::database::Attached;
+use crate::shmem::slots::NamespaceKey;
+use crate::store::log;
+use id_gen_core::Result;
+
+/// Commits the rows of audited IDs, all with one flush. A standby's go to the coordinator instead.
+pub fn write_audit_rows(database: &Attached) -> bool {
+    let on_standby = transaction::on_standby();
+    serve(database, |request| matches!(request, Request::Log(_)) && !on_standby)
+}
+
+/// Not while a reservation is out: its grant could be for a period that this does not see buffered yet.
+pub fn advance(database: &Attached) -> bool {
+    serve(database, |request| matches!(request, Request::Advance(_)))
+}
+
+/// True if there was a request.
+fn serve(database: &Attached, is_wanted: impl Fn(&Request) -> bool) -> bool {
+    let mut requests = database.mailbox().collect(is_wanted);
+    let had_requests = !requests.is_empty();
+    while !requests.is_empty() {
+        let batch: Vec<_> = requests.drain(..requests.len().min(JOBS_MAX)).collect();
+        let outcomes = commit::each(Durability::Replicated, &batch, |(_, request)| write(request));
+        for ((reply_to, request), outcome) in batch.into_iter().zip(outcomes) {
+            reply_to.send(outcome.map(|(changed, key)| match (request, key) {
+                (Request::Advance(advance), Some(key)) => advance.skip_buffered(database, &key) || changed,
+                _ => changed,
+            }));
+        }
+        database.progress.wake_all();
+    }
+    had_requests
+}
+
+/// Whether it changed a row, and the slot whose buffer may now hold IDs that are too low.
+fn write(request: &Request) -> Result<(bool, Option<NamespaceKey>)> {
+    match request {
+        Request::Log(entry) => log::write(entry).map(|()| (true, None)),
+        Request::Advance(advance) => {
+            let registration = registry::get(&advance.namespace)?;
+            Ok((
+                advance.write(&registration)?,
+                registration.definition.kind.has_segments().then(|| registration.slot_key()),
+            ))
+        }
+        Request::Verify(_) => Ok((false, None)),
+    }
+}
