@@ -5,6 +5,7 @@ mod failover;
 mod joining;
 mod locks;
 mod outage;
+mod protocol;
 mod publication;
 mod secrets;
 mod setup;
