@@ -1,7 +1,7 @@
 //! Who grants to whom. A database that has taken a coordinator's grants takes no others, since its own marks, and any
 //! other authority's, are lower than the IDs in use.
 
-use super::storage::{MembershipStorage, Storage};
+use super::storage::MembershipStorage;
 use crate::{Error, Result, SqlState};
 
 /// What `id_gen.coordinator` leads to.
@@ -37,12 +37,12 @@ pub fn route(target: Target, is_member: bool, is_standby: bool) -> Result<Route>
 }
 
 /// The name under which this database answers a caller that has joined `joined`, or nobody yet.
-pub(super) fn admit(storage: &mut impl Storage, joined: Option<&str>) -> Result<String> {
+pub(super) fn admit(storage: &mut impl MembershipStorage, joined: Option<&str>) -> Result<String> {
     if storage.joined()?.is_some() {
         let hint = "Point id_gen.coordinator at that database's own coordinator.";
         return Err(Error::new(SqlState::WRONG_STATE, "the coordinator is itself a member of another", hint));
     }
-    storage.savepoint(name_copy)?;
+    name_copy(storage)?;
     let name = storage.own_names()?.into_iter().find(|name| joined.is_none_or(|joined| joined == name));
     name.ok_or_else(names_another)
 }

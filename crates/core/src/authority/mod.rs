@@ -37,7 +37,8 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
 
 /// Answers a member. One request's failure leaves the others standing.
 pub fn answer(storage: &mut impl Storage, call: Call<Result<Request>>) -> Result<Answer> {
-    let authority_id = membership::admit(storage, call.authority_id.as_deref())?;
+    // Under a savepoint, a lock timeout comes back as a refusal that names the table.
+    let authority_id = storage.savepoint(|storage| membership::admit(storage, call.authority_id.as_deref()))?;
     let serve_alone =
         |request: Result<Request>| request.and_then(|request| storage.savepoint(|storage| serve(storage, &request)));
     Ok(Answer { authority_id, replies: call.requests.into_iter().map(serve_alone).collect() })
