@@ -3,6 +3,7 @@
 //! Clock readings and random bits are always arguments, so a test can replay any schedule.
 #![forbid(unsafe_code)]
 
+pub mod authority;
 pub mod definition;
 pub mod error;
 pub mod ff1;
@@ -12,10 +13,12 @@ pub mod keys;
 pub mod kind;
 pub mod layout;
 pub mod lease;
+pub mod log;
 pub mod occupancy;
 pub mod options;
 pub mod ordered;
 pub mod period;
+pub mod protocol;
 mod run;
 pub mod segment;
 pub mod sizing;

@@ -14,7 +14,7 @@ use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::LeaseKey;
 use crate::shmem::stats::Count;
-use crate::store::log::Entry;
+use crate::store::log;
 use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
 use id_gen_core::snowflake::Stall;
@@ -154,7 +154,7 @@ impl<'a> Taking<'a> {
             if will_go_on {
                 client::log_later(
                     &database::attach()?,
-                    &Entry::clock_step(self.namespace.name(), by_ms),
+                    &log::clock_step(self.namespace.name(), by_ms),
                     SqlState::WARNING,
                     true,
                 );

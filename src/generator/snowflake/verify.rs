@@ -1,7 +1,7 @@
 //! A member's check that it defines a namespace as its coordinator does.
 
 use crate::keeper::client;
-use crate::keeper::letter::Letter;
+use crate::keeper::request::Request;
 use crate::registry::Namespace;
 use crate::settings;
 use crate::shmem::database;
@@ -16,7 +16,7 @@ pub fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
     let Some(slot) = namespace.slot()? else { return Ok(()) };
     let setting = foldhash::quality::FixedState::default().hash_one(conninfo) | 1;
     if slot.verified_under.load(SeqCst) != setting {
-        client::send(database::attach()?, &Letter::Verify(namespace.name().into()))?;
+        client::send(database::attach()?, &Request::Verify(namespace.name().into()))?;
         slot.verified_under.store(setting, SeqCst);
     }
     Ok(())

@@ -15,6 +15,7 @@ mod leases;
 mod nanoid;
 mod ordered;
 mod properties;
+mod protocol;
 mod segments;
 mod snowflakes;
 mod typing;
