@@ -2,7 +2,7 @@
 
 use crate::keeper::coordinator::{self, Peer};
 use crate::pg::call::sql_functions;
-use crate::pg::libpq::Patience;
+use crate::pg::libpq::Deadline;
 use crate::pg::transaction;
 use crate::pg::trigger::{Trigger, trigger_function};
 use crate::registry::{self, Registration, Row};
@@ -56,7 +56,7 @@ sql_functions! {
             }
         };
         let call = Call { authority_id: store::membership::joined()?, requests: vec![Request::Namespaces] };
-        let answer = coordinator.call(&call, &mut Patience { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
+        let answer = coordinator.call(&call, &mut Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
         let mut has_copied = false;
         for reply in answer.replies {
             let Reply::Namespaces(rows) = reply? else { return Err(unexpected_reply()) };

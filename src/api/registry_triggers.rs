@@ -71,7 +71,7 @@ fn after_row(trigger: &mut Trigger) -> Result<()> {
         if uncommitted::origin(registration.incarnation) != Some(Origin::Registered) {
             return Ok(());
         }
-        namespaces::equip(&registration)?;
+        namespaces::initialize(&registration)?;
         rules::warn_of_shared_prefix(&registration)?;
     }
     let name = old.as_ref().or(new.as_ref()).and_then(|row| row.get("namespace")?.as_str()).map(str::to_owned);

@@ -21,7 +21,7 @@ pub fn take(namespace: &Namespace, slot: &PinnedNamespace, wanted: i64) -> Resul
                 return Err(namespace.used_up(period));
             }
             if let Some(run) = slot.view.take(&slot.buffer, view, wanted, want.cap) {
-                if slot.buffer.claim_prefetch() && slot.buffer.high_water() - view.offset < want.cap {
+                if slot.buffer.take_prefetch() && slot.buffer.high_water() - view.offset < want.cap {
                     publish(slot, want);
                     client::prefetch(&database::attach()?, &slot.demand);
                 }

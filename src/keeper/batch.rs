@@ -3,7 +3,7 @@
 use super::commit::{self, Durability};
 use super::grants::Job;
 use super::link::Link;
-use crate::pg::libpq::Patience;
+use crate::pg::libpq::Deadline;
 use crate::pg::transaction;
 use crate::registry;
 use crate::shmem::database::Attached;
@@ -23,16 +23,16 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    pub fn run(&self, link: &mut Link, patience: &mut Patience) -> Vec<Result<Reply>> {
+    pub fn run(&self, link: &mut Link, deadline: &mut Deadline) -> Vec<Result<Reply>> {
         // Without the extension, each job finds that its namespace or lease is gone.
         let joined = || if registry::namespaces_table().is_ok() { Tables.joined() } else { Ok(None) };
         let replies = transaction::run(joined).and_then(|joined| {
-            let route = link.route(self.database_name, joined.is_some(), patience.meanwhile);
+            let route = link.route(self.database_name, joined.is_some(), deadline.meanwhile);
             let replies = route.and_then(|route| match route {
                 Route::Local => Ok(commit::each(self.durability, self.jobs, |job| {
                     authority::serve(&mut Tables, &job.request(self.instance_id)?)
                 })),
-                Route::Remote => self.ask_coordinator(link, joined, patience),
+                Route::Remote => self.ask_coordinator(link, joined, deadline),
             });
             self.database.coordinator_failure.record(replies.as_ref().err());
             replies
@@ -44,13 +44,13 @@ impl Batch<'_> {
         &self,
         link: &mut Link,
         joined: Option<String>,
-        patience: &mut Patience,
+        deadline: &mut Deadline,
     ) -> Result<Vec<Result<Reply>>> {
         let requests: Vec<Result<Request>> =
             commit::each(Durability::Local, self.jobs, |job| job.request(self.instance_id));
         if joined.is_none() && link.is_for_standby() && transaction::run(|| membership::is_unnamed_copy(&mut Tables))? {
             // Any call makes the primary name its copy.
-            link.call(&Call { authority_id: None, requests: Vec::new() }, patience)?;
+            link.call(&Call { authority_id: None, requests: Vec::new() }, deadline)?;
             return Err(Error::passing("this standby has not replayed its database's new name yet"));
         }
         let authority_id = match joined {
@@ -58,7 +58,7 @@ impl Batch<'_> {
             joined => joined,
         };
         let call = Call { authority_id, requests: requests.iter().flatten().cloned().collect() };
-        let answer = link.call(&call, patience)?;
+        let answer = link.call(&call, deadline)?;
         let mut replies = answer.replies.into_iter();
         let mut with_reply = |request| Ok((request, replies.next().ok_or_else(unexpected_reply)??));
         let exchanges = requests.into_iter().map(|request| request.and_then(&mut with_reply));

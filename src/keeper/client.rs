@@ -15,7 +15,7 @@ use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// How long a waiter sleeps before it checks that the keeper still runs.
-const NAP_MS: i64 = 20;
+const SLEEP_MS: i64 = 20;
 const RESEND_AFTER_US: i64 = 10_000;
 
 /// One wait, which ends by `id_gen.wait_timeout`.
@@ -64,7 +64,7 @@ impl Wait {
         match &self.listener {
             // The caller looks once more, as the answer may have come before this.
             None => self.listener = Some(self.database.progress.listen()),
-            Some(listener) => listener.sleep(left_ms.min(NAP_MS), self.event),
+            Some(listener) => listener.sleep(left_ms.min(SLEEP_MS), self.event),
         }
         Ok(())
     }
@@ -79,7 +79,7 @@ impl Wait {
         let (detail, hint) = match (keeper.pid.load(SeqCst), cause.or_else(|| self.database.coordinator_failure.get()))
         {
             (0, _) if keeper.found_no_slot.load(SeqCst) => (
-                "No background worker slot is free for the keeper.".into(),
+                "No background process slot is free for the keeper.".into(),
                 "Raise max_worker_processes, or retry.".into(),
             ),
             (0, _) if keeper.wanted_since_ms.load(SeqCst) != 0 && keeper.launched_at_ms.load(SeqCst) == 0 => (

@@ -1,6 +1,6 @@
 //! The keeper's transactions.
 
-use crate::pg::{guc, transaction, worker};
+use crate::pg::{background, guc, transaction};
 use id_gen_core::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,15 +41,15 @@ pub fn each<Job, T>(durability: Durability, jobs: &[Job], mut work: impl FnMut(&
     guc::pin(c"synchronous_commit", if durability == Durability::Replicated { c"on" } else { c"local" });
     let outcomes = transaction::run(|| {
         let outcomes: Vec<_> = jobs.iter().map(|job| transaction::attempt(|| work(job))).collect();
-        if durability == Durability::Replicated && worker::must_stop() {
+        if durability == Durability::Replicated && background::must_stop() {
             return Err(Error::passing("the keeper is stopping"));
         }
-        worker::watch_for_interrupts();
+        background::watch_for_interrupts();
         Ok(outcomes)
     });
     match outcomes {
         // A replication wait that is cut short looks like a commit, and a failover could undo it.
-        Ok(_) if durability == Durability::Replicated && worker::was_interrupted() => {
+        Ok(_) if durability == Durability::Replicated && background::was_interrupted() => {
             all_failed(jobs.len(), Error::passing("the keeper's wait for a synchronous standby was cancelled"))
         }
         Ok(outcomes) => outcomes,

@@ -1,6 +1,6 @@
 //! Connecting to the database that `id_gen.coordinator` names.
 
-use crate::pg::libpq::{self, Connection, Options, Patience};
+use crate::pg::libpq::{self, Connection, Deadline, Options};
 use crate::pg::{process, text, time, transaction};
 use crate::settings;
 use crate::store::membership;
@@ -54,7 +54,7 @@ pub fn connect(
     for _ in &hosts {
         let host = &hosts[*next_host % hosts.len()];
         *next_host += 1;
-        match connect_to_host(host, &mut Patience { wait_ms_max, meanwhile }) {
+        match connect_to_host(host, &mut Deadline { wait_ms_max, meanwhile }) {
             Ok(other @ Peer::Coordinator(_)) if may_be_listed => first_other = first_other.or(Some(other)),
             Ok(peer) => return Ok(peer),
             Err(error) => causes.push(error.message),
@@ -81,15 +81,15 @@ fn one_host_each(options: &Options) -> Vec<Options> {
     (0..count).map(host).collect()
 }
 
-fn connect_to_host(host: &Options, patience: &mut Patience) -> Result<Peer> {
-    let mut connection = Connection::open(host, patience)?;
+fn connect_to_host(host: &Options, deadline: &mut Deadline) -> Result<Peer> {
+    let mut connection = Connection::open(host, deadline)?;
     // Clones share their system identifier and their OIDs, but not a boot ID.
     let sql = "SET LOCAL search_path = pg_catalog, pg_temp;
                SELECT concat(current_setting('id_gen.boot_id', true), oid)
                FROM pg_database, set_config('client_encoding', CASE WHEN getdatabaseencoding() IN ('SQL_ASCII', 'MULE_INTERNAL')
                                                                     THEN 'SQL_ASCII' ELSE 'UTF8' END, false)
                WHERE datname = current_database()";
-    if connection.query(sql, patience)? != format!("{}{}", settings::BOOT_ID.get(), process::database().to_u32()) {
+    if connection.query(sql, deadline)? != format!("{}{}", settings::BOOT_ID.get(), process::database().to_u32()) {
         Ok(Peer::Coordinator(Coordinator(connection)))
     } else if transaction::on_standby() {
         Err(Error::passing("it names this standby"))
@@ -100,7 +100,7 @@ fn connect_to_host(host: &Options, patience: &mut Patience) -> Result<Peer> {
 
 impl Coordinator {
     /// After an error, drop the coordinator and connect again.
-    pub fn call(&mut self, call: &Call, patience: &mut Patience) -> Result<Answer> {
+    pub fn call(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
         // As hex, the call needs no quoting. The answer is an error of id_gen's own, hint and all, or the replies.
         let sql = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
@@ -108,7 +108,7 @@ impl Coordinator {
              COMMIT",
             hex::encode(wire::encode_call(call))
         );
-        let json = self.0.query(&sql, patience).map_err(|error| match &error.state.0 {
+        let json = self.0.query(&sql, deadline).map_err(|error| match &error.state.0 {
             b"42501" => Error::new(
                 SqlState::NO_PRIVILEGE,
                 "the coordinator does not grant to the role in id_gen.coordinator",

@@ -1,6 +1,6 @@
 //! Starting keepers. When more databases need one than may run, they take turns, in the order of asking.
 
-use crate::pg::{Oid, time, worker};
+use crate::pg::{Oid, background, time};
 use crate::settings;
 use crate::shmem::database::{self, Database, KeeperState};
 use std::sync::atomic::Ordering::SeqCst;
@@ -12,7 +12,7 @@ const RETRY_MS: u64 = 5;
 /// Tells the database's keeper that there is work, and starts one if none runs. It does not wait.
 pub(super) fn wake(database: &Database) {
     database.keeper.has_work.store(true, SeqCst);
-    if database.keeper.pid.load(SeqCst) != 0 { database.keeper.bell.ring() } else { start_if_absent(database) }
+    if database.keeper.pid.load(SeqCst) != 0 { database.keeper.latch.set() } else { start_if_absent(database) }
 }
 
 pub fn start_if_absent(database: &Database) {
@@ -35,7 +35,7 @@ pub(super) fn enqueue(keeper: &KeeperState) -> bool {
 pub(super) fn start_waiting() {
     let mut limit = settings::MAX_KEEPERS.get() as usize;
     while let Some(oid) = database::with_all(|databases| next_to_start(databases, limit)).flatten() {
-        if !worker::start("id_gen keeper", "id_gen_keeper_main", oid) {
+        if !background::start("id_gen keeper", "id_gen_keeper_main", oid) {
             database::with_all(|databases| {
                 for (_, database) in databases.iter().filter(|(other, _)| *other == oid) {
                     database.keeper.launched_at_ms.store(0, SeqCst);
@@ -66,7 +66,7 @@ fn next_to_start(databases: &[(Oid, &Database)], limit: usize) -> Option<Oid> {
     running.retain(|(_, keeper)| keeper.pid.load(SeqCst) != 0);
     running.sort_by_cached_key(|(_, keeper)| (!keeper.should_yield.load(SeqCst), keeper.last_work_at_ms.load(SeqCst)));
     for (_, keeper) in running.iter().take(excess).filter(|(_, keeper)| !keeper.should_yield.swap(true, SeqCst)) {
-        keeper.bell.ring();
+        keeper.latch.set();
     }
     None
 }

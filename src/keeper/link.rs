@@ -1,7 +1,7 @@
 //! Where the keeper's grants come from: its own database, or a coordinator.
 
 use super::coordinator::{self, Peer};
-use crate::pg::libpq::Patience;
+use crate::pg::libpq::Deadline;
 use crate::pg::{report, transaction};
 use crate::settings;
 use id_gen_core::authority::membership::{self, Route, Target};
@@ -64,11 +64,11 @@ impl Link {
     }
 
     /// Keeps the connection only if the call succeeds.
-    pub fn call(&mut self, call: &Call, patience: &mut Patience) -> Result<Answer> {
+    pub fn call(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
         let Some(Peer::Coordinator(mut coordinator)) = self.peer.take() else {
             return Err(Error::passing("the coordinator is not connected"));
         };
-        let answer = report::catch(|| coordinator.call(call, patience))?;
+        let answer = report::catch(|| coordinator.call(call, deadline))?;
         self.peer = Some(Peer::Coordinator(coordinator));
         Ok(answer)
     }

@@ -15,5 +15,6 @@ mod log_writer;
 mod main_loop;
 pub mod request;
 mod retry;
+mod round;
 mod segments;
 pub mod sweep;

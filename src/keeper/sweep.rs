@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 /// A call that began before a `forget` may take a slot for that namespace after the first sweep.
 const SWEEPS_MAX: usize = 3;
-const NAP_US: i64 = 1000;
+const SLEEP_US: i64 = 1000;
 
 /// For the keeper.
 pub(super) fn sweep(database: &Attached) -> Result<()> {
@@ -50,7 +50,7 @@ pub fn with_room<T>(insert: impl Fn() -> Result<T>) -> Result<T> {
                 sweep_everywhere(deadline_ms)?;
             }
             Err(error) if error.state == SqlState::NOT_IN_TIME && time::steady_ms() < deadline_ms => {
-                wait::sleep_us(NAP_US, Event::Keeper)
+                wait::sleep_us(SLEEP_US, Event::Keeper)
             }
             outcome => return outcome,
         }
@@ -69,13 +69,13 @@ fn sweep_everywhere(deadline_ms: i64) -> Result<()> {
                 match database.keeper.pid.load(SeqCst) {
                     _ if is_answered => {}
                     0 => drop(launch::enqueue(&database.keeper)),
-                    _ => database.keeper.bell.ring(),
+                    _ => database.keeper.latch.set(),
                 }
                 !is_answered
             })
         });
         launch::start_waiting();
-        wait::sleep_us(NAP_US, Event::Keeper);
+        wait::sleep_us(SLEEP_US, Event::Keeper);
     }
     Ok(())
 }

@@ -76,7 +76,7 @@ fn keeper(database: &Attached) -> Option<Finding> {
     // So that the finding clears by itself once there is room.
     launch::start_if_absent(database);
     if database.keeper.found_no_slot.load(SeqCst) {
-        let detail = "No background worker slot was free for this database's keeper.";
+        let detail = "No background process slot was free for this database's keeper.";
         return Some(finding("keeper", true, detail, "Raise max_worker_processes and restart."));
     }
     let waited_ms = time::steady_ms() - since_ms;

@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
-/// How often a wait calls its `Patience::meanwhile`, at the least.
-const NAP_MS: i64 = 100;
+/// How often a wait calls its `Deadline::meanwhile`, at the least.
+const SLEEP_MS: i64 = 100;
 const SEVERITY_FIELD: c_int = b'V' as c_int;
 const SQLSTATE_FIELD: c_int = b'C' as c_int;
 const MESSAGE_FIELD: c_int = b'M' as c_int;
@@ -20,7 +20,7 @@ const MESSAGE_FIELD: c_int = b'M' as c_int;
 pub type Options = BTreeMap<String, CString>;
 
 /// How long to wait, and what to do meanwhile. An error from `meanwhile` ends the wait.
-pub struct Patience<'a> {
+pub struct Deadline<'a> {
     pub wait_ms_max: i64,
     pub meanwhile: &'a mut dyn FnMut() -> Result<()>,
 }
@@ -57,7 +57,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(options: &Options, patience: &mut Patience) -> Result<Self> {
+    pub fn open(options: &Options, deadline: &mut Deadline) -> Result<Self> {
         unsafe extern "C" fn on_notice(was_warned: *mut c_void, notice: *const PGresult) {
             // SAFETY: registered below with this type; libpq passes a valid result.
             unsafe {
@@ -69,7 +69,7 @@ impl Connection {
         let names: Vec<CString> = options.keys().map(text::c_string).collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).chain([null()]).collect();
         let values: Vec<_> = options.values().map(|value| value.as_ptr()).chain([null()]).collect();
-        let deadline_ms = time::steady_ms() + patience.wait_ms_max;
+        let deadline_ms = time::steady_ms() + deadline.wait_ms_max;
         // SAFETY: both lists end in null. libpq takes a null handle as a failed connection.
         unsafe {
             let connection =
@@ -81,7 +81,7 @@ impl Connection {
             );
             let mut awaited = WL_SOCKET_WRITEABLE;
             while PQstatus(connection.handle) != ConnStatusType::CONNECTION_BAD {
-                connection.await_socket(awaited, deadline_ms, patience)?;
+                connection.await_socket(awaited, deadline_ms, deadline)?;
                 awaited = match PQconnectPoll(connection.handle) {
                     PostgresPollingStatusType::PGRES_POLLING_READING => WL_SOCKET_READABLE,
                     PostgresPollingStatusType::PGRES_POLLING_WRITING => WL_SOCKET_WRITEABLE,
@@ -98,8 +98,8 @@ impl Connection {
     /// Runs statements, and returns the one value that they select. After an error, drop the connection.
     ///
     /// A WARNING is an error here: it is all that shows of a commit whose replication wait was cut short.
-    pub fn query(&mut self, sql: &str, patience: &mut Patience) -> Result<String> {
-        let deadline_ms = time::steady_ms() + patience.wait_ms_max;
+    pub fn query(&mut self, sql: &str, deadline: &mut Deadline) -> Result<String> {
+        let deadline_ms = time::steady_ms() + deadline.wait_ms_max;
         let mut value = String::new();
         self.was_warned.set(false);
         // SAFETY: the handle is open, and each result is cleared before anything can fail.
@@ -112,7 +112,7 @@ impl Connection {
                 if is_sending || PQisBusy(self.handle) == 1 {
                     let awaited =
                         if is_sending { WL_SOCKET_READABLE | WL_SOCKET_WRITEABLE } else { WL_SOCKET_READABLE };
-                    self.await_socket(awaited, deadline_ms, patience)?;
+                    self.await_socket(awaited, deadline_ms, deadline)?;
                     if PQconsumeInput(self.handle) == 0 {
                         return Err(self.failure());
                     }
@@ -154,17 +154,17 @@ impl Connection {
         }
     }
 
-    fn await_socket(&self, events: u32, deadline_ms: i64, patience: &mut Patience) -> Result<()> {
+    fn await_socket(&self, events: u32, deadline_ms: i64, deadline: &mut Deadline) -> Result<()> {
         // SAFETY: the handle is open.
         let socket = unsafe { PQsocket(self.handle) };
         if socket < 0 {
             return Err(self.failure());
         }
-        while !wait::on_socket(socket, events, (deadline_ms - time::steady_ms()).min(NAP_MS), Event::Coordinator) {
+        while !wait::on_socket(socket, events, (deadline_ms - time::steady_ms()).min(SLEEP_MS), Event::Coordinator) {
             if time::steady_ms() >= deadline_ms {
-                return Err(Error::passing(format!("no answer came within {} ms", patience.wait_ms_max)));
+                return Err(Error::passing(format!("no answer came within {} ms", deadline.wait_ms_max)));
             }
-            (patience.meanwhile)()?;
+            (deadline.meanwhile)()?;
         }
         Ok(())
     }

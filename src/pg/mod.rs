@@ -4,6 +4,7 @@
 //! to the nearest `report::at_boundary` or `report::catch`.
 
 pub mod array;
+pub mod background;
 pub mod call;
 pub mod encoding;
 pub mod expression;
@@ -28,6 +29,5 @@ pub mod trigger;
 pub mod user_table;
 pub mod value;
 pub mod wait;
-pub mod worker;
 
 pub use pgrx::pg_sys::Oid;

@@ -63,15 +63,15 @@ pub fn sleep_us(duration_us: i64, event: Event) {
 
 /// Wakes one process. It lives in shared memory.
 #[derive(Default)]
-pub struct Bell(AtomicPtr<pg_sys::Latch>);
+pub struct Latch(AtomicPtr<pg_sys::Latch>);
 
-impl Bell {
-    pub fn ring_here(&self) {
+impl Latch {
+    pub fn own(&self) {
         // SAFETY: reads a global.
         self.0.store(unsafe { pg_sys::MyLatch }, SeqCst);
     }
 
-    pub fn ring(&self) {
+    pub fn set(&self) {
         let latch = self.0.load(SeqCst);
         if !latch.is_null() {
             // SAFETY: a shared latch outlives its process, and a needless wake-up harms nobody.

@@ -7,7 +7,7 @@ use super::slots::{LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot, PinnedLease
 use super::{Shared, pin, shared};
 use crate::pg::local::Local;
 use crate::pg::memory::{self, Lock, Locked};
-use crate::pg::wait::{Bell, Condition};
+use crate::pg::wait::{Condition, Latch};
 use crate::pg::{Oid, process};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::Cell;
@@ -37,7 +37,7 @@ struct Attachments {
 pub struct KeeperState {
     /// 0 while there is none.
     pub pid: AtomicI32,
-    pub bell: Bell,
+    pub latch: Latch,
     /// Set by whoever leaves work for it, and cleared before each round.
     pub has_work: AtomicBool,
     /// Since when the database has needed a keeper and had none; otherwise 0. All times are by the steady clock.

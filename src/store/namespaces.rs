@@ -9,7 +9,7 @@ use id_gen_core::protocol::RegistryRow;
 use id_gen_core::text::Key;
 
 /// Gives a new registration its mark and its key.
-pub fn equip(registration: &Registration) -> Result<()> {
+pub fn initialize(registration: &Registration) -> Result<()> {
     if registration.definition.kind.has_segments() {
         marks::create(&mut Tables, registration)?;
     }

@@ -59,14 +59,14 @@ impl Buffer {
         }
     }
 
-    /// Whether 70% of the current range is used, and nobody has claimed its prefetch yet.
+    /// Whether 70% of the current range is used, and nobody has taken on its prefetch yet.
     #[inline]
     pub fn is_prefetch_due(&self) -> bool {
         self.cursor.load(SeqCst) >= self.prefetch_at.load(SeqCst)
     }
 
     /// Whether the caller should ask for the next range: true once in each.
-    pub fn claim_prefetch(&self) -> bool {
+    pub fn take_prefetch(&self) -> bool {
         self.is_prefetch_due() && self.prefetch_at.swap(i64::MAX, SeqCst) != i64::MAX
     }
 

@@ -11,6 +11,10 @@ const SHARE_OF_REMAINING: i64 = 200;
 const RESERVATIONS_LOST: i64 = 4;
 /// The margin after a failover varies by up to this many times its least size.
 const MARGIN_SPREAD: i64 = 100;
+/// For this long after a mark was written, its margin grows with the clock.
+const FRESH_MS: i64 = 300_000;
+/// A smaller spread would grow more slowly than IDs are issued.
+const TIMED_SPREAD_MIN: i64 = 100_000_000;
 /// Anyone with a table can store a value this high as a marker.
 const MARKER_MIN: i64 = 1 << 62;
 
@@ -40,13 +44,28 @@ impl Order {
     }
 }
 
-/// The margin to leave above a mark whose last changes may have been lost with the WAL. Part of it is left to chance,
-/// as another copy of the same mark may have been promoted or restored before.
-pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64, random: u64) -> i64 {
+/// What may differ between two copies of one mark that are promoted or restored.
+#[derive(Clone, Copy)]
+pub struct Occasion {
+    /// The time since the mark was written.
+    pub age_ms: i64,
+    pub random: u64,
+}
+
+/// The margin to leave above a mark whose last changes may have been lost with the WAL.
+///
+/// Another copy of the mark may have been used before. A counter that starts below that one's IDs reaches them in the
+/// end, so where there is room a later copy starts higher. Chance does the rest.
+pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64, occasion: Occasion) -> i64 {
     let hundredth = cap.saturating_sub(mark).max(0) / 100;
     let least = last_size.saturating_mul(RESERVATIONS_LOST).max(skip_min).min(hundredth);
     let spread = least.saturating_mul(MARGIN_SPREAD).min(hundredth);
-    least + ((u128::from(random) * (spread as u128 + 1)) >> 64) as i64
+    let (by_time, by_chance_max) = match occasion.age_ms {
+        _ if spread < TIMED_SPREAD_MIN => (0, spread),
+        age_ms @ ..FRESH_MS => ((spread / 20 * 9 / FRESH_MS) * age_ms.max(0), spread / 20),
+        _ => (spread / 2, spread / 2),
+    };
+    least + by_time + ((u128::from(occasion.random) * (by_chance_max as u128 + 1)) >> 64) as i64
 }
 
 /// The greatest value in a user's table that a counter at `position` is moved past unasked. A mark never comes down.

@@ -115,7 +115,7 @@ mod buffer {
             let buffer = holding(1, 2);
             let call = |buffer: &Buffer| {
                 take(buffer, 1);
-                if buffer.claim_prefetch() { vec!["prefetch"] } else { vec![] }
+                if buffer.take_prefetch() { vec!["prefetch"] } else { vec![] }
             };
             let claims = join([spawn(&buffer, call), spawn(&buffer, call)]);
             assert_eq!(claims.len(), 1);

@@ -23,7 +23,7 @@ use lease_source::LeaseSource;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// A wait for the clock looks again this often, since the clock may be put right meanwhile.
-const CLOCK_NAP_US: i64 = 10_000;
+const CLOCK_SLEEP_US: i64 = 10_000;
 
 /// Takes up to `wanted` IDs of one tick. A batch that `is_continued` also gets the ticks that it slept
 /// through: they lie within its call, and nobody else has used them.
@@ -119,7 +119,7 @@ impl<'a> Taking<'a> {
         if !std::mem::replace(&mut self.has_overflowed, true) {
             self.count(Count::SequenceOverflows, 1);
         }
-        wait::sleep_us((next_tick_ms * 1000 - time::now_us()).min(CLOCK_NAP_US), Event::Clock);
+        wait::sleep_us((next_tick_ms * 1000 - time::now_us()).min(CLOCK_SLEEP_US), Event::Clock);
         Ok(())
     }
 
@@ -128,7 +128,7 @@ impl<'a> Taking<'a> {
             return Err(Error::clock_behind(by_ms.max(0)));
         }
         let before_ns = time::steady_ns();
-        wait::sleep_us((by_ms * 1000).clamp(500, CLOCK_NAP_US), Event::Clock);
+        wait::sleep_us((by_ms * 1000).clamp(500, CLOCK_SLEEP_US), Event::Clock);
         let waited_us = (time::steady_ns() - before_ns).max(0) / 1000;
         self.clock_wait_us += waited_us;
         self.count(Count::ClockWaitUs, waited_us as u64);

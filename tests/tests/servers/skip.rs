@@ -74,7 +74,7 @@ fn the_skip_covers_large_claims_and_spares_later_periods() {
     assert_eq!(session.next("daily") % 100_000_000, 1, "no ID of this day can have been lost");
 }
 
-/// So wide that two runs of `RUN` IDs meet by chance less than once in ten million times.
+/// So wide that two runs of `RUN` IDs meet by chance less than once in ten thousand times, in the narrowest counter.
 const WIDE_SKIP: i64 = i32::MAX as i64;
 const RUN: usize = 100;
 
@@ -108,6 +108,26 @@ fn two_promotions_from_the_same_marks_skip_differently() {
         standby.kill();
     }
     assert_distinct(&issued, 6 * RUN);
+}
+
+#[test]
+fn a_promotion_a_minute_later_starts_above_all_of_the_earlier_ones_ids() {
+    let primary = Cluster::start();
+    let names = "FROM generate_series(1, 20) n";
+    let next = format!("SELECT id_next_int64('n' || n) {names}");
+    primary.session().run(&format!("SELECT id_gen.register('n' || n, 'SEGMENT') {names}")).run(&next);
+    let standbys = [(); 2].map(|()| Cluster::builder().fake_clock().standby_of(&primary));
+    standbys.iter().for_each(|standby| wait_for_replay(&primary, standby));
+    primary.kill();
+    standbys[1].set_clock("+1m");
+    let [earlier, later] = standbys.map(|standby| {
+        standby.promote();
+        standby.session().all::<i64>(&next)
+    });
+    assert!(
+        earlier.len() == 20 && earlier.iter().zip(&later).all(|(a, b)| a + 1_000_000 < *b),
+        "{earlier:?} {later:?}"
+    );
 }
 
 #[test]

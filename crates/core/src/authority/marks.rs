@@ -6,7 +6,7 @@
 use super::storage::{MarkStorage, Namespace};
 use crate::error::quoted;
 use crate::protocol::Reservation;
-use crate::sizing::failover_skip;
+use crate::sizing::{Occasion, failover_skip};
 use crate::{Error, Result, SqlState};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct Mark {
     pub last_size: i64,
     /// Counts grants and advances.
     pub version: i64,
+    /// When `version` last changed.
+    pub updated_at_ms: i64,
     /// Any but the current one means that a margin is due.
     pub stamp: String,
     /// In period 0: the last period that began before the stamp changed.
@@ -23,14 +25,24 @@ pub struct Mark {
 }
 
 impl Mark {
-    fn after_grant(self, last: i64, last_size: i64, stamp: String) -> Self {
-        Self { max_id: self.max_id.max(last), last_size, version: self.version.wrapping_add(1), stamp, ..self }
+    /// Without a stamp, so that a margin is due.
+    fn new(max_id: i64, storage: &impl MarkStorage) -> Self {
+        Self { max_id, updated_at_ms: storage.now_ms(), ..Self::default() }
+    }
+
+    fn raised(self, last: i64, storage: &impl MarkStorage) -> Self {
+        let (version, updated_at_ms) = (self.version.wrapping_add(1), storage.now_ms());
+        Self { max_id: self.max_id.max(last), version, updated_at_ms, ..self }
+    }
+
+    fn after_grant(self, last: i64, last_size: i64, storage: &impl MarkStorage) -> Result<Self> {
+        Ok(Self { last_size, stamp: storage.stamp()?, ..self.raised(last, storage) })
     }
 }
 
 /// Gives a new namespace its mark.
 pub fn create<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace) -> Result<()> {
-    let mark = Mark { max_id: namespace.first_mark(), stamp: storage.stamp()?, ..Mark::default() };
+    let mark = Mark { stamp: storage.stamp()?, ..Mark::new(namespace.first_mark(), storage) };
     storage.insert_mark(namespace, 0, &mark).map(drop)
 }
 
@@ -45,7 +57,7 @@ pub fn reserve<S: MarkStorage>(
     let Some(range) = order.range_above(with_margin(storage, &mark, order.high_water, order.cap)?) else {
         return Ok(None);
     };
-    storage.update_mark(namespace, period, &mark.after_grant(range.1, size_of_range(range), storage.stamp()?))?;
+    storage.update_mark(namespace, period, &mark.after_grant(range.1, size_of_range(range), storage)?)?;
     storage.log_segment(namespace, period, range, instance_id)?;
     Ok(Some(range))
 }
@@ -66,8 +78,8 @@ pub fn record_grant<S: MarkStorage>(
     size: i64,
     instance_id: &str,
 ) -> Result<()> {
-    let mark = lock_or_insert(storage, namespace, period, &Mark { max_id: range.1, ..Mark::default() })?;
-    storage.update_mark(namespace, period, &mark.after_grant(range.1, size, storage.stamp()?))?;
+    let mark = lock_or_insert(storage, namespace, period, &Mark::new(range.1, storage))?;
+    storage.update_mark(namespace, period, &mark.after_grant(range.1, size, storage)?)?;
     storage.log_segment(namespace, period, range, instance_id)
 }
 
@@ -77,18 +89,14 @@ pub fn lift<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace, period: i
         lift(storage, namespace, 0, 0)?;
         lock(storage, namespace, period)?;
     }
-    let replacement = Mark { max_id: past.max(namespace.first_mark()), ..Mark::default() };
+    let replacement = Mark::new(past.max(namespace.first_mark()), storage);
     if storage.insert_mark(namespace, period, &replacement)? {
         return Ok(true);
     }
     let mark = storage.lock_mark(namespace, period)?.ok_or_else(|| lost(namespace))?;
     let is_lower = mark.max_id < past;
     if is_lower {
-        storage.update_mark(
-            namespace,
-            period,
-            &Mark { max_id: past, version: mark.version.wrapping_add(1), ..mark },
-        )?;
+        storage.update_mark(namespace, period, &mark.raised(past, storage))?;
     }
     Ok(is_lower)
 }
@@ -102,7 +110,8 @@ fn with_margin(storage: &mut impl MarkStorage, mark: &Mark, high_water: i64, cap
     if mark.stamp == storage.stamp()? {
         return Ok(max_id);
     }
-    Ok(max_id + failover_skip(max_id, mark.last_size, cap, storage.failover_skip(), storage.random()))
+    let occasion = Occasion { age_ms: storage.now_ms().saturating_sub(mark.updated_at_ms), random: storage.random() };
+    Ok(max_id + failover_skip(max_id, mark.last_size, cap, storage.failover_skip(), occasion))
 }
 
 /// Locks a period's mark, creating it if the period is new.
@@ -119,7 +128,7 @@ fn lock<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace, period: i32) 
         storage.update_mark(namespace, 0, &base)?;
     }
     let stamp = if period <= base.skip_through { String::new() } else { stamp };
-    lock_or_insert(storage, namespace, period, &Mark { stamp, ..Mark::default() })
+    lock_or_insert(storage, namespace, period, &Mark { stamp, ..Mark::new(0, storage) })
 }
 
 fn lock_or_insert<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace, period: i32, new: &Mark) -> Result<Mark> {

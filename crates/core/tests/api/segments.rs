@@ -1,5 +1,5 @@
 use id_gen_core::segment::{Buffer, PeriodView};
-use id_gen_core::sizing::{Order, adapted_size, failover_skip, passable_max};
+use id_gen_core::sizing::{Occasion, Order, adapted_size, failover_skip, passable_max};
 
 const NO_CAP: i64 = i64::MAX;
 
@@ -43,7 +43,7 @@ fn the_next_range_is_asked_for_once_at_seventy_percent() {
     let buffer = holding(1, 1000);
     buffer.offer(2001, 2100);
     let calls = std::iter::from_fn(|| take(&buffer, 1, NO_CAP));
-    assert_eq!(calls.filter(|_| buffer.claim_prefetch()).collect::<Vec<_>>(), [(700, 700), (2070, 2070)]);
+    assert_eq!(calls.filter(|_| buffer.take_prefetch()).collect::<Vec<_>>(), [(700, 700), (2070, 2070)]);
 }
 
 #[test]
@@ -102,22 +102,37 @@ fn a_grant_lies_above_both_marks_and_within_the_capacity() {
     }
 }
 
+fn at(age_ms: i64, random: u64) -> Occasion {
+    Occasion { age_ms, random }
+}
+
 #[test]
 fn a_failover_skips_four_claims_or_the_setting_but_one_percent_at_most() {
-    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, 0), 1000);
-    assert_eq!(failover_skip(0, 500, NO_CAP, 1000, 0), 2000);
-    assert_eq!(failover_skip(1000, 500, 6000, 1000, 0), 50);
-    assert_eq!(failover_skip(7000, 500, 6000, 1000, 0), 0);
-    assert_eq!(failover_skip(0, i64::MAX, NO_CAP, 0, 0), i64::MAX / 100);
+    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, at(0, 0)), 1000);
+    assert_eq!(failover_skip(0, 500, NO_CAP, 1000, at(0, 0)), 2000);
+    assert_eq!(failover_skip(1000, 500, 6000, 1000, at(0, 0)), 50);
+    assert_eq!(failover_skip(7000, 500, 6000, 1000, at(0, 0)), 0);
+    assert_eq!(failover_skip(0, i64::MAX, NO_CAP, 0, at(0, 0)), i64::MAX / 100);
 }
 
 #[test]
 fn chance_adds_up_to_a_hundred_margins_but_one_percent_at_most() {
-    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, u64::MAX), 101_000);
-    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, 1 << 63), 51_000);
-    assert_eq!(failover_skip(1000, 500, 6000, 1000, u64::MAX), 100);
-    assert_eq!(failover_skip(7000, 500, 6000, 1000, u64::MAX), 0);
-    assert_eq!(failover_skip(0, i64::MAX, NO_CAP, 0, u64::MAX), i64::MAX / 100 * 2);
+    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, at(0, u64::MAX)), 101_000);
+    assert_eq!(failover_skip(0, 10, NO_CAP, 1000, at(0, 1 << 63)), 51_000);
+    assert_eq!(failover_skip(1000, 500, 6000, 1000, at(0, u64::MAX)), 100);
+    assert_eq!(failover_skip(7000, 500, 6000, 1000, at(0, u64::MAX)), 0);
+    assert_eq!(failover_skip(0, i64::MAX, NO_CAP, 0, at(i64::MAX, u64::MAX)), i64::MAX / 100 * 2);
+}
+
+#[test]
+fn with_room_a_later_copy_of_a_fresh_mark_starts_higher() {
+    let skip = |age_ms, random| failover_skip(0, 10, NO_CAP, 1_000_000, at(age_ms, random));
+    assert_eq!([skip(-5, 0), skip(0, 0), skip(0, u64::MAX)], [1_000_000, 1_000_000, 6_000_000]);
+    assert_eq!(skip(1000, 0) - skip(0, 0), 150_000);
+    for age_ms in (0..270_000).step_by(1000) {
+        assert!(skip(age_ms + 34_000, 0) > skip(age_ms, u64::MAX), "at {age_ms} ms");
+    }
+    assert_eq!([skip(300_000, 0), skip(i64::MAX, u64::MAX)], [51_000_000, 101_000_000]);
 }
 
 #[test]

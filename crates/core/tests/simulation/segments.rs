@@ -29,7 +29,7 @@ impl Segments {
         self.buffer.turn();
         let view = self.periods.read().filter(|view| view.period == period);
         let run = view.and_then(|view| self.periods.take(&self.buffer, view, want, CAP));
-        if run.is_none() || self.buffer.claim_prefetch() {
+        if run.is_none() || self.buffer.take_prefetch() {
             self.wanted_period = Some(period);
         }
         let Some(run) = run else { return false };

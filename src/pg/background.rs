@@ -29,8 +29,8 @@ pub fn start(kind: &str, function: &str, database: Oid) -> bool {
         .is_ok()
 }
 
-/// SIGTERM cancels what the worker is doing, as SIGINT does, and sets `must_stop`. That ends any wait
-/// for a lock or a standby, and still leaves the worker able to tidy up.
+/// SIGTERM cancels what the process is doing, as SIGINT does, and sets `must_stop`. That ends any wait
+/// for a lock or a standby, and still leaves the process able to tidy up.
 pub fn handle_signals() {
     unsafe extern "C-unwind" fn interrupt(signal: c_int) {
         MUST_STOP.fetch_or(signal == libc::SIGTERM, SeqCst);
@@ -52,14 +52,14 @@ pub fn handle_signals() {
 }
 
 pub fn connect(database: Oid) {
-    // SAFETY: called once, by a worker that asked for a connection.
+    // SAFETY: called once, by a process that asked for a connection.
     unsafe {
         pg_sys::BackgroundWorkerInitializeConnectionByOid(database, Oid::INVALID, pg_sys::BGWORKER_BYPASS_ALLOWCONN)
     }
 }
 
-/// Lets the database's owner signal this worker, which DROP DATABASE WITH (FORCE) insists on.
-/// The worker's rights stay as they are. It needs a transaction.
+/// Lets the database's owner signal this process, which DROP DATABASE WITH (FORCE) insists on.
+/// The process's rights stay as they are. It needs a transaction.
 pub fn answer_to_database_owner() {
     // SAFETY: the cache's tuple is a row of `pg_database`, and is read before its release. Others read
     // `roleId` without a lock, as one word.
@@ -97,7 +97,7 @@ pub fn was_interrupted() -> bool {
 }
 
 pub fn reload_settings_if_asked() {
-    // SAFETY: the steps of any worker's main loop.
+    // SAFETY: the steps of any process's main loop.
     unsafe {
         if (&raw const pg_sys::ConfigReloadPending).read_volatile() != 0 {
             (&raw mut pg_sys::ConfigReloadPending).write_volatile(0);
@@ -106,13 +106,13 @@ pub fn reload_settings_if_asked() {
     }
 }
 
-/// Lets autovacuum learn of the rows that this worker has updated.
+/// Lets autovacuum learn of the rows that this process has updated.
 pub fn report_statistics() {
     // SAFETY: called outside a transaction.
     unsafe { pg_sys::pgstat_report_stat(false) };
 }
 
-/// Whether DROP DATABASE, a rename or a use as a template may be waiting for this worker alone to leave.
+/// Whether DROP DATABASE, a rename or a use as a template may be waiting for this process alone to leave.
 /// Each of those locks the database first.
 pub fn is_in_the_way() -> bool {
     let tag = pg_sys::LOCKTAG {
@@ -130,7 +130,7 @@ pub fn is_in_the_way() -> bool {
             pg_sys::LockRelease(&tag, mode, true);
             return false;
         }
-        // This worker, and perhaps the command's own session. With more, the command fails anyway.
+        // This process, and perhaps the command's own session. With more, the command fails anyway.
         pg_sys::CountDBBackends(process::database()) <= 2
     }
 }

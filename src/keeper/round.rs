@@ -1,0 +1,149 @@
+//! One round of the keeper's work: gather what is asked, take it to the authority, and apply the replies.
+
+use super::batch::Batch;
+use super::commit::{Durability, JOBS_MAX};
+use super::coordinator::CALL_MS_MAX;
+use super::grants::Job;
+use super::leases::Step;
+use super::main_loop::{Keeper, must_leave};
+use super::request::Request;
+use super::segments::Refill;
+use super::{local_requests, sweep};
+use crate::pg::libpq::Deadline;
+use crate::pg::{background, transaction};
+use crate::shmem::demand::Demand;
+use crate::store::log;
+use id_gen_core::protocol::{Reply, unexpected_reply};
+use id_gen_core::{Error, Result, SqlState};
+use std::sync::atomic::Ordering::SeqCst;
+
+/// A shutdown waits this long for the coordinator to take a lease back.
+const RELEASE_MS_MAX: i64 = 500;
+
+impl Keeper {
+    /// True if there was something to do, and so there may be more.
+    pub(super) fn round(&mut self) -> bool {
+        if self.database.keeper.has_work.swap(false, SeqCst) {
+            self.note_work();
+        }
+        if let Some(ticket) = self.database.sweep.pending() {
+            let _locked = sweep::sweep(&self.database);
+            self.database.sweep.conclude(Some(ticket), None);
+        }
+        let had_requests = local_requests::write_audit_rows(&self.database) | local_requests::advance(&self.database);
+        if self.log_writer.due_in_ms(&self.database).is_some_and(|due_in_ms| due_in_ms <= 0) {
+            self.log_writer.write(&self.database, &self.caller);
+        }
+        let mut jobs = self.jobs();
+        let had_jobs = !jobs.is_empty();
+        if had_requests || jobs.iter().any(|job| !matches!(job, Job::Lease(_))) {
+            self.note_work();
+        }
+        while !jobs.is_empty() {
+            let batch = jobs.drain(..jobs.len().min(JOBS_MAX)).collect();
+            self.run(batch, Durability::Replicated, CALL_MS_MAX);
+        }
+        had_requests || had_jobs
+    }
+
+    fn jobs(&self) -> Vec<Job> {
+        let Self { database, retries, .. } = self;
+        let mut asked = false;
+        let mut is_asked = |demand: &Demand| {
+            let is_pending = demand.pending().is_some();
+            asked |= is_pending;
+            is_pending
+        };
+        let leases = database.used_leases().filter(|slot| retries.is_due(&**slot, is_asked(&slot.demand)));
+        let mut jobs: Vec<Job> = leases
+            .filter_map(|slot| Step::if_due(slot, &self.instance_id, &self.region_code))
+            .map(Job::Lease)
+            .collect();
+
+        let wanted = database.used_namespaces().filter(|slot| is_asked(&slot.demand) && retries.is_due(&**slot, true));
+        let mut refills: Vec<Refill> = wanted.filter_map(Refill::if_wanted).collect();
+        // Members that lock in one order do not deadlock on their coordinator.
+        refills.sort_by_key(|refill| refill.slot.key().name);
+        jobs.extend(refills.into_iter().map(Job::Reserve));
+
+        let on_standby = transaction::on_standby();
+        let needs_authority = |request: &Request| {
+            matches!(request, Request::Verify(_)) || on_standby && matches!(request, Request::Log(_))
+        };
+        let requests = database.mailbox().collect(needs_authority);
+        jobs.extend(requests.into_iter().filter_map(|(reply_to, request)| match request {
+            Request::Verify(name) => Some(Job::Verify(reply_to, name)),
+            Request::Log(entry) => Some(Job::Log(reply_to, entry)),
+            Request::Advance(_) => None,
+        }));
+        if asked && jobs.is_empty() {
+            // Some were answered with no work.
+            database.progress.wake_all();
+        }
+        jobs
+    }
+
+    fn run(&mut self, jobs: Vec<Job>, durability: Durability, wait_ms_max: i64) {
+        let database = self.database;
+        // A slow coordinator must hold up neither audited IDs nor a DROP DATABASE.
+        let mut meanwhile = || {
+            if durability == Durability::Replicated && must_leave() {
+                return Err(Error::passing("the keeper is stopping"));
+            }
+            local_requests::write_audit_rows(&database);
+            Ok(())
+        };
+        let batch = Batch {
+            database: &database,
+            database_name: &self.database_name,
+            instance_id: &self.instance_id,
+            durability,
+            jobs: &jobs,
+        };
+        let replies = batch.run(&mut self.link, &mut Deadline { wait_ms_max, meanwhile: &mut meanwhile });
+        jobs.into_iter().zip(replies).for_each(|(job, reply)| self.finish(job, reply));
+        database.progress.wake_all();
+    }
+
+    fn finish(&mut self, job: Job, reply: Result<Reply>) {
+        match job {
+            Job::Reserve(refill) => {
+                let outcome =
+                    reply.and_then(
+                        |reply| if let Reply::Range(range) = reply { Ok(range) } else { Err(unexpected_reply()) },
+                    );
+                self.retries.record(&*refill.slot, outcome.as_ref().err());
+                match outcome {
+                    Ok(range) => refill.grant(range),
+                    Err(error) => refill.fail(&error),
+                }
+            }
+            Job::Lease(step) => {
+                let outcome = reply.and_then(|reply| {
+                    if let Reply::Lease(reply) = reply { step.apply(reply) } else { Err(unexpected_reply()) }
+                });
+                self.retries.record(&*step.slot, outcome.as_ref().err());
+                step.conclude(outcome.as_ref().err());
+                match outcome {
+                    Ok(Some(lost)) => {
+                        self.log_writer.add(log::lease_lost(self.caller.clone(), lost, &step.slot.key().ring.layout))
+                    }
+                    // The extension was dropped, and the lease with it.
+                    Err(error) if error.state == SqlState::UNKNOWN => drop(Step::last(step.slot)),
+                    _ => {}
+                }
+            }
+            Job::Verify(reply_to, _) | Job::Log(reply_to, _) => reply_to.send(reply.map(|_| true)),
+        }
+    }
+
+    /// If a release is lost, its window merely stays spent.
+    pub(super) fn give_back_leases(&mut self) {
+        background::clear_interrupts();
+        let jobs: Vec<Job> = self.database.used_leases().filter_map(Step::last).map(Job::Lease).collect();
+        if !jobs.is_empty() && self.link.is_ready() {
+            self.run(jobs, Durability::Local, RELEASE_MS_MAX);
+        }
+        self.log_writer.write(&self.database, &self.caller);
+    }
+}
