@@ -149,6 +149,15 @@ CREATE TABLE id_gen.id_membership (
 INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', gen_random_uuid());
 COMMENT ON TABLE id_gen.id_membership IS 'The names that this database grants under, and the authority that it has joined.';
 
+CREATE TABLE id_gen.id_cutover (
+    hand_over_id text COLLATE "C" PRIMARY KEY,
+    state        text NOT NULL CHECK (state IN ('HANDED_OVER', 'TOOK_OVER')),
+    successor    text,
+    taken_by     text,
+    since        timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+COMMENT ON TABLE id_gen.id_cutover IS 'The hand-over that stops this database, and each one that it has taken over.';
+
 -- Not dumped, so that it names another database only in a copy of that one's files.
 CREATE TABLE id_gen._home (database oid PRIMARY KEY, system bigint NOT NULL);
 INSERT INTO id_gen._home SELECT oid, system_identifier FROM pg_database, pg_control_system() WHERE datname = current_database();
@@ -164,3 +173,4 @@ SELECT pg_extension_config_dump('id_gen.id_issue_log', '');
 SELECT pg_extension_config_dump('id_gen.id_claim_record', '');
 SELECT pg_extension_config_dump('id_gen.id_consumed_event', '');
 SELECT pg_extension_config_dump('id_gen.id_membership', '');
+SELECT pg_extension_config_dump('id_gen.id_cutover', '');

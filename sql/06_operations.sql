@@ -25,7 +25,7 @@ COMMENT ON FUNCTION id_gen.sync_namespaces() IS
 CREATE FUNCTION id_gen.detach() RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_detach';
 COMMENT ON FUNCTION id_gen.detach() IS
-    'Lets a former member grant for itself. Its IDs may then collide with the other members''.';
+    'Lets a former member grant for itself, after a margin. Its IDs may then collide with the other members''.';
 
 CREATE FUNCTION id_gen.register(
     namespace text, generator_type text, prefix text DEFAULT NULL, options jsonb DEFAULT NULL,

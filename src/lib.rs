@@ -27,7 +27,8 @@ pgrx::extension_sql_file!("../sql/06_operations.sql", name = "operations", requi
 pgrx::extension_sql_file!("../sql/07_columns.sql", name = "columns", requires = ["operations"]);
 pgrx::extension_sql_file!("../sql/08_migration.sql", name = "migration", requires = ["columns"]);
 pgrx::extension_sql_file!("../sql/09_monitoring.sql", name = "monitoring", requires = ["migration"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["monitoring"]);
+pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitoring"]);
+pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["cutover"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {

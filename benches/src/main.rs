@@ -10,6 +10,7 @@ mod per_statement;
 mod pgbench;
 mod report;
 mod resources;
+mod take_over;
 
 use id_gen_tests::Cluster;
 use report::Report;
@@ -19,7 +20,7 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 11] = [
+const SUITES: [(&str, u64, Suite); 12] = [
     ("rows", 1, per_row::generators),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
@@ -29,6 +30,7 @@ const SUITES: [(&str, u64, Suite); 11] = [
     ("pause", 1, pause::first_call),
     ("memory", 1, resources::memory),
     ("metrics", 1, resources::metrics),
+    ("take_over", 1, take_over::with_claims),
     ("member", 1, coordinator::distant_member),
     ("grants", 8, coordinator::grants),
 ];

@@ -8,7 +8,7 @@ use crate::report::{Report, amount};
 use id_gen_tests::Cluster;
 
 /// What a process has allocated for itself and touched.
-fn private_kib(pid: i32) -> f64 {
+pub fn private_kib(pid: i32) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok()).unwrap()
 }

@@ -9,3 +9,13 @@ COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last segment.';
 COMMENT ON COLUMN id_gen.id_segment.period IS 'The period''s digits; 0 for a namespace without periods.';
 COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'With periods, the last one that began before the stamp changed.';
 COMMENT ON TABLE id_gen.id_counter IS 'The counters that a caller''s own transaction locks and raises.';
+
+CREATE TABLE id_gen.id_cutover (
+    hand_over_id text COLLATE "C" PRIMARY KEY,
+    state        text NOT NULL CHECK (state IN ('HANDED_OVER', 'TOOK_OVER')),
+    successor    text,
+    taken_by     text,
+    since        timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+COMMENT ON TABLE id_gen.id_cutover IS 'The hand-over that stops this database, and each one that it has taken over.';
+SELECT pg_extension_config_dump('id_gen.id_cutover', '');

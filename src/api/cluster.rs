@@ -3,32 +3,15 @@
 use crate::keeper::coordinator::{self, Peer};
 use crate::pg::call::sql_functions;
 use crate::pg::libpq::Deadline;
-use crate::pg::transaction;
 use crate::pg::trigger::{Trigger, trigger_function};
-use crate::registry::{self, Registration, Row};
+use crate::pg::{report, transaction};
+use crate::registry;
 use crate::store::{self, Tables, authority, log, namespaces};
 use crate::{settings, shmem};
 use id_gen_core::authority::membership;
-use id_gen_core::authority::storage::Namespace;
-use id_gen_core::error::quoted;
-use id_gen_core::protocol::{Call, Identity, Reply, Request, unexpected_reply, wire};
-use id_gen_core::text::Key;
+use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::json;
-
-/// Copies one of the coordinator's namespaces. False if it is here already, and the same.
-fn copy(row: Row, key: Option<Key>) -> Result<bool> {
-    let theirs = Registration::new(registry::namespaces_table()?, row)?;
-    if namespaces::copy(&theirs.row, key)? {
-        return Ok(true);
-    }
-    let ours = registry::find(theirs.name())?.ok_or_else(|| {
-        let message =
-            format!("the prefix of the coordinator's namespace {} belongs to another here", quoted(theirs.name()));
-        Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
-    })?;
-    ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| false)
-}
 
 trigger_function!(restore_membership, restore_row);
 
@@ -61,11 +44,15 @@ sql_functions! {
         for reply in answer.replies {
             let Reply::Namespaces(rows) = reply? else { return Err(unexpected_reply()) };
             for (row, key) in rows {
-                has_copied |= copy(namespaces::imported(row), key)?;
+                has_copied |= namespaces::import(row, key)?;
             }
         }
         // From now on, granting to itself would repeat the coordinator's IDs.
         membership::join(&mut Tables, &answer.authority_id)?;
+        if call.authority_id.is_none() {
+            // Sessions cache whether a database that has handed over or taken over is a member.
+            registry::namespaces_table()?.announce_change();
+        }
         Ok(has_copied)
     }
 
@@ -73,6 +60,13 @@ sql_functions! {
         transaction::require_writable("detach")?;
         let Some(authority_id) = store::membership::joined()? else { return Ok(false) };
         log::admin(None, json!({ "action": "detach", "old": { "authority_id": authority_id } }))?;
+        store::membership::require_margins()?;
+        registry::namespaces_table()?.announce_change();
+        report::warn(&Error::new(
+            SqlState::WARNING,
+            "detaching is no cutover: beyond a margin, this database's IDs can repeat those of its coordinator and the other members",
+            "To take the coordinator's place, call id_gen.hand_over() there and id_gen.take_over() here instead.",
+        ));
         store::membership::leave()
     }
 

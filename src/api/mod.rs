@@ -3,6 +3,7 @@
 mod admin;
 mod cluster;
 mod columns;
+mod cutover;
 mod derive;
 mod issuing;
 mod monitoring;

@@ -5,7 +5,7 @@ use crate::keeper::advance::Advance;
 use crate::keeper::client;
 use crate::keeper::request::Request;
 use crate::pg::{time, transaction, transaction_end};
-use crate::registry::{Namespace, Registration};
+use crate::registry::{Namespace, Registration, cutover};
 use crate::shmem::database;
 use crate::store::{Tables, counters, log};
 use id_gen_core::authority::storage::MarkStorage;
@@ -48,6 +48,7 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Resul
         transaction::require_writable(&format!("advance namespace {}", quoted(namespace.name())))?;
     }
     refuse_future_snowflake(namespace, past)?;
+    cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
     let advance =
         Advance { namespace: namespace.name().into(), period, past, scope: scope.into(), caller: log::caller() };
     match namespace.definition.kind.source() {

@@ -135,6 +135,9 @@ fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {
 /// Applies the namespace's status, and opens the quick path if nothing more needs doing for each call.
 fn admit(namespace: &Namespace) -> Result<()> {
     static WARNED: Local<RefCell<BTreeSet<i64>>> = Local::new(RefCell::new(BTreeSet::new()));
+    if let Some(refusal) = &namespace.refusal {
+        return Err(refusal.clone().about(namespace.name()));
+    }
     let is = |status| format!("namespace {} is {status}", quoted(namespace.name()));
     match namespace.status {
         Status::Disabled => {

@@ -1,7 +1,7 @@
 //! Counters in a row that is locked in the caller's own transaction, so that a rollback gives the number back.
 
 use crate::pg::transaction;
-use crate::registry::Namespace;
+use crate::registry::{Namespace, cutover};
 use crate::store::counters;
 use id_gen_core::error::quoted;
 use id_gen_core::{Result, Run};
@@ -9,6 +9,7 @@ use id_gen_core::{Result, Run};
 pub fn take(namespace: &Namespace, scope: &str, count: i64) -> Result<Run> {
     let generator_type = namespace.definition.generator_type;
     transaction::require_writable(&format!("issue from {generator_type} namespace {}", quoted(namespace.name())))?;
+    cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
     let period = namespace.period_now();
     let last = counters::add(namespace, scope, period, count)?.ok_or_else(|| namespace.used_up(period))?;
     Ok(Run::consecutive(namespace.id_of(period, last - count + 1), count))

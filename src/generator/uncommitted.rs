@@ -9,7 +9,7 @@ use crate::pg::local::Local;
 use crate::pg::table::Table;
 use crate::pg::transaction;
 use crate::pg::transaction_end::{self, Listener, Outcome};
-use crate::registry::{self, Registration, uncommitted};
+use crate::registry::{self, Registration, cutover, uncommitted};
 use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
@@ -27,6 +27,7 @@ struct Pending {
     namespaces: HashMap<NamespaceKey, Used>,
     leases: Vec<Rc<PrivateLease>>,
     is_known_authority: bool,
+    has_taken_over: bool,
     /// What to add to the statistics if the commit succeeds.
     issued: Vec<(PinnedNamespace, u64)>,
 }
@@ -59,14 +60,24 @@ fn used<T>(registration: &Registration, body: impl FnOnce(&mut Used) -> T) -> T 
 pub const LISTENER: Listener =
     Listener { has_work: uncommitted::any, before_commit: write, after_end: forget, ..Listener::IDLE };
 
+/// The namespaces that a take-over copies outlive its rollback, on the coordinator. What was counted here would not.
+pub fn note_take_over() {
+    pending(|pending| (pending.has_taken_over, pending.is_known_authority) = (true, false));
+}
+
 /// A member never serves itself.
 pub fn require_authority(registration: &Registration) -> Result<()> {
+    cutover::hold_off()?;
     if pending(|pending| pending.is_known_authority) {
         return Ok(());
     }
-    let why = match store::membership::joined()?
-        .map_or_else(coordinator::connect_once, |_| Err(Error::passing("it has joined one")))
-    {
+    let peer = match store::membership::joined()? {
+        Some(_) => Err(Error::passing("it has joined one")),
+        None if pending(|pending| pending.has_taken_over) => Err(Error::passing("its take-over has not committed")),
+        None if cutover::current()?.is_successor => Ok(None),
+        None => coordinator::connect_once(),
+    };
+    let why = match peer {
         Ok(None | Some(Peer::Itself)) => {
             pending(|pending| pending.is_known_authority = true);
             return Ok(());

@@ -5,7 +5,7 @@ use super::grants::Job;
 use super::link::Link;
 use crate::pg::libpq::Deadline;
 use crate::pg::transaction;
-use crate::registry;
+use crate::registry::{self, cutover};
 use crate::shmem::database::Attached;
 use crate::store::Tables;
 use id_gen_core::authority::membership::{self, Route};
@@ -25,9 +25,12 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     pub fn run(&self, link: &mut Link, deadline: &mut Deadline) -> Vec<Result<Reply>> {
         // Without the extension, each job finds that its namespace or lease is gone.
-        let joined = || if registry::namespaces_table().is_ok() { Tables.joined() } else { Ok(None) };
-        let replies = transaction::run(joined).and_then(|joined| {
-            let route = link.route(self.database_name, joined.is_some(), deadline.meanwhile);
+        let standing = || match registry::namespaces_table() {
+            Ok(_) => Ok((Tables.joined()?, cutover::current()?.is_successor)),
+            Err(_) => Ok((None, false)),
+        };
+        let replies = transaction::run(standing).and_then(|(joined, is_successor)| {
+            let route = link.route(self.database_name, joined.is_some(), is_successor, deadline.meanwhile);
             let replies = route.and_then(|route| match route {
                 Route::Local => Ok(commit::each(self.durability, self.jobs, |job| {
                     authority::serve(&mut Tables, &job.request(self.instance_id)?)

@@ -101,6 +101,11 @@ fn connect_to_host(host: &Options, deadline: &mut Deadline) -> Result<Peer> {
 impl Coordinator {
     /// After an error, drop the coordinator and connect again.
     pub fn call(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
+        self.send(call).and_then(|()| self.receive(call, deadline))
+    }
+
+    /// The first half of `call`.
+    pub fn send(&mut self, call: &Call) -> Result<()> {
         // As hex, the call needs no quoting. The answer is an error of id_gen's own, hint and all, or the replies.
         let sql = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
@@ -108,7 +113,11 @@ impl Coordinator {
              COMMIT",
             hex::encode(wire::encode_call(call))
         );
-        let json = self.0.query(&sql, deadline).map_err(|error| match &error.state.0 {
+        self.0.send(&sql).map_err(|error| unavailable(&error.message))
+    }
+
+    pub fn receive(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
+        let json = self.0.receive(deadline).map_err(|error| match &error.state.0 {
             b"42501" => Error::new(
                 SqlState::NO_PRIVILEGE,
                 "the coordinator does not grant to the role in id_gen.coordinator",

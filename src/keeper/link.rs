@@ -16,6 +16,7 @@ pub struct Link {
     peer: Option<Peer>,
     next_host: usize,
     has_routed: bool,
+    is_successor: bool,
 }
 
 impl Link {
@@ -34,12 +35,12 @@ impl Link {
 
     /// Whether `route` would answer without connecting.
     pub fn is_ready(&self) -> bool {
-        self.basis.0.is_none() || self.peer.is_some()
+        self.basis.0.is_none() || self.peer.is_some() || self.is_successor
     }
 
     /// Whether grants have been asked of another database.
     pub fn is_remote(&self) -> bool {
-        self.has_routed && self.basis.0.is_some() && !matches!(self.peer, Some(Peer::Itself))
+        self.has_routed && !self.is_successor && self.basis.0.is_some() && !matches!(self.peer, Some(Peer::Itself))
     }
 
     /// Connects, if the setting names a database and that is not done yet.
@@ -47,9 +48,14 @@ impl Link {
         &mut self,
         database: &CStr,
         is_member: bool,
+        is_successor: bool,
         meanwhile: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Route> {
-        self.has_routed = true;
+        (self.has_routed, self.is_successor) = (true, is_successor && !is_member && !self.is_for_standby());
+        if self.is_successor {
+            self.peer = None;
+            return Ok(Route::Local);
+        }
         if let (Some(conninfo), None) = (&self.basis.0, &self.peer) {
             let may_be_listed = !is_member && !self.is_for_standby();
             let connect = || coordinator::connect(conninfo, database, may_be_listed, &mut self.next_host, meanwhile);

@@ -43,6 +43,8 @@ fn write(request: &Request) -> Result<(bool, Option<NamespaceKey>)> {
     match request {
         Request::Log(entry) => log::write(entry).map(|()| (true, None)),
         Request::Advance(advance) => {
+            // Its caller may have given up, and so no longer holds a hand-over off.
+            registry::cutover::hold_off_for_grant()?.allow_writing()?;
             let registration = registry::get(&advance.namespace)?;
             Ok((
                 advance.write(&registration)?,

@@ -18,3 +18,4 @@ mod retry;
 mod round;
 mod segments;
 pub mod sweep;
+pub mod take_over;

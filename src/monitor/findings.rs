@@ -1,8 +1,8 @@
 //! The rows of `id_gen.health` that need shared memory or more than an admin's rights.
 
 use crate::keeper::launch;
-use crate::pg::{role, time};
-use crate::registry::{self, Registration, Status};
+use crate::pg::{role, time, transaction};
+use crate::registry::{self, Registration, Status, cutover};
 use crate::settings;
 use crate::shmem;
 use crate::shmem::database::{self, Attached};
@@ -97,7 +97,17 @@ fn usage_role(registration: &Registration) -> Option<Finding> {
 }
 
 fn coordinator(database: &Attached) -> Result<Option<Finding>> {
+    let cutover = cutover::current()?;
+    if let Err(refusal) = cutover.allow_issuing() {
+        return Ok(Some(finding(
+            "coordinator",
+            true,
+            format!("This database issues nothing: {refusal}."),
+            refusal.hint,
+        )));
+    }
     let failure = match (settings::coordinator::is_set(), membership::joined()?) {
+        _ if cutover.is_successor && !transaction::on_standby() => None,
         (true, _) => database.coordinator_failure.get(),
         (false, Some(_)) => Some(wrong_authority("id_gen.coordinator is not set")),
         (false, None) => None,

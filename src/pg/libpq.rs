@@ -95,18 +95,26 @@ impl Connection {
         }
     }
 
-    /// Runs statements, and returns the one value that they select. After an error, drop the connection.
+    pub fn query(&mut self, sql: &str, deadline: &mut Deadline) -> Result<String> {
+        self.send(sql).and_then(|()| self.receive(deadline))
+    }
+
+    /// Starts statements, and does not wait for them. After an error, drop the connection.
+    pub fn send(&mut self, sql: &str) -> Result<()> {
+        self.was_warned.set(false);
+        // SAFETY: the handle is open.
+        let is_sent = unsafe { PQsendQuery(self.handle, text::c_string(sql).as_ptr()) } != 0;
+        if is_sent { Ok(()) } else { Err(self.failure()) }
+    }
+
+    /// The one value that the statements select. After an error, drop the connection.
     ///
     /// A WARNING is an error here: it is all that shows of a commit whose replication wait was cut short.
-    pub fn query(&mut self, sql: &str, deadline: &mut Deadline) -> Result<String> {
+    pub fn receive(&mut self, deadline: &mut Deadline) -> Result<String> {
         let deadline_ms = time::steady_ms() + deadline.wait_ms_max;
         let mut value = String::new();
-        self.was_warned.set(false);
         // SAFETY: the handle is open, and each result is cleared before anything can fail.
         unsafe {
-            if PQsendQuery(self.handle, text::c_string(sql).as_ptr()) == 0 {
-                return Err(self.failure());
-            }
             loop {
                 let is_sending = PQflush(self.handle) == 1;
                 if is_sending || PQisBusy(self.handle) == 1 {

@@ -134,6 +134,12 @@ impl Table {
         }
     }
 
+    /// Until the transaction ends.
+    pub fn wait_for_lock(self, mode: u32) {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::LockRelationOid(self.0, mode as c_int) }
+    }
+
     fn try_lock(self) -> bool {
         // SAFETY: no precondition.
         unsafe { pg_sys::ConditionalLockRelationOid(self.0, READ_LOCK) }

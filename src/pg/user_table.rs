@@ -29,11 +29,6 @@ pub struct Column {
 }
 
 impl Table {
-    pub fn wait_for_lock(self, mode: u32) {
-        // SAFETY: no precondition.
-        unsafe { pg_sys::LockRelationOid(self.0, mode as c_int) }
-    }
-
     /// The table, its partitions and its children at any depth. With a mode other than 0, it locks all but the first.
     pub fn family(self, mode: u32) -> Vec<Self> {
         // SAFETY: the result is a list of OIDs, which holds the table itself at least.

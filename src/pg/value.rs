@@ -10,6 +10,7 @@ use pgrx::datetime::Date;
 use pgrx::pg_sys::{self, Datum, Oid};
 use pgrx::{Array, FromDatum, IntoDatum, Uuid};
 use serde::de::DeserializeOwned;
+use std::ffi::CStr;
 
 pub trait FromSql: Sized {
     /// What SPI checks a column against, and calls a parameter.
@@ -26,6 +27,12 @@ pub trait ToSql {
 
 /// A `json` or `text` of any length, read as `T`.
 pub struct Json<T>(pub T);
+
+/// A `text` of any length.
+pub struct LongText(pub String);
+
+/// A `name`.
+pub struct Name(pub String);
 
 /// # Safety
 /// As for `from_sql`.
@@ -64,7 +71,15 @@ conversions! {
     Date, DATEOID, Date: |given, _| given, |value| value.into_datum();
     Timestamp, TIMESTAMPTZOID, i64: |given, _| Timestamp(given), |value| value.0.into_datum();
     u128, UUIDOID, Uuid: |given, _| u128::from_be_bytes(*given), |value| Uuid::from_bytes(value.to_be_bytes()).into_datum();
+    LongText, TEXTOID, &[u8]: |given, _| LongText(text::from_database(given)), |value| text::to_datum(&value.0);
     Vec<u8>, BYTEAOID, Vec<u8>: |given, _| given, |value| value.as_slice().into_datum();
+}
+
+impl FromSql for Name {
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+        // SAFETY: a `name` is a C string.
+        Ok(Self(text::from_any_database(unsafe { required::<&CStr>(datum, name) }?.to_bytes())))
+    }
 }
 
 impl FromSql for String {

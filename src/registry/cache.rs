@@ -106,9 +106,10 @@ pub fn changes() -> u64 {
     CACHE.changes.get()
 }
 
-/// From now on, a change of this registry empties the cache.
+/// From now on, a change of this registry empties the cache, and so does undoing what this transaction wrote.
 pub fn watch(registry: Oid) {
     CACHE.registry.set(registry);
+    CACHE.has_uncommitted.set(CACHE.has_uncommitted.get() || transaction::has_written());
 }
 
 /// Runs `issue` if the namespace is cached and the current role may take the quick path.
@@ -154,7 +155,6 @@ pub fn get(name: &str) -> Result<Rc<Namespace>> {
     }
     // Before the load, so that a change during it is not missed.
     watch(super::namespaces_table()?.0);
-    CACHE.has_uncommitted.set(CACHE.has_uncommitted.get() || transaction::has_written());
     let namespace = Rc::new(Namespace::load(name)?);
     let entry = Entry { access: None, namespace: namespace.clone() };
     CACHE.contents.borrow_mut().entries.insert(namespace.name().bytes().collect(), entry);

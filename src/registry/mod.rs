@@ -1,6 +1,7 @@
 //! The registry: its rows as they are committed now, and each backend's cache of them.
 
 pub mod cache;
+pub mod cutover;
 mod namespace;
 mod properties;
 mod registration;

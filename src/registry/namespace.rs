@@ -19,6 +19,8 @@ pub struct Namespace {
     pub registration: Registration,
     pub form: Form,
     pub is_uncommitted: bool,
+    /// Why nothing may be issued in this database.
+    pub refusal: Option<Box<Error>>,
 }
 
 impl std::ops::Deref for Namespace {
@@ -40,6 +42,7 @@ impl Namespace {
             floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
             form: Form::new(&registration.definition, registration.key()?.as_ref()),
             is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
+            refusal: super::cutover::current()?.allow_issuing().err().map(Box::new),
             registration,
         })
     }

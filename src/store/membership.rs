@@ -62,3 +62,9 @@ pub fn joined() -> Result<Option<String>> {
 pub fn leave() -> Result<bool> {
     write("DELETE FROM id_gen.id_membership WHERE role = 'member'", &[])
 }
+
+/// Makes every mark and live lease get the margin of a failover.
+pub fn require_margins() -> Result<()> {
+    write("UPDATE id_gen.id_segment SET stamp = '', version = version + 1", &[])?;
+    write("UPDATE id_gen.id_worker SET stamp = 'detached' WHERE status = 'ACTIVE'", &[]).map(drop)
+}

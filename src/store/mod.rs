@@ -3,6 +3,7 @@
 pub mod authority;
 pub mod claims;
 pub mod counters;
+pub mod cutover;
 pub mod deferred_counters;
 pub mod issued_columns;
 pub mod log;
@@ -10,6 +11,7 @@ mod marks;
 pub mod membership;
 pub mod namespaces;
 pub mod rights;
+pub mod transfer;
 mod workers;
 
 use crate::pg::local::Local;

@@ -2,11 +2,13 @@
 
 use super::{Tables, write};
 use crate::registry::{self, Registration, Row};
-use id_gen_core::Result;
 use id_gen_core::authority::marks;
+use id_gen_core::authority::storage::Namespace;
 use id_gen_core::definition::Columns;
-use id_gen_core::protocol::RegistryRow;
+use id_gen_core::error::quoted;
+use id_gen_core::protocol::{Identity, RegistryRow};
 use id_gen_core::text::Key;
+use id_gen_core::{Error, Result, SqlState};
 
 /// Gives a new registration its mark and its key.
 pub fn initialize(registration: &Registration) -> Result<()> {
@@ -51,7 +53,7 @@ pub(super) fn exported(row: Row) -> RegistryRow {
     }
 }
 
-pub fn imported(row: RegistryRow) -> Row {
+fn imported(row: RegistryRow) -> Row {
     let RegistryRow {
         namespace,
         generator_type,
@@ -74,8 +76,22 @@ pub fn imported(row: RegistryRow) -> Row {
     Row { frozen, step, max_capacity, status, usage_role, audit, biz_domain, owner_team, created_at, incarnation }
 }
 
+/// Copies one of the coordinator's namespaces. False if it is here already, and the same.
+pub fn import(row: RegistryRow, key: Option<Key>) -> Result<bool> {
+    let theirs = Registration::new(registry::namespaces_table()?, imported(row))?;
+    if copy(&theirs.row, key)? {
+        return Ok(true);
+    }
+    let ours = registry::find(theirs.name())?.ok_or_else(|| {
+        let message =
+            format!("the prefix of the coordinator's namespace {} belongs to another here", quoted(theirs.name()));
+        Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
+    })?;
+    ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| false)
+}
+
 /// Registers a copy of another database's namespace. False if its name or prefix is taken.
-pub fn copy(row: &Row, key: Option<Key>) -> Result<bool> {
+fn copy(row: &Row, key: Option<Key>) -> Result<bool> {
     let row = Row { created_at: None, incarnation: None, ..row.clone() };
     let sql = "INSERT INTO id_gen.id_namespace SELECT * FROM json_populate_record(NULL::id_gen.id_namespace, $1::json)
                ON CONFLICT DO NOTHING";

@@ -17,3 +17,15 @@ pub fn require_admin(function: &str) -> Result<()> {
     let hint = "A superuser can allow it with id_gen.grant_admin.";
     Err(Error::new(SqlState::NO_PRIVILEGE, format!("permission denied for function {function}"), hint))
 }
+
+/// Whatever EXECUTE grants say.
+pub fn require_superuser(function: &str) -> Result<()> {
+    let refusal = || {
+        Error::new(
+            SqlState::NO_PRIVILEGE,
+            format!("permission denied for function {function}"),
+            "Call it as a superuser.",
+        )
+    };
+    role::is_superuser().then_some(()).ok_or_else(refusal)
+}

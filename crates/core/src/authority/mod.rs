@@ -3,6 +3,7 @@
 //! The extension runs this on its tables, and the simulation in memory. Each function runs in its caller's
 //! transaction, and what it grants may be used only once that is durable.
 
+pub mod cutover;
 pub mod leases;
 pub mod marks;
 pub mod member;
@@ -18,6 +19,7 @@ use storage::{Namespace, Storage};
 
 /// Serves this database's own keeper, or one request of a member.
 pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
+    cutover::admit(storage, request)?;
     match request {
         Request::Reserve(reservation) => {
             let namespace = verified(storage, &reservation.identity)?;
@@ -32,6 +34,7 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
         Request::Verify(identity) => verified(storage, identity).map(|_| Reply::Done),
         Request::Log(entry) => storage.write_log(entry).map(|()| Reply::Done),
         Request::Namespaces => storage.export_namespaces().map(Reply::Namespaces),
+        Request::TakeOver { taker, step } => cutover::serve(storage, taker, step),
     }
 }
 

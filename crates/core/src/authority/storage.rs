@@ -2,6 +2,7 @@
 //!
 //! A lock lasts until the transaction ends, and a wait for one may fail.
 
+use super::cutover::HandOver;
 use super::leases::Expiry;
 use super::marks::Mark;
 use super::membership::Home;
@@ -9,6 +10,7 @@ use super::worker::Worker;
 use crate::Result;
 use crate::lease::Ring;
 use crate::log::Entry;
+use crate::protocol::take_over::{Page, Table};
 use crate::protocol::{Identity, RegistryRow};
 use crate::text::Key;
 
@@ -112,7 +114,21 @@ pub trait MembershipStorage {
     fn replace_own_names(&mut self) -> Result<()>;
 }
 
-pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage {
+/// `id_cutover`.
+pub trait CutoverStorage {
+    /// As it is committed now. No hand-over begins until this transaction ends.
+    fn hand_over(&mut self) -> Result<Option<HandOver>>;
+
+    /// Whether the caller is a superuser, or has that role.
+    fn caller_is(&self, role: Option<&str>) -> bool;
+
+    /// False if that hand-over is undone, or another has taken it.
+    fn mark_taken(&mut self, hand_over_id: &str, taker: &str) -> Result<bool>;
+
+    fn export_rows(&mut self, table: Table, after: Option<&str>) -> Result<Page>;
+}
+
+pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage + CutoverStorage {
     fn find_namespace(&mut self, name: &str) -> Result<Option<Self::Namespace>>;
 
     fn export_namespaces(&mut self) -> Result<Vec<(RegistryRow, Option<Key>)>>;

@@ -4,6 +4,7 @@
 //! field: a new meaning is a new variant of `Request`, or a new `VERSION`. What a side does not know, it refuses.
 
 mod identity;
+pub mod take_over;
 pub mod wire;
 
 pub use identity::Identity;
@@ -32,6 +33,11 @@ pub enum Request {
     /// An audited ID of a standby.
     Log(Entry),
     Namespaces,
+    TakeOver {
+        /// Tells the asking database from every other, copies of it included.
+        taker: String,
+        step: take_over::Step,
+    },
 }
 
 /// A request for a segment.
@@ -51,6 +57,8 @@ pub enum Reply {
     Lease(lease::Reply),
     Done,
     Namespaces(Vec<(RegistryRow, Option<Key>)>),
+    Offer(take_over::Offer),
+    Page(take_over::Page),
 }
 
 /// The columns of `id_namespace` that a member copies. They are listed here, so that the table can change without
@@ -110,6 +118,12 @@ impl Request {
                 _ => false,
             },
             (Self::Verify(_) | Self::Log(_), Reply::Done) | (Self::Namespaces, Reply::Namespaces(_)) => true,
+            (Self::TakeOver { step, .. }, reply) => matches!(
+                (step, reply),
+                (take_over::Step::Begin, Reply::Offer(_))
+                    | (take_over::Step::Read { .. }, Reply::Page(_))
+                    | (take_over::Step::Finish { .. }, Reply::Done)
+            ),
             _ => false,
         }
     }

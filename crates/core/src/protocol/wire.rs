@@ -48,9 +48,19 @@ pub fn encode_answer(answer: &Result<Answer>) -> String {
         authority_id: authority_id.clone(),
         replies,
     });
+    let json = json!(frame).to_string();
+    if json.is_ascii() {
+        return json;
+    }
     // With escapes, which pass through any encoding.
-    let escape = |unit: u16| if unit < 0x80 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") };
-    json!(frame).to_string().encode_utf16().map(escape).collect()
+    json.encode_utf16().fold(String::with_capacity(json.len()), |mut escaped, unit| {
+        if unit < 0x80 {
+            escaped.push(char::from(unit as u8))
+        } else {
+            escaped.push_str(&format!("\\u{unit:04x}"))
+        }
+        escaped
+    })
 }
 
 /// Reads the answer to `call`. Each reply that it returns fits its request.

@@ -1,13 +1,17 @@
 //! One database's tables in memory. Every decision is the core crate's; this only stores the results.
 
 use crate::Rng;
+use id_gen_core::authority::cutover::HandOver;
 use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::marks::{self, Mark};
 use id_gen_core::authority::membership::Home;
-use id_gen_core::authority::storage::{Environment, MarkStorage, MembershipStorage, Namespace, Storage, WorkerStorage};
+use id_gen_core::authority::storage::{
+    CutoverStorage, Environment, MarkStorage, MembershipStorage, Namespace, Storage, WorkerStorage,
+};
 use id_gen_core::authority::worker::{Status, Worker};
 use id_gen_core::lease::Ring;
 use id_gen_core::log::Entry;
+use id_gen_core::protocol::take_over::{Page, Table};
 use id_gen_core::protocol::{Identity, RegistryRow};
 use id_gen_core::text::Key;
 use id_gen_core::{Error, Result};
@@ -47,6 +51,7 @@ pub struct Tables {
     pub marks: BTreeMap<i32, Mark>,
     pub workers: BTreeMap<i32, Worker>,
     pub joined: Option<String>,
+    pub hand_over: Option<HandOver>,
 }
 
 pub struct Database {
@@ -223,6 +228,25 @@ impl MembershipStorage for Database {
     fn replace_own_names(&mut self) -> Result<()> {
         self.name = self.random().to_string();
         Ok(())
+    }
+}
+
+impl CutoverStorage for Database {
+    fn hand_over(&mut self) -> Result<Option<HandOver>> {
+        Ok(self.tables.hand_over.clone())
+    }
+
+    fn caller_is(&self, role: Option<&str>) -> bool {
+        role == Some("member")
+    }
+
+    fn mark_taken(&mut self, hand_over_id: &str, taker: &str) -> Result<bool> {
+        let hand_over = self.tables.hand_over.as_mut().filter(|hand_over| hand_over.id == hand_over_id);
+        Ok(hand_over.is_some_and(|hand_over| hand_over.taken_by.get_or_insert(taker.into()) == taker))
+    }
+
+    fn export_rows(&mut self, _: Table, _: Option<&str>) -> Result<Page> {
+        unreachable!("no database merges another's rows")
     }
 }
 

@@ -152,3 +152,35 @@ fn no_order_gets_a_range_below_the_mark_or_above_its_cap() {
         assert!(!matches!(reply, protocol::Reply::Range(Some((..=50, _)))), "{reply:?} answers {order:?}");
     }
 }
+
+#[test]
+fn a_hand_over_ends_all_grants_and_has_one_taker() {
+    use id_gen_core::authority::cutover::HandOver;
+    use id_gen_core::protocol::take_over::Step;
+    let state = |database: &mut Database, request: &protocol::Request| {
+        authority::serve(database.at(NOW_MS), request).err().map(|error| error.state)
+    };
+    let finish = |taker: &str, id: &str| protocol::Request::TakeOver {
+        taker: taker.into(),
+        step: Step::Finish { hand_over_id: id.into() },
+    };
+    let hand_over =
+        |successor: &str| Some(HandOver { id: "2".into(), successor: Some(successor.into()), taken_by: None });
+    let lease = protocol::Request::Lease { ring: ring(), request: Request::Acquire(acquisition(1, NOW_MS)) };
+    let (mut database, refused) = (database(), Some(SqlState::WRONG_STATE));
+    assert_eq!([state(&mut database, &lease), state(&mut database, &finish("a", "2"))], [None, refused]);
+
+    database.tables.hand_over = hand_over("another");
+    assert_eq!(state(&mut database, &finish("a", "2")), Some(SqlState::NO_PRIVILEGE));
+    database.tables.hand_over = hand_over("member");
+    for (request, expected) in [
+        (lease, refused),
+        (finish("b", "1"), refused),
+        (finish("a", "2"), None),
+        (finish("b", "2"), refused),
+        (finish("a", "2"), None),
+        (protocol::Request::Namespaces, refused),
+    ] {
+        assert_eq!(state(&mut database, &request), expected, "{request:?}");
+    }
+}

@@ -5,8 +5,8 @@ use crate::ledger::{Calls, Ledger};
 use id_gen_tests::{Failure, GRANTED, Session, eventually};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, RwLock};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -27,6 +27,7 @@ struct Client {
     size_max: u64,
     ledger: Arc<Ledger>,
     random: StdRng,
+    maintenance: Option<Arc<RwLock<()>>>,
 }
 
 /// Together, the clients ask for about `ids_per_second`.
@@ -41,6 +42,7 @@ pub fn start_all(fleet: &Fleet, ledger: &Arc<Ledger>, ids_per_second: f64, seed:
             conninfo: format!("{} dbname=postgres application_name={APPLICATION}", fleet.servers[server].conninfo()),
             size_max: ((2.0 * size_mean) as u64).clamp(10, 100_000),
             ledger: ledger.clone(),
+            maintenance: (server < 2).then(|| fleet.maintenance.clone()),
             random: StdRng::seed_from_u64(seed.wrapping_add(number as u64)),
         };
         let is_over = is_over.clone();
@@ -65,9 +67,10 @@ impl Drop for Clients {
 
 impl Client {
     fn work_until(mut self, is_over: &AtomicBool) {
-        let mut connected: Option<Session> = None;
+        let (mut connected, maintenance) = (None::<Session>, self.maintenance.take());
         while !is_over.load(Relaxed) {
             thread::sleep(PAUSE);
+            let _no_maintenance = maintenance.as_ref().map(|lock| lock.read().unwrap());
             match connected.as_mut().filter(|session| !session.client.is_closed()) {
                 Some(session) => self.issue(session),
                 None => connected = Session::connect(&self.conninfo).ok(),

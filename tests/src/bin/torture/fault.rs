@@ -3,6 +3,7 @@
 use crate::client::APPLICATION;
 use crate::fleet::{FAKE_CLOCKS, Fleet, NAMES};
 use crate::ledger::{Calls, Ledger};
+use crate::moves;
 use id_gen_tests::{Cluster, GRANTED, IS_KEEPER, Proxy, Signal, eventually, signal};
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -21,10 +22,12 @@ pub enum Fault {
     CutConnection,
     HangConnection,
     Promote,
+    CutOver,
+    DumpAndRestore,
 }
 
 impl Fault {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::KillBackend,
         Self::KillKeeper,
         Self::KillServer,
@@ -35,13 +38,15 @@ impl Fault {
         Self::CutConnection,
         Self::HangConnection,
         Self::Promote,
+        Self::CutOver,
+        Self::DumpAndRestore,
     ];
 
     /// Returns what happened, in words.
     pub fn inflict(self, fleet: &mut Fleet, ledger: &Ledger, random: &mut StdRng) -> String {
         let victim = match self {
             Self::StepClock => FAKE_CLOCKS[random.random_range(0..FAKE_CLOCKS.len())],
-            Self::KillAfterGrant | Self::Promote => fleet.coordinator,
+            Self::KillAfterGrant | Self::Promote | Self::CutOver | Self::DumpAndRestore => fleet.coordinator,
             Self::CutConnection | Self::HangConnection => [fleet.standby(), 2, 3][random.random_range(0..3)],
             _ => random.random_range(0..NAMES.len()),
         };
@@ -89,6 +94,11 @@ impl Fault {
                 sleep(length);
                 fleet.links_of(victim).iter().for_each(Proxy::resume);
                 format!("connection {} for {length:?}", if is_cut { "cut" } else { "hung" })
+            }
+            Self::CutOver => moves::cut_over_and_back(fleet, ledger, random),
+            Self::DumpAndRestore => {
+                moves::dump_and_restore(fleet, ledger);
+                "dump, DROP EXTENSION and restore".into()
             }
             Self::Promote => {
                 fleet.fail_over();

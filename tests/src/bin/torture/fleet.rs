@@ -1,6 +1,8 @@
 //! The servers: a coordinator, its synchronous standby, and two shards.
 
 use id_gen_tests::{Cluster, Proxy, coordinator_among};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, RwLock};
 
 /// The first two take turns as the coordinator.
 pub const NAMES: [&str; 4] = ["north", "south", "east", "west"];
@@ -12,16 +14,21 @@ pub struct Fleet {
     /// The ways to the first two servers: one pair that those two share, and one for each shard.
     links: [[Proxy; 2]; 3],
     pub coordinator: usize,
+    /// The coordinator, but for a shard that has taken over from it.
+    pub authority: Arc<AtomicUsize>,
+    /// Held by the first two servers' clients for each statement, and by whoever drops the extension there.
+    pub maintenance: Arc<RwLock<()>>,
 }
 
 impl Fleet {
-    pub fn start() -> Self {
+    pub fn start(failover_skip: Option<u64>) -> Self {
         let builder = || {
-            Cluster::builder()
+            let builder = failover_skip
+                .iter()
+                .fold(Cluster::builder(), |builder, skip| builder.set("id_gen.failover_skip", &skip.to_string()));
+            builder
                 .set("id_gen.lease_ttl", "2s")
                 .set("id_gen.wait_timeout", "300ms")
-                // Replication must keep the promise, and not the margin.
-                .set("id_gen.failover_skip", "0")
                 // Leaves WAL that nobody has flushed in memory, where kill -9 loses it.
                 .set("wal_writer_delay", "10s")
                 // kill -9 spares the kernel's cache, so fsync would only slow each recovery.
@@ -30,23 +37,23 @@ impl Fleet {
                 .set("wal_keep_size", "256MB")
         };
         let north = builder().start();
-        north.session().register_granted();
+        north.session().register_granted().run(crate::writer::REGISTER);
         north.configure("synchronous_standby_names", "*");
         let south = Cluster::builder().fake_clock().standby_of(&north);
         let links = [(); 3].map(|()| [&north, &south].map(|server| Proxy::to(server.port())));
         let servers = [north, south, builder().start(), builder().fake_clock().start()];
 
-        let fleet = Self { servers, links, coordinator: 0 };
-        for (index, server) in fleet.servers.iter().enumerate() {
-            server.configure(
-                "id_gen.coordinator",
-                &coordinator_among(&fleet.links_of(index).each_ref().map(Proxy::port)),
-            );
-        }
+        let fleet = Self { servers, links, coordinator: 0, authority: Arc::default(), maintenance: Arc::default() };
+        (0..NAMES.len()).for_each(|server| fleet.point_at_the_pair(server));
         for shard in &fleet.servers[2..] {
             shard.session().confirm("SELECT id_gen.sync_namespaces()");
         }
         fleet
+    }
+
+    pub fn point_at_the_pair(&self, server: usize) {
+        let ports = self.links_of(server).each_ref().map(Proxy::port);
+        self.servers[server].configure("id_gen.coordinator", &coordinator_among(&ports));
     }
 
     pub fn links_of(&self, server: usize) -> &[Proxy; 2] {
@@ -74,5 +81,6 @@ impl Fleet {
         new.promote();
         old.rebuild_as_standby_of(new);
         self.coordinator = self.standby();
+        self.authority.store(self.coordinator, SeqCst);
     }
 }

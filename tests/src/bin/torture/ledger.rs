@@ -32,6 +32,7 @@ struct Pages {
     failure_counts: BTreeMap<String, u64>,
     last_failures: BTreeMap<(&'static str, &'static str), Failure>,
     first_offence: Option<String>,
+    expects_refusals: bool,
 }
 
 /// A set of IDs, as runs of consecutive ones: from the first of each to its last and its server.
@@ -80,7 +81,8 @@ impl Ledger {
 
     pub fn record_failure(&self, server: usize, kind: usize, failure: Failure) {
         let mut pages = self.pages();
-        if !PASSING_STATES.contains(&failure.state.as_str()) {
+        let is_expected = pages.expects_refusals && failure.state == "55000";
+        if !is_expected && !PASSING_STATES.contains(&failure.state.as_str()) {
             pages
                 .first_offence
                 .get_or_insert(format!("{} on {} failed with {failure:?}", GRANTED[kind], NAMES[server]));
@@ -88,6 +90,11 @@ impl Ledger {
         let label = if failure.state.is_empty() { "broken connection" } else { &failure.state };
         *pages.failure_counts.entry(label.into()).or_default() += 1;
         pages.last_failures.insert((NAMES[server], GRANTED[kind]), failure);
+    }
+
+    /// From a hand-over until every server issues again.
+    pub fn expect_refusals(&self, are_expected: bool) {
+        self.pages().expects_refusals = are_expected;
     }
 
     /// Fails once an ID has repeated, or a call has failed in a way that no retry mends.

@@ -5,6 +5,8 @@ mod client;
 mod fault;
 mod fleet;
 mod ledger;
+mod moves;
+mod writer;
 
 use fault::Fault;
 use fleet::Fleet;
@@ -17,7 +19,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-const USAGE: &str = "usage: torture [--seed N] [--ids N] [--faults N]";
+const USAGE: &str = "usage: torture [--seed N] [--ids N] [--faults N] [--failover-skip N]";
 /// How long a fault lasts on average. It sets the clients' pace.
 const ROUND: Duration = Duration::from_millis(1500);
 /// The longest that the servers may take to get over a fault.
@@ -27,6 +29,8 @@ struct Plan {
     seed: u64,
     ids: u64,
     faults: u64,
+    /// None leaves the default. With 0, replication must keep the promise with little help from the margin.
+    failover_skip: Option<u64>,
 }
 
 fn main() -> ExitCode {
@@ -34,7 +38,8 @@ fn main() -> ExitCode {
         eprintln!("{USAGE}");
         return ExitCode::from(2);
     };
-    println!("torture --seed {} --ids {} --faults {}", plan.seed, plan.ids, plan.faults);
+    let skip = plan.failover_skip.map_or(String::new(), |skip| format!(" --failover-skip {skip}"));
+    println!("torture --seed {} --ids {} --faults {}{skip}", plan.seed, plan.ids, plan.faults);
     match plan.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(reason) => {
@@ -46,13 +51,19 @@ fn main() -> ExitCode {
 
 impl Plan {
     fn from_arguments(mut arguments: impl Iterator<Item = String>) -> Option<Self> {
-        let mut plan = Self { seed: rand::random::<u32>().into(), ids: 2_000_000, faults: 2 * Fault::ALL.len() as u64 };
+        let mut plan = Self {
+            seed: rand::random::<u32>().into(),
+            ids: 2_000_000,
+            faults: Fault::ALL.len() as u64,
+            failover_skip: None,
+        };
         while let Some(name) = arguments.next() {
             let value = arguments.next()?.replace('_', "").parse().ok()?;
             match name.as_str() {
                 "--seed" => plan.seed = value,
                 "--ids" if value > 0 => plan.ids = value,
                 "--faults" if value > 0 => plan.faults = value,
+                "--failover-skip" => plan.failover_skip = Some(value),
                 _ => return None,
             }
         }
@@ -63,7 +74,8 @@ impl Plan {
     fn run(&self) -> Result<(), String> {
         let mut random = StdRng::seed_from_u64(self.seed);
         let ledger = Arc::new(Ledger::default());
-        let mut fleet = Fleet::start();
+        let mut fleet = Fleet::start(self.failover_skip);
+        let writer = writer::Writer::start(&fleet, random.random());
         let ids_per_round = self.ids.div_ceil(self.faults);
         let clients = client::start_all(&fleet, &ledger, ids_per_round as f64 / ROUND.as_secs_f64(), random.random());
         let started_at = Instant::now();
@@ -82,17 +94,24 @@ impl Plan {
             let story = fault.inflict(&mut fleet, &ledger, &mut random);
             let total = wait_for_progress(&ledger, ids_per_round * round)
                 .map_err(|reason| format!("after fault {round} ({story}): {reason}"))?;
+            if matches!(fault, Fault::CutOver | Fault::DumpAndRestore) {
+                // Calls that were refused may have been slower than those that made the progress.
+                std::thread::sleep(Duration::from_secs(1));
+                ledger.expect_refusals(false);
+            }
             println!("{round:>4}/{} {:>5} s {total:>10} IDs  {story}", self.faults, started_at.elapsed().as_secs());
         }
 
         clients.finish();
         ledger.verdict()?;
+        let written = writer.finish(self.faults)?;
         println!(
             "\nNo ID was seen twice in {} s, with seed {}.\n{}",
             started_at.elapsed().as_secs(),
             self.seed,
             ledger.figures()
         );
+        println!("{written}");
         println!("Faults: {} in all, {fault_counts:?}", self.faults);
         Ok(())
     }

@@ -1,0 +1,99 @@
+//! A member takes its coordinator's place, in its caller's transaction.
+//!
+//! It merges first, and tells the coordinator last. So a failure leaves the coordinator free to resume or to choose
+//! another, and after a crash between the two commits this database alone can try again.
+
+use super::coordinator::{self, Coordinator, Peer};
+use crate::pg::libpq::Deadline;
+use crate::pg::process;
+use crate::registry::cutover;
+use crate::settings;
+use crate::shmem::database;
+use crate::store::{self, Tables, namespaces, transfer};
+use id_gen_core::authority::membership;
+use id_gen_core::protocol::take_over::{Offer, Step, Table};
+use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply};
+use id_gen_core::{Error, Result, SqlState};
+
+/// The keeper's rows come last, as they stay locked until the commit.
+const TABLES: [Table; 7] = [
+    Table::Namespaces,
+    Table::Claims,
+    Table::Events,
+    Table::Counters,
+    Table::LeaseHistory,
+    Table::Leases,
+    Table::Marks,
+];
+
+struct Predecessor {
+    coordinator: Coordinator,
+    authority_id: Option<String>,
+    taker: String,
+}
+
+/// False if it has taken over already.
+pub fn take_over() -> Result<bool> {
+    let own = cutover::current()?;
+    if own.is_successor && own.hand_over.is_none() {
+        return Ok(false);
+    }
+    let Some(Peer::Coordinator(coordinator)) = coordinator::connect_once()? else {
+        let hint = "Point id_gen.coordinator at the database to take over from, and call id_gen.hand_over() there.";
+        return Err(Error::new(SqlState::WRONG_STATE, "this database has no coordinator", hint));
+    };
+    // A physical copy differs from its original only in its instance. In ASCII, which any coordinator can store.
+    let (system, oid) = (process::system_identifier(), process::database().to_u32());
+    let taker = format!("{} ({system}/{oid})", settings::instance_id().escape_default());
+    let mut predecessor = Predecessor { coordinator, authority_id: store::membership::joined()?, taker };
+
+    let Reply::Offer(offer) = predecessor.ask(Step::Begin)? else { return Err(unexpected_reply()) };
+    if store::cutover::has_taken_over(&offer.hand_over_id)? {
+        let message = "this database has taken over from that coordinator before, and has moved on since";
+        let hint = "Point id_gen.coordinator at the database that grants now.";
+        return Err(Error::new(SqlState::WRONG_STATE, message, hint));
+    }
+    // Or a template's copy would later drop the new names with its template's.
+    membership::name_copy(&mut Tables)?;
+    for (row, key) in &offer.namespaces {
+        namespaces::import(row.clone(), *key)?;
+    }
+    TABLES.into_iter().try_for_each(|table| predecessor.merge(table, &offer))?;
+    store::cutover::take_over(&offer, &predecessor.taker)?;
+    predecessor.ask(Step::Finish { hand_over_id: offer.hand_over_id })?;
+
+    // They lie below the coordinator's last IDs, and perhaps below an `advance` there.
+    for slot in database::attach()?.used_namespaces() {
+        slot.buffer.skip_past(slot.buffer.high_water());
+    }
+    Ok(true)
+}
+
+impl Predecessor {
+    fn ask(&mut self, step: Step) -> Result<Reply> {
+        self.send(step).and_then(|call| self.receive(&call))
+    }
+
+    fn send(&mut self, step: Step) -> Result<Call> {
+        let requests = vec![Request::TakeOver { taker: self.taker.clone(), step }];
+        let call = Call { authority_id: self.authority_id.clone(), requests };
+        self.coordinator.send(&call).map(|()| call)
+    }
+
+    fn receive(&mut self, call: &Call) -> Result<Reply> {
+        let mut deadline = Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) };
+        self.coordinator.receive(call, &mut deadline)?.replies.pop().ok_or_else(unexpected_reply)?
+    }
+
+    /// The coordinator reads each page while this database writes the one before.
+    fn merge(&mut self, table: Table, offer: &Offer) -> Result<()> {
+        let read = |after| Step::Read { hand_over_id: offer.hand_over_id.clone(), table, after };
+        let mut sent = Some(self.send(read(None))?);
+        while let Some(call) = sent {
+            let Reply::Page(page) = self.receive(&call)? else { return Err(unexpected_reply()) };
+            sent = page.next.map(|after| self.send(read(Some(after)))).transpose()?;
+            transfer::merge(table, &page.rows, &offer.stamp)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! Whether this database has handed over or taken over, and the locks by which a hand-over waits for others.
+
+use super::cache;
+use crate::pg::local::Local;
+use crate::pg::{invalidation, table::Table};
+use crate::settings;
+use id_gen_core::Result;
+use id_gen_core::authority::cutover::HandOver;
+use pgrx::pg_sys::{ExclusiveLock, RowShareLock};
+use std::cell::RefCell;
+
+#[derive(Clone, Default)]
+pub struct Cutover {
+    pub hand_over: Option<HandOver>,
+    /// It grants for itself, whatever `id_gen.coordinator` says.
+    pub is_successor: bool,
+    is_member: bool,
+}
+
+/// With `cache::changes` at its load.
+static CACHED: Local<RefCell<Option<(u64, Cutover)>>> = Local::new(RefCell::new(None));
+
+/// 0.1.0 has none.
+fn table() -> Option<Table> {
+    super::table(c"id_cutover").ok()
+}
+
+/// As it is committed now. Whoever changes it must announce a change of the registry.
+pub fn current() -> Result<Cutover> {
+    invalidation::hear_changes();
+    let changes = cache::changes();
+    if let Some((_, cutover)) = CACHED.borrow().as_ref().filter(|(loaded_at, _)| *loaded_at == changes) {
+        return Ok(cutover.clone());
+    }
+    let Some(table) = table() else { return Ok(Cutover::default()) };
+    cache::watch(super::namespaces_table()?.0);
+    let rows = table.scan(None, settings::wait_timeout_ms(), |row| {
+        let hand_over = HandOver { id: row.get(0)?, successor: row.get(2)?, taken_by: row.get(3)? };
+        Ok((row.get::<String>(1)? == "HANDED_OVER", hand_over))
+    })?;
+    let joined = || super::table(c"id_membership")?.scan(Some("member"), settings::wait_timeout_ms(), |_| Ok(()));
+    let is_member = !rows.is_empty() && !joined()?.is_empty();
+    let is_successor = !is_member && rows.iter().any(|(is_handed_over, _)| !is_handed_over);
+    // Dumps can bring several. One that was taken must not be hidden by one that could be resumed.
+    let hand_overs = rows.into_iter().filter_map(|(is_handed_over, row)| is_handed_over.then_some(row));
+    let cutover = Cutover { hand_over: hand_overs.max_by_key(|row| row.taken_by.is_some()), is_successor, is_member };
+    CACHED.replace(Some((changes, cutover.clone())));
+    Ok(cutover)
+}
+
+impl Cutover {
+    /// After a hand-over, only a member of the successor may issue.
+    pub fn allow_issuing(&self) -> Result<()> {
+        let refusing = self.hand_over.as_ref().filter(|hand_over| hand_over.taken_by.is_none() || !self.is_member);
+        refusing.map_or(Ok(()), |hand_over| Err(hand_over.refusal()))
+    }
+
+    pub fn allow_writing(&self) -> Result<()> {
+        self.hand_over.as_ref().map_or(Ok(()), |hand_over| Err(hand_over.refusal()))
+    }
+}
+
+/// For a caller's transaction that writes what a successor must get: a counter, a claim, an event or a new mark.
+pub fn hold_off() -> Result<()> {
+    table().inspect(|table| table.wait_for_lock(RowShareLock));
+    current()?.allow_writing()
+}
+
+/// The same for a grant. It has a lock of its own, as the transactions that a hand-over waits for may need grants.
+pub fn hold_off_for_grant() -> Result<Cutover> {
+    super::table(c"id_membership")?.wait_for_lock(RowShareLock);
+    current()
+}
+
+/// Waits for the transactions that have called `hold_off`, and makes later ones wait.
+pub fn wait_for_writers() -> Result<()> {
+    super::table(c"id_cutover").map(|table| table.wait_for_lock(ExclusiveLock))
+}
+
+pub fn wait_for_grants() -> Result<()> {
+    super::table(c"id_membership").map(|table| table.wait_for_lock(ExclusiveLock))
+}
