@@ -59,8 +59,8 @@ pub fn connect(
             Ok(peer) => return Ok(peer),
             Err(error) => causes.push(error.message),
         }
-        if let Err(error) = meanwhile() {
-            return first_other.ok_or(error);
+        if meanwhile().is_err() {
+            break;
         }
     }
     first_other.ok_or_else(|| unavailable(&causes.join("; ")))
@@ -143,7 +143,7 @@ pub fn connect_once() -> Result<Option<Peer>> {
         if time::steady_ms() < deadline_ms {
             Ok(())
         } else {
-            Err(unavailable("no answer came within id_gen.wait_timeout"))
+            Err(Error::passing("no answer came within id_gen.wait_timeout"))
         }
     };
     connect(&conninfo, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)

@@ -1,14 +1,14 @@
-//! A client connection to another server, which pgrx lacks.
-//! Its waits answer signals, but for the lookup of a host's name.
+//! A client connection to another server, which pgrx lacks. All its waits answer signals.
 
 use super::wait::{self, Event};
-use super::{text, time};
+use super::{host_name, text, time};
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{WL_SOCKET_READABLE, WL_SOCKET_WRITEABLE};
 use pq_sys::*;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::net::IpAddr;
 use std::ptr::{null, null_mut};
 
 /// How often a wait calls its `Deadline::meanwhile`, at the least.
@@ -57,7 +57,26 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// `options` name one host. Each of its addresses gets the whole of `deadline`.
     pub fn open(options: &Options, deadline: &mut Deadline) -> Result<Self> {
+        let given =
+            |name: &str| options.get(name).and_then(|value| value.to_str().ok()).filter(|value| !value.is_empty());
+        let is_name =
+            |host: &&str| !host.starts_with(['/', '@']) && !host.contains(',') && host.parse::<IpAddr>().is_err();
+        let Some(host) = given("host").filter(is_name).filter(|_| given("hostaddr").is_none()) else {
+            return Self::open_address(options, deadline);
+        };
+        let mut outcome = Err(Error::passing("its host name has no address"));
+        for address in host_name::addresses(host, deadline)? {
+            // The name stays, for TLS and the password file.
+            let mut options = options.clone();
+            options.insert("hostaddr".into(), text::c_string(address.to_string()));
+            outcome = outcome.or_else(|_| Self::open_address(&options, deadline));
+        }
+        outcome
+    }
+
+    fn open_address(options: &Options, deadline: &mut Deadline) -> Result<Self> {
         unsafe extern "C" fn on_notice(was_warned: *mut c_void, notice: *const PGresult) {
             // SAFETY: registered below with this type; libpq passes a valid result.
             unsafe {

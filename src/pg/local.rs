@@ -5,7 +5,7 @@ use std::ops::Deref;
 #[repr(transparent)]
 pub struct Local<T>(T);
 
-// SAFETY: a PostgreSQL process has one thread, and no signal handler touches a `Local`.
+// SAFETY: only the main thread touches a `Local`, and never in a signal handler.
 unsafe impl<T> Sync for Local<T> {}
 
 impl<T> Local<T> {

@@ -9,6 +9,7 @@ pub mod call;
 pub mod encoding;
 pub mod expression;
 pub mod guc;
+mod host_name;
 pub mod invalidation;
 pub mod libpq;
 pub mod local;

@@ -214,6 +214,8 @@ impl Cluster {
                 .env("TZ", "UTC")
                 .envs([("FAKETIME_NO_CACHE", "1"), ("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);
         }
+        // Absent, unless a test makes it a pipe: then the resolver hangs before it asks any name server.
+        command.env("HOSTALIASES", self.directory().join("host_aliases"));
         *self.postmaster.lock().unwrap() = Some(command.spawn().unwrap());
         self.wait_until_ready();
     }

@@ -2,7 +2,9 @@
 
 mod access;
 mod failover;
+mod host_names;
 mod joining;
+mod local_commits;
 mod locks;
 mod outage;
 mod protocol;

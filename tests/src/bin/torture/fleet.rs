@@ -21,12 +21,13 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn start(failover_skip: Option<u64>) -> Self {
+    pub fn start(failover_skip: Option<u64>, commit: &str) -> Self {
         let builder = || {
             let builder = failover_skip
                 .iter()
                 .fold(Cluster::builder(), |builder, skip| builder.set("id_gen.failover_skip", &skip.to_string()));
             builder
+                .set("synchronous_commit", commit)
                 .set("id_gen.lease_ttl", "2s")
                 .set("id_gen.wait_timeout", "300ms")
                 // Leaves WAL that nobody has flushed in memory, where kill -9 loses it.

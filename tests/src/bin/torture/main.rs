@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-const USAGE: &str = "usage: torture [--seed N] [--ids N] [--faults N] [--failover-skip N]";
+const USAGE: &str = "usage: torture [--seed N] [--ids N] [--faults N] [--failover-skip N] [--commit on|local]";
 /// How long a fault lasts on average. It sets the clients' pace.
 const ROUND: Duration = Duration::from_millis(1500);
 /// The longest that the servers may take to get over a fault.
@@ -31,6 +31,8 @@ struct Plan {
     faults: u64,
     /// None leaves the default. With 0, replication must keep the promise with little help from the margin.
     failover_skip: Option<u64>,
+    /// The servers' `synchronous_commit`.
+    commit: String,
 }
 
 fn main() -> ExitCode {
@@ -39,7 +41,7 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     };
     let skip = plan.failover_skip.map_or(String::new(), |skip| format!(" --failover-skip {skip}"));
-    println!("torture --seed {} --ids {} --faults {}{skip}", plan.seed, plan.ids, plan.faults);
+    println!("torture --seed {} --ids {} --faults {}{skip} --commit {}", plan.seed, plan.ids, plan.faults, plan.commit);
     match plan.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(reason) => {
@@ -56,9 +58,15 @@ impl Plan {
             ids: 2_000_000,
             faults: Fault::ALL.len() as u64,
             failover_skip: None,
+            commit: "on".into(),
         };
         while let Some(name) = arguments.next() {
-            let value = arguments.next()?.replace('_', "").parse().ok()?;
+            let text = arguments.next()?;
+            if name == "--commit" && ["on", "local"].contains(&text.as_str()) {
+                plan.commit = text;
+                continue;
+            }
+            let value = text.replace('_', "").parse().ok()?;
             match name.as_str() {
                 "--seed" => plan.seed = value,
                 "--ids" if value > 0 => plan.ids = value,
@@ -74,7 +82,7 @@ impl Plan {
     fn run(&self) -> Result<(), String> {
         let mut random = StdRng::seed_from_u64(self.seed);
         let ledger = Arc::new(Ledger::default());
-        let mut fleet = Fleet::start(self.failover_skip);
+        let mut fleet = Fleet::start(self.failover_skip, &self.commit);
         let writer = writer::Writer::start(&fleet, random.random());
         let ids_per_round = self.ids.div_ceil(self.faults);
         let clients = client::start_all(&fleet, &ledger, ids_per_round as f64 / ROUND.as_secs_f64(), random.random());

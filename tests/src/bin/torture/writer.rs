@@ -33,10 +33,12 @@ struct Records {
 
 impl Writer {
     pub fn start(fleet: &Fleet, seed: u64) -> Self {
-        let addresses = fleet
-            .servers
-            .each_ref()
-            .map(|server| format!("{} dbname=postgres application_name={APPLICATION}", server.conninfo()));
+        let addresses = fleet.servers.each_ref().map(|server| {
+            format!(
+                "{} dbname=postgres application_name={APPLICATION} options=-csynchronous_commit=on",
+                server.conninfo()
+            )
+        });
         let (authority, maintenance) = (fleet.authority.clone(), fleet.maintenance.clone());
         let is_over = Arc::new(AtomicBool::new(false));
         let (must_stop, mut random) = (is_over.clone(), StdRng::seed_from_u64(seed));
