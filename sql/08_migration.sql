@@ -103,15 +103,18 @@ BEGIN
             SELECT relation::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = relid)
         SELECT relid FROM tree);
 
+    -- Anyone can name any sequence in a DEFAULT, so one that the table's owner cannot use is left alone.
     SELECT max(id_gen._retire_sequence(used.sequence)) INTO sequence_max
     FROM (SELECT pg_get_serial_sequence(relid::text, column_name)::regclass FROM unnest(family) relid
           UNION
           SELECT s.seqrelid::regclass
           FROM pg_attribute c
+          JOIN pg_class t ON t.oid = c.attrelid
           JOIN pg_attrdef a ON (a.adrelid, a.adnum) = (c.attrelid, c.attnum)
           JOIN pg_depend d ON (d.classid, d.objid, d.refclassid) = ('pg_attrdef'::regclass, a.oid, 'pg_class'::regclass)
           JOIN pg_sequence s ON s.seqrelid = d.refobjid
-          WHERE c.attrelid = ANY (family) AND c.attname = column_name) used (sequence);
+          WHERE c.attrelid = ANY (family) AND c.attname = column_name
+            AND has_sequence_privilege(t.relowner, s.seqrelid, 'USAGE, UPDATE')) used (sequence);
     FOREACH member IN ARRAY family LOOP
         IF EXISTS (SELECT FROM pg_attribute WHERE (attrelid, attname) = (member, column_name) AND attidentity <> '') THEN
             EXECUTE format('ALTER TABLE %s ALTER %I DROP IDENTITY', member, column_name);

@@ -15,7 +15,9 @@ CREATE TABLE id_gen.id_cutover (
     state        text NOT NULL CHECK (state IN ('HANDED_OVER', 'TOOK_OVER')),
     successor    text,
     taken_by     text,
-    since        timestamptz NOT NULL DEFAULT clock_timestamp()
+    since        timestamptz NOT NULL DEFAULT clock_timestamp(),
+    setting_hash text
 );
+COMMENT ON COLUMN id_gen.id_cutover.setting_hash IS 'Of id_gen.coordinator at the take-over, without its secrets.';
 COMMENT ON TABLE id_gen.id_cutover IS 'The hand-over that stops this database, and each one that it has taken over.';
 SELECT pg_extension_config_dump('id_gen.id_cutover', '');

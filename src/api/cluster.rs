@@ -1,5 +1,6 @@
 //! Coordinators and their members.
 
+use crate::generator::uncommitted;
 use crate::keeper::coordinator::{self, Peer};
 use crate::pg::call::sql_functions;
 use crate::pg::libpq::Deadline;
@@ -38,7 +39,7 @@ sql_functions! {
                 return Err(Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not set", hint));
             }
         };
-        let call = Call { authority_id: store::membership::joined()?, requests: vec![Request::Namespaces] };
+        let call = Call { authority_id: store::membership::expected_authority()?, requests: vec![Request::Namespaces] };
         let answer = coordinator.call(&call, &mut Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
         let mut has_copied = false;
         for reply in answer.replies {
@@ -48,8 +49,10 @@ sql_functions! {
             }
         }
         // From now on, granting to itself would repeat the coordinator's IDs.
+        let was_member = store::membership::joined()?.is_some();
+        uncommitted::note_joining();
         membership::join(&mut Tables, &answer.authority_id)?;
-        if call.authority_id.is_none() {
+        if !was_member {
             // Sessions cache whether a database that has handed over or taken over is a member.
             registry::namespaces_table()?.announce_change();
         }

@@ -9,6 +9,9 @@ use id_gen_core::sizing::passable_max;
 use id_gen_core::{Error, Result};
 use std::collections::BTreeMap;
 
+/// Each period that is passed gets a mark, and anyone with a table can make up dates.
+const AHEAD_MS_MAX: i64 = 366 * 86_400_000;
+
 pub(super) struct Maxima<'a> {
     pub namespace: &'a Namespace,
     periods: BTreeMap<i32, Period>,
@@ -57,14 +60,35 @@ impl<'a> Maxima<'a> {
         let Some((period, counter @ 0..)) = numbering.map_or(Some((0, id)), |numbering| numbering.split(id)) else {
             return Ok(true);
         };
+        if self.is_far_ahead(period) {
+            return Ok(false);
+        }
         let period = self.period(period)?;
         period.greatest = period.greatest.max(Some(counter).filter(|counter| *counter <= period.limit));
         Ok(counter <= period.limit)
     }
 
+    fn is_far_ahead(&self, period: i32) -> bool {
+        let last_day = self.namespace.calendar.day_at(time::now_ms() + AHEAD_MS_MAX);
+        self.namespace
+            .definition
+            .kind
+            .numbering()
+            .zip(last_day)
+            .is_some_and(|(numbering, day)| period > numbering.period.of(day))
+    }
+
     /// Why `add` refused an ID.
     pub fn refusal(&self, id: i64) -> Error {
         let name = self.namespace.name();
+        let period = self.namespace.definition.kind.numbering().and_then(|numbering| numbering.split(id));
+        if period.is_some_and(|(period, _)| self.is_far_ahead(period)) {
+            let message = format!("value {id} lies over a year in the future of namespace {}", quoted(name));
+            return Error::bad_argument(
+                message,
+                "Correct it. If it is a true ID, repair again within a year of its date.",
+            );
+        }
         let harm = match self.namespace.definition.kind.layout() {
             _ if id > self.namespace.id_max => "is beyond the capacity of",
             Some(_) => "lies in the future of",

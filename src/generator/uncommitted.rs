@@ -65,6 +65,10 @@ pub fn note_take_over() {
     pending(|pending| (pending.has_taken_over, pending.is_known_authority) = (true, false));
 }
 
+pub fn note_joining() {
+    pending(|pending| pending.is_known_authority = false);
+}
+
 /// A member never serves itself.
 pub fn require_authority(registration: &Registration) -> Result<()> {
     cutover::hold_off()?;
@@ -148,6 +152,8 @@ fn write() -> Result<()> {
     let Ok(registry) = registry::namespaces_table() else { return Ok(()) };
     let is_needed = |used: &Used| !used.counters.is_empty() || !used.audit_rows.is_empty();
     if !leases.is_empty() || namespaces.values().any(is_needed) {
+        // Again, as a savepoint may have taken the lock away and left the counts.
+        cutover::hold_off()?;
         transaction_end::require_replicated_commit();
         membership::name_copy(&mut Tables)?;
     }

@@ -7,7 +7,7 @@ use crate::pg::libpq::Deadline;
 use crate::pg::transaction;
 use crate::registry::{self, cutover};
 use crate::shmem::database::Attached;
-use crate::store::Tables;
+use crate::store::{self, Tables};
 use id_gen_core::authority::membership::{self, Route};
 use id_gen_core::authority::storage::MembershipStorage;
 use id_gen_core::authority::{self, member};
@@ -58,6 +58,9 @@ impl Batch<'_> {
         }
         let authority_id = match joined {
             None if link.is_for_standby() => transaction::run(|| membership::expected_authority(&mut Tables, true))?,
+            None => transaction::run(|| {
+                registry::namespaces_table().map_or(Ok(None), |_| store::membership::expected_authority())
+            })?,
             joined => joined,
         };
         let call = Call { authority_id, requests: requests.iter().flatten().cloned().collect() };

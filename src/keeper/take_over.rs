@@ -9,7 +9,7 @@ use crate::pg::process;
 use crate::registry::cutover;
 use crate::settings;
 use crate::shmem::database;
-use crate::store::{self, Tables, namespaces, transfer};
+use crate::store::{self, Tables, deferred_counters, namespaces, transfer};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::take_over::{Offer, Step, Table};
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply};
@@ -35,17 +35,26 @@ struct Predecessor {
 /// False if it has taken over already.
 pub fn take_over() -> Result<bool> {
     let own = cutover::current()?;
-    if own.is_successor && own.hand_over.is_none() {
+    let is_done = own.has_taken_over && own.hand_over.is_none();
+    if is_done && own.is_successor {
         return Ok(false);
+    }
+    if (deferred_counters::LISTENER.has_work)() {
+        let message = "cannot take over in a transaction that has issued numbers from locked counters";
+        return Err(Error::new(SqlState::WRONG_STATE, message, "Call id_gen.take_over() in a transaction of its own."));
     }
     let Some(Peer::Coordinator(coordinator)) = coordinator::connect_once()? else {
         let hint = "Point id_gen.coordinator at the database to take over from, and call id_gen.hand_over() there.";
-        return Err(Error::new(SqlState::WRONG_STATE, "this database has no coordinator", hint));
+        return if is_done {
+            Ok(false)
+        } else {
+            Err(Error::new(SqlState::WRONG_STATE, "this database has no coordinator", hint))
+        };
     };
     // A physical copy differs from its original only in its instance. In ASCII, which any coordinator can store.
     let (system, oid) = (process::system_identifier(), process::database().to_u32());
     let taker = format!("{} ({system}/{oid})", settings::instance_id().escape_default());
-    let mut predecessor = Predecessor { coordinator, authority_id: store::membership::joined()?, taker };
+    let mut predecessor = Predecessor { coordinator, authority_id: store::membership::expected_authority()?, taker };
 
     let Reply::Offer(offer) = predecessor.ask(Step::Begin)? else { return Err(unexpected_reply()) };
     if store::cutover::has_taken_over(&offer.hand_over_id)? {
@@ -87,6 +96,9 @@ impl Predecessor {
 
     /// The coordinator reads each page while this database writes the one before.
     fn merge(&mut self, table: Table, offer: &Offer) -> Result<()> {
+        if table == Table::Marks {
+            transfer::require_period_margins()?;
+        }
         let read = |after| Step::Read { hand_over_id: offer.hand_over_id.clone(), table, after };
         let mut sent = Some(self.send(read(None))?);
         while let Some(call) = sent {

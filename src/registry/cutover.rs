@@ -12,8 +12,9 @@ use std::cell::RefCell;
 #[derive(Clone, Default)]
 pub struct Cutover {
     pub hand_over: Option<HandOver>,
-    /// It grants for itself, whatever `id_gen.coordinator` says.
+    /// It has taken over, and `id_gen.coordinator` still names its predecessor. So it grants for itself.
     pub is_successor: bool,
+    pub has_taken_over: bool,
     is_member: bool,
 }
 
@@ -36,14 +37,20 @@ pub fn current() -> Result<Cutover> {
     cache::watch(super::namespaces_table()?.0);
     let rows = table.scan(None, settings::wait_timeout_ms(), |row| {
         let hand_over = HandOver { id: row.get(0)?, successor: row.get(2)?, taken_by: row.get(3)? };
-        Ok((row.get::<String>(1)? == "HANDED_OVER", hand_over))
+        Ok((row.get::<String>(1)? == "HANDED_OVER", hand_over, row.get::<Option<String>>(5)?))
     })?;
     let joined = || super::table(c"id_membership")?.scan(Some("member"), settings::wait_timeout_ms(), |_| Ok(()));
     let is_member = !rows.is_empty() && !joined()?.is_empty();
-    let is_successor = !is_member && rows.iter().any(|(is_handed_over, _)| !is_handed_over);
+    let has_taken_over = !is_member && rows.iter().any(|(is_handed_over, ..)| !is_handed_over);
+    let is_successor = has_taken_over && rows.iter().any(|(.., hash)| *hash == Some(settings::coordinator::hash()));
     // Dumps can bring several. One that was taken must not be hidden by one that could be resumed.
-    let hand_overs = rows.into_iter().filter_map(|(is_handed_over, row)| is_handed_over.then_some(row));
-    let cutover = Cutover { hand_over: hand_overs.max_by_key(|row| row.taken_by.is_some()), is_successor, is_member };
+    let hand_overs = rows.into_iter().filter_map(|(is_handed_over, row, _)| is_handed_over.then_some(row));
+    let cutover = Cutover {
+        hand_over: hand_overs.max_by_key(|row| row.taken_by.is_some()),
+        is_successor,
+        has_taken_over,
+        is_member,
+    };
     CACHED.replace(Some((changes, cutover.clone())));
     Ok(cutover)
 }

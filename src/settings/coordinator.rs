@@ -9,6 +9,7 @@ use crate::pg::local::Local;
 use crate::pg::{guc, libpq, role, text};
 use pgrx::guc::{GucContext, GucFlags, GucRegistry};
 use pgrx::{pg_guard, pg_sys};
+use sha2::{Digest, Sha256};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_void};
 
@@ -22,6 +23,11 @@ pub fn get() -> Option<CString> {
 
 pub fn is_set() -> bool {
     REAL.borrow().is_some()
+}
+
+/// Tells whether the setting has changed, and nothing of its secrets.
+pub fn hash() -> String {
+    hex::encode(Sha256::digest(masked(&get().unwrap_or_default()).as_bytes()))
 }
 
 pub(super) fn define(on_change: fn()) {

@@ -3,6 +3,7 @@
 use super::{Tables, transfer, write};
 use crate::pg::{role, transaction_end};
 use crate::registry::{self, cutover};
+use crate::settings;
 use id_gen_core::Result;
 use id_gen_core::authority::cutover::HandOver;
 use id_gen_core::authority::storage::CutoverStorage;
@@ -70,6 +71,7 @@ pub fn take_over(offer: &Offer, taker: &str) -> Result<bool> {
             "INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', $1) ON CONFLICT DO NOTHING";
         write(sql, &[name])?;
     }
-    let sql = "INSERT INTO id_gen.id_cutover (hand_over_id, state, taken_by) VALUES ($1, 'TOOK_OVER', $2)";
-    announced(write(sql, &[&offer.hand_over_id, &taker])?)
+    let sql =
+        "INSERT INTO id_gen.id_cutover (hand_over_id, state, taken_by, setting_hash) VALUES ($1, 'TOOK_OVER', $2, $3)";
+    announced(write(sql, &[&offer.hand_over_id, &taker, &settings::coordinator::hash()])?)
 }

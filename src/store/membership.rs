@@ -68,3 +68,11 @@ pub fn require_margins() -> Result<()> {
     write("UPDATE id_gen.id_segment SET stamp = '', version = version + 1", &[])?;
     write("UPDATE id_gen.id_worker SET stamp = 'detached' WHERE status = 'ACTIVE'", &[]).map(drop)
 }
+
+/// The name that a coordinator must have. One that has handed over shares its IDs with its successor, and no other.
+pub fn expected_authority() -> Result<Option<String>> {
+    match joined()? {
+        None if registry::cutover::current()?.hand_over.is_some() => Ok(Tables.own_names()?.into_iter().next()),
+        joined => Ok(joined),
+    }
+}

@@ -49,6 +49,11 @@ pub(super) fn export(table: Table, after: Option<&str>) -> Result<Page> {
     Ok(page.unwrap_or(Page { rows: "[]".into(), next: None }))
 }
 
+/// The authority may have lost a period's mark whole. One that it still has takes away the margin that this asks for.
+pub fn require_period_margins() -> Result<()> {
+    write("UPDATE id_gen.id_segment SET stamp = '' WHERE period <> 0", &[]).map(drop)
+}
+
 /// Merges a page into this database's own rows. `their_stamp` is that of a row that is due no margin.
 pub fn merge(table: Table, rows: &str, their_stamp: &str) -> Result<()> {
     let plain = |sql| write(sql, &[&rows]).map(drop);

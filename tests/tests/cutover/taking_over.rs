@@ -148,7 +148,74 @@ fn a_successor_that_has_handed_on_cannot_take_the_first_hand_over_again() {
     let [second, third] = [(); 2].map(|()| member(&first.conninfo()));
     move_authority(&first, &second);
     move_authority(&second, &third);
+    second.session().fails(TAKE_OVER, "55000").says("names another");
+    // As in a database that began as a restore of the first, whose name is then its oldest.
+    let name = first.session().text("SELECT authority_id FROM id_gen.id_membership");
+    second.session().run(&format!("SET session_replication_role = replica; UPDATE id_gen.id_membership SET since = 'epoch' WHERE authority_id = '{name}'"));
     second.session().fails(TAKE_OVER, "55000").says("before");
     assert_issues_nothing(&mut second.session());
     assert_eq!(third.session().next("segment"), 1);
+}
+
+#[test]
+fn a_database_that_has_handed_over_turns_to_no_stranger() {
+    let (old, stranger) = (authority(builder()), builder().start());
+    let new = member(&old.conninfo());
+    move_authority(&old, &new);
+    assert_eq!(new.session().next("segment"), 1);
+    stranger.session().run("SELECT id_gen.register('segment', 'SEGMENT')").confirm(HAND_OVER);
+    old.configure(SETTING, &stranger.conninfo());
+    for call in [SYNC, TAKE_OVER] {
+        old.session().fails(call, "55000").says("names another");
+    }
+    assert_issues_nothing(&mut old.session());
+}
+
+#[test]
+fn a_successors_copy_joins_it_once_the_setting_says_so() {
+    let old = authority(builder());
+    let new = member(&old.conninfo());
+    move_authority(&old, &new);
+    new.configure(SETTING, &format!("{} dbname=postgres", new.conninfo()));
+    let mut copy = new.new_database("copy", "TEMPLATE postgres");
+    assert_distinct(&[copy.batch_of_each(10), new.session().prints(TAKE_OVER, "f").batch_of_each(10)].concat(), 100);
+}
+
+#[test]
+fn a_period_that_the_old_one_lost_whole_gets_its_margin() {
+    let old = authority(builder());
+    let (new, shard) = (member(&old.conninfo()), member(&old.conninfo()));
+    let mut issued = [new.session().next_many("serial", 5), shard.session().next_many("serial", 5)].concat();
+    // As a restore from before today leaves it.
+    old.session().run(
+        "SET session_replication_role = replica; DELETE FROM id_gen.id_segment WHERE period <> 0;
+         UPDATE id_gen.id_segment SET stamp = 'restored'",
+    );
+    move_authority(&old, &new);
+    issued.extend(new.session().next_many("serial", 5));
+    assert_distinct(&issued, 15);
+}
+
+#[test]
+fn what_a_transaction_counted_by_itself_does_not_outlast_a_change_of_authority() {
+    let old = authority(builder());
+    let new = member(&old.conninfo());
+    let (mut holder, mut taker) = (old.session(), new.session());
+    holder.run(
+        "BEGIN; SELECT id_gen.register('late', 'SEGMENT'); SAVEPOINT s; SELECT id_next_int64('late'); ROLLBACK TO s",
+    );
+    old.session().confirm(HAND_OVER);
+    holder.fails("COMMIT", "55000");
+    taker
+        .run("BEGIN; SELECT id_next_int64('invoice') FROM generate_series(1, 200)")
+        .fails(TAKE_OVER, "55000")
+        .says("of its own");
+    taker.run("ROLLBACK").confirm(TAKE_OVER);
+
+    assert_eq!(taker.run("SELECT id_gen.register('newer', 'SEGMENT')").next("newer"), 1);
+    let third = builder().start();
+    let mut joiner = third.session();
+    joiner.run("BEGIN; SELECT id_gen.register('own', 'SEGMENT'); SELECT id_next_int64('own')");
+    third.configure(SETTING, &new.conninfo());
+    joiner.confirm(SYNC).next_fails("newer", "55000");
 }

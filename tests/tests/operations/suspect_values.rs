@@ -141,3 +141,29 @@ fn only_tables_of_the_usage_role_and_of_admins_move_a_restricted_namespace() {
     }
     session.run("GRANT sales TO stranger").prints(REPAIR, "n|90000").was_not_warned();
 }
+
+#[test]
+fn repair_passes_no_period_that_is_over_a_year_ahead() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run(
+        "SELECT id_gen.register('n', 'SERIAL'); CREATE TABLE loaded (id bigint DEFAULT id_next_int64('n'));
+         INSERT INTO loaded SELECT to_char(current_date + days, 'YYYYMMDD00000005')::bigint FROM unnest('{2,400,9000}'::int[]) days",
+    );
+    let near = session.text("SELECT min(id) FROM loaded");
+    session.prints(REPAIR, &format!("n|{near}")).was_warned(&["over a year"]);
+    session.prints("SELECT count(*) FROM id_gen.id_segment WHERE period <> 0", "1");
+}
+
+#[test]
+fn adopt_leaves_alone_a_sequence_that_the_tables_owner_cannot_use() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run(
+        "SELECT id_gen.register('n', 'SEGMENT'); CREATE SEQUENCE victim; CREATE ROLE tenant;
+         CREATE TABLE bait (id bigint DEFAULT nextval('victim')); ALTER TABLE bait OWNER TO tenant",
+    );
+    session
+        .confirm("SELECT id_gen.adopt('bait', 'id', 'n')")
+        .prints("SELECT nextval('victim'), nextval('victim')", "1|2");
+}
