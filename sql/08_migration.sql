@@ -115,6 +115,12 @@ BEGIN
           JOIN pg_sequence s ON s.seqrelid = d.refobjid
           WHERE c.attrelid = ANY (family) AND c.attname = column_name
             AND has_sequence_privilege(t.relowner, s.seqrelid, 'USAGE, UPDATE')) used (sequence);
+    -- After id_gen.release, the DEFAULTs of children name the identity's sequence, and would keep it from being dropped.
+    FOR member IN
+        SELECT attrelid FROM pg_attribute WHERE attrelid = ANY (family) AND attname = column_name AND atthasdef AND target.is_identity
+    LOOP
+        EXECUTE format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT', member, column_name);
+    END LOOP;
     FOREACH member IN ARRAY family LOOP
         IF EXISTS (SELECT FROM pg_attribute WHERE (attrelid, attname) = (member, column_name) AND attidentity <> '') THEN
             EXECUTE format('ALTER TABLE %s ALTER %I DROP IDENTITY', member, column_name);

@@ -6,11 +6,15 @@
 CREATE FUNCTION id_gen._set_rights(role name, rights text, granted boolean) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    admin_reads regclass[] := '{id_gen.id_namespace, id_gen.id_segment, id_gen.id_counter, id_gen.id_worker,
+        id_gen.id_worker_history, id_gen.id_issue_log, id_gen.id_membership, id_gen._columns, id_gen.stats, id_gen.capacity,
+        id_gen.health}';
+    backup_reads regclass[] := (SELECT extconfig FROM pg_extension WHERE extname = 'id_gen');
+    reads regclass[] := CASE rights WHEN 'admin' THEN admin_reads WHEN 'backup' THEN backup_reads ELSE '{}' END;
     grants text[] := CASE rights
         WHEN 'member' THEN ARRAY['EXECUTE ON FUNCTION id_gen._serve']
+        WHEN 'backup' THEN '{}'
         ELSE ARRAY[
-            'SELECT ON id_gen.id_namespace, id_gen.id_segment, id_gen.id_counter, id_gen.id_worker, id_gen.id_worker_history,
-                       id_gen.id_issue_log, id_gen.id_membership, id_gen._columns, id_gen.stats, id_gen.capacity, id_gen.health',
             'INSERT (namespace, generator_type, prefix, options, expose_scope, id_type, start_value, step, max_capacity,
                      status, usage_role, audit, biz_domain, owner_team), UPDATE ON id_gen.id_namespace',
             -- So that an attempt meets the guard, whose hint names id_gen.forget.
@@ -22,9 +26,23 @@ DECLARE
                 id_gen._add_trigger, id_gen._repair_column, id_gen._retire_sequence, id_gen._fit_namespace, id_gen._stats,
                 id_gen._capacity, id_gen._findings']
     END;
-    telltale regproc := CASE rights WHEN 'member' THEN 'id_gen._serve' ELSE 'id_gen.advance' END;
     role_oid oid := (SELECT oid FROM pg_roles WHERE rolname = role);
-    had_rights boolean := EXISTS (SELECT FROM pg_proc, aclexplode(proacl) WHERE oid = telltale AND grantee = role_oid);
+    executes regproc[] := ARRAY(SELECT oid FROM pg_proc, aclexplode(proacl)
+                                WHERE oid = ANY ('{id_gen._serve, id_gen.advance}'::regproc[]) AND grantee = role_oid);
+    selects regclass[] := ARRAY(SELECT oid FROM pg_class, aclexplode(relacl)
+                                WHERE oid = ANY (backup_reads) AND grantee = role_oid AND privilege_type = 'SELECT');
+    is_admin boolean := 'id_gen.advance'::regproc = ANY (executes);
+    is_backup boolean := 'id_gen.id_key'::regclass = ANY (selects);
+    had_rights boolean := CASE rights
+        WHEN 'member' THEN 'id_gen._serve'::regproc = ANY (executes)
+        WHEN 'admin' THEN is_admin
+        -- A later release may dump more tables, which a second grant then adds.
+        ELSE is_backup AND (NOT granted OR selects @> backup_reads) END;
+    -- Admins and backups read some of the same tables.
+    kept regclass[] := CASE
+        WHEN NOT granted AND rights = 'admin' AND is_backup THEN backup_reads
+        WHEN NOT granted AND rights = 'backup' AND is_admin THEN admin_reads
+        ELSE '{}' END;
     what text;
 BEGIN
     IF role_oid IS NULL THEN
@@ -35,6 +53,7 @@ BEGIN
     IF had_rights = granted THEN
         RETURN false;
     END IF;
+    grants := grants || ARRAY(SELECT 'SELECT ON ' || relation::text FROM unnest(reads) relation WHERE relation <> ALL (kept));
     FOREACH what IN ARRAY grants LOOP
         EXECUTE format(CASE WHEN granted THEN 'GRANT %s TO %I' ELSE 'REVOKE %s FROM %I' END, what, role);
     END LOOP;
@@ -42,7 +61,7 @@ BEGIN
         'action', format('%s_%s', CASE WHEN granted THEN 'grant' ELSE 'revoke' END, rights), 'role', role));
 END
 $$;
-COMMENT ON FUNCTION id_gen._set_rights IS 'Internal: grants or revokes the rights of an admin or a member.';
+COMMENT ON FUNCTION id_gen._set_rights IS 'Internal: grants or revokes the rights of an admin, a member or a backup.';
 
 CREATE FUNCTION id_gen.grant_admin(role name) RETURNS boolean RETURN id_gen._set_rights(role, 'admin', true);
 COMMENT ON FUNCTION id_gen.grant_admin IS 'Lets a role register namespaces and call the DBA functions. For superusers.';
@@ -56,11 +75,19 @@ COMMENT ON FUNCTION id_gen.grant_member IS 'Lets a role reserve segments and tak
 CREATE FUNCTION id_gen.revoke_member(role name) RETURNS boolean RETURN id_gen._set_rights(role, 'member', false);
 COMMENT ON FUNCTION id_gen.revoke_member IS 'Undoes id_gen.grant_member.';
 
+CREATE FUNCTION id_gen.grant_backup(role name) RETURNS boolean RETURN id_gen._set_rights(role, 'backup', true);
+COMMENT ON FUNCTION id_gen.grant_backup IS 'Lets a role read all that pg_dump takes of id_gen, the keys included. For superusers.';
+
+CREATE FUNCTION id_gen.revoke_backup(role name) RETURNS boolean RETURN id_gen._set_rights(role, 'backup', false);
+COMMENT ON FUNCTION id_gen.revoke_backup IS 'Undoes id_gen.grant_backup.';
+
 DO $$
 DECLARE
     -- These run with their caller's rights, or check them. Owners need the triggers to add partitions.
     for_all name[] := '{register, _is_own_write, _canonical_layout, _worker_count, _derive_column, _refuse_key_change,
-                        _named_namespaces, _referring_columns, _lock_table, _adopt_column, _repair}';
+                        _named_namespaces, _referring_columns, _lock_table, _adopt_column, _repair,
+                        definitions, define, _define, release, _survey_column, _family_columns, _column_triggers,
+                        _disown_sequences, _add_sequence, _number_column}';
     for_monitors name[] := '{stats, capacity, health, metrics, _stats, _capacity, _findings}';
     new record;
     grantee text;

@@ -1,9 +1,10 @@
 //! What the functions in `sql/` that work on users' columns build on.
 
-use crate::columns::{adopt, repair};
+use crate::columns::{adopt, release, repair};
 use crate::pg::call::sql_functions;
 use crate::pg::expression::Expression;
 use crate::pg::table::Table;
+use crate::pg::value::Json;
 use crate::pg::{Oid, user_table};
 use crate::registry::cache;
 use crate::store::rights;
@@ -25,6 +26,11 @@ sql_functions! {
     fn adopt_column(table: Oid, column: String, namespace: String, holds_text: bool, sequence_max: Option<i64>) -> Result<bool> {
         rights::require_admin("adopt")?;
         adopt::pass_column(&*cache::get(&namespace)?, Table(table), &column, holds_text, sequence_max)
+    }
+
+    fn survey_column(table: Oid, column: String, namespaces: Json<Vec<String>>) -> Result<Value> {
+        rights::require_admin("release")?;
+        Ok(json!(release::survey(Table(table), &column, &namespaces.0)?))
     }
 
     fn lock_table(table: Oid, is_exclusive: bool) -> Result<bool> {

@@ -4,6 +4,7 @@ mod admin;
 mod cluster;
 mod columns;
 mod cutover;
+mod definitions;
 mod derive;
 mod issuing;
 mod monitoring;

@@ -23,13 +23,13 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
     };
     let (incarnation, created_at) = match old {
         Some(old) => {
-            if new.row.usage_role != old.row.usage_role && !trigger::is_replicating() {
+            if new.row.usage_role != old.row.usage_role && !trigger::is_replicating() && !store::is_own_write() {
                 rules::check_usage_role(&new).map_err(|error| error.about(new.name()))?;
             }
             (old.incarnation, old.row.created_at)
         }
         None if is_restored => (uncommitted::announce(Origin::Restored), new.row.created_at.take()),
-        // A copy of the coordinator's.
+        // A copy of the coordinator's, or from `id_gen.define`.
         None if store::is_own_write() => (uncommitted::announce(Origin::Registered), None),
         None => {
             if new.definition.kind.description().is_restricted_by_default {

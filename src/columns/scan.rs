@@ -81,7 +81,7 @@ impl Column<'_> {
 }
 
 /// None for what no bigint equals or exceeds.
-fn whole_part(number: &str) -> Option<i64> {
+pub(super) fn whole_part(number: &str) -> Option<i64> {
     if number.contains('e') {
         return number.parse::<f64>().ok().filter(|number| *number < i64::MAX as f64).map(|number| number as i64);
     }

@@ -123,6 +123,11 @@ pub fn take(registration: &Registration, count: i64) -> Result<Run> {
     Ok(Run::consecutive(registration.id_of(period, last + 1), count))
 }
 
+/// The last counter of a period that is spent.
+pub fn last(registration: &Registration, period: i32) -> Result<i64> {
+    Ok(cursor(registration, period)?.last)
+}
+
 /// True if it was lower.
 pub fn skip_past(registration: &Registration, period: i32, past: i64) -> Result<bool> {
     let cursor = cursor(registration, period)?;

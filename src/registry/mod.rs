@@ -59,7 +59,9 @@ fn unknown(name: &str, known: &[String]) -> Error {
     let typed: String = name.trim().to_lowercase().chars().take(2 * id_gen_core::definition::NAME_BYTES_MAX).collect();
     let hint = match known.iter().min_by_key(|known| strsim::osa_distance(known, &typed)) {
         Some(nearest) => format!("The nearest name is \"{nearest}\". To add a namespace, call id_gen.register."),
-        None => "The registry is empty. To add a namespace, call id_gen.register.".into(),
+        None => "The registry is empty. To add a namespace, call id_gen.register. If this database was built from a \
+                 schema without data, run the SQL that id_gen.definitions() returns in the original."
+            .into(),
     };
     Error::new(SqlState::UNKNOWN, format!("namespace {} does not exist", quoted(name)), hint)
 }

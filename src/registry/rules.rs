@@ -3,7 +3,7 @@
 use super::{Registration, Row, Status};
 use crate::pg::table::Table;
 use crate::pg::{report, role, time};
-use id_gen_core::definition::differences;
+use id_gen_core::definition::{Traits, differences};
 use id_gen_core::error::{check_input_size, quoted};
 use id_gen_core::kind::Kind;
 use id_gen_core::options::one_of;
@@ -46,12 +46,33 @@ fn check_values(registration: &Registration) -> Result<()> {
 /// What holds for a registration made here and now, and need not for a restored or copied one.
 pub fn check_new(registration: &Registration) -> Result<()> {
     let definition = &registration.definition;
-    if definition.start_value != 1 && !definition.kind.is_plain_counter() {
-        let message = format!("{} has no start_value", definition.generator_type);
-        return Err(Error::bad_argument(message, "Leave it out. To start higher, call id_gen.advance."));
-    }
+    check_start_value(registration, definition.kind.is_plain_counter())?;
     definition.kind.layout().map_or(Ok(()), |layout| layout.check_covers(time::now_ms()))?;
     check_usage_role(registration)
+}
+
+/// What holds for any registration, however old: it may have changed its generator, or outlived its layout or its role.
+pub fn check_defined(registration: &Registration) -> Result<()> {
+    let (definition, now_ms) = (&registration.definition, time::now_ms());
+    let may_have_counted = Kind::descriptions().any(|each| each.may_become == Some(definition.generator_type));
+    check_start_value(registration, definition.kind.is_plain_counter() || may_have_counted)?;
+    let layout = definition.kind.layout().filter(|layout| now_ms < layout.end_ms());
+    layout.map_or(Ok(()), |layout| layout.check_covers(now_ms))
+}
+
+fn check_start_value(registration: &Registration, may_have_one: bool) -> Result<()> {
+    if may_have_one || registration.definition.start_value == 1 {
+        return Ok(());
+    }
+    let message = format!("{} has no start_value", registration.definition.generator_type);
+    Err(Error::bad_argument(message, "Leave it out. To start higher, call id_gen.advance."))
+}
+
+pub fn warn_of_missing_role(registration: &Registration) {
+    if let Err(error) = check_usage_role(registration) {
+        let hint = "Until that role is created, only superusers can use the namespace.".into();
+        report::warn(&Error { state: SqlState::WARNING, hint, ..error.about(registration.name()) });
+    }
 }
 
 pub fn warn_of_shared_prefix(new: &Registration) -> Result<()> {
@@ -89,6 +110,16 @@ fn allowed_changes_hint() -> String {
     format!("Register a new namespace. A generator may change only {}.", changes.join(", or "))
 }
 
+/// All that is fixed at registration.
+pub fn fixed_traits(registration: &Registration) -> Traits {
+    let mut traits = registration.definition.traits();
+    traits.extend([
+        ("namespace".into(), registration.name().into()),
+        ("id_type".into(), registration.definition.id_type.into()),
+    ]);
+    traits
+}
+
 /// Checks an UPDATE, and returns the new row with its defaults filled in.
 pub fn change(old: &Registration, row: Row) -> Result<Registration> {
     // First, or the row's other columns would be blamed for not suiting the new generator.
@@ -102,15 +133,7 @@ pub fn change(old: &Registration, row: Row) -> Result<Registration> {
         ));
     }
     let new = complete(old.registry, row)?;
-    let frozen = |registration: &Registration| {
-        let mut traits = registration.definition.traits();
-        traits.extend([
-            ("namespace".into(), registration.name().into()),
-            ("id_type".into(), registration.definition.id_type.into()),
-        ]);
-        traits
-    };
-    let (old_traits, mut new_traits) = (frozen(old), frozen(&new));
+    let (old_traits, mut new_traits) = (fixed_traits(old), fixed_traits(&new));
     // Any other change of generator stays among the differences.
     if let (true, Some(layout)) = (old.definition.kind.is_plain_counter(), new.definition.kind.layout()) {
         new_traits.remove("generator_type");

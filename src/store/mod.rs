@@ -12,7 +12,7 @@ pub mod membership;
 pub mod namespaces;
 pub mod rights;
 pub mod transfer;
-mod workers;
+pub mod workers;
 
 use crate::pg::local::Local;
 use crate::pg::spi::{self, Parameter, Row};

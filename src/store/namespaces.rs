@@ -102,6 +102,27 @@ fn copy(row: &Row, key: Option<Key>) -> Result<bool> {
     Ok(is_new)
 }
 
+/// Registers a namespace with a new key, and with no default for a NULL `usage_role`. False if its name or prefix is taken.
+pub fn create_exactly(new: &Registration) -> Result<bool> {
+    let needs_key = new.definition.is_hidden() && new.key().is_err();
+    copy(&new.row, needs_key.then(rand::random))
+}
+
+/// Sets all the columns that may change, unless they have these values.
+pub fn update_exactly(new: &Registration) -> Result<()> {
+    let Registration { row, step, .. } = new;
+    let sql = "UPDATE id_gen.id_namespace
+               SET (step, max_capacity, status, usage_role, audit, biz_domain, owner_team) = ($2, $3, $4, $5, $6, $7, $8)
+               WHERE namespace = $1 AND (step, max_capacity, status, usage_role, audit, biz_domain, owner_team)
+                                        IS DISTINCT FROM ($2, $3, $4, $5, $6, $7, $8)";
+    let audit = row.audit.unwrap_or(false);
+    write(
+        sql,
+        &[&new.name(), step, &row.max_capacity, &row.status, &row.usage_role, &audit, &row.biz_domain, &row.owner_team],
+    )
+    .map(drop)
+}
+
 /// Removes a DISABLED namespace with all that is stored for it. False if it is not DISABLED.
 pub fn remove(name: &str) -> Result<bool> {
     let sql = "WITH namespace AS (DELETE FROM id_gen.id_namespace WHERE namespace = $1 AND status = 'DISABLED' RETURNING namespace),

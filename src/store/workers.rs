@@ -7,6 +7,7 @@ use id_gen_core::Result;
 use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::storage::{Environment, WorkerStorage};
 use id_gen_core::authority::worker::{Status, Worker};
+use id_gen_core::layout::Layout;
 use id_gen_core::lease::Ring;
 
 macro_rules! select_workers {
@@ -135,4 +136,10 @@ impl WorkerStorage for Tables {
         let (layout, now) = (ring.layout.to_string(), Timestamp::from_unix_ms(*now_ms)?);
         write(sql, &[&layout, &ring.datacenter_code, except_worker_id, &now, stamp, instance_id]).map(drop)
     }
+}
+
+/// The end of a layout's latest window, in any datacenter.
+pub fn leased_until_ms(layout: &Layout) -> Result<Option<i64>> {
+    let sql = "SELECT lease_until FROM id_gen.id_worker WHERE layout = $1 ORDER BY 1 DESC LIMIT 1";
+    row(sql, &[&layout.to_string()], |row| Ok(row.get::<Timestamp>(0)?.unix_ms()))
 }

@@ -16,6 +16,7 @@ mod keys;
 mod log;
 mod odd_tables;
 mod owners;
+mod release;
 mod repair;
 mod session_settings;
 mod shop;

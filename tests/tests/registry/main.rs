@@ -1,6 +1,8 @@
 //! The registry, its rules, and what holds for every namespace in it.
 
+mod backups;
 mod columns;
+mod definitions;
 mod dumps;
 mod errors;
 mod failed_changes;

@@ -1,0 +1,128 @@
+//! The number that a released column must go on above.
+
+use super::adopt::lock_own;
+use super::scan::whole_part;
+use crate::generator::uncommitted;
+use crate::keeper::coordinator::{self, Peer};
+use crate::pg::table::Table;
+use crate::pg::user_table::{self, UserTable};
+use crate::pg::{report, role, spi, time, transaction};
+use crate::registry::{self, Registration};
+use crate::settings;
+use crate::store::{Tables, counters, issued_columns, membership, workers};
+use id_gen_core::authority::marks;
+use id_gen_core::error::quoted;
+use id_gen_core::generator::Source;
+use id_gen_core::{Error, Result, SqlState};
+use serde::Serialize;
+use std::ffi::CStr;
+
+#[derive(Default, Serialize)]
+pub struct Survey {
+    greatest: i64,
+    has_nulls: bool,
+}
+
+/// Reads an integer column, in children too, and the namespaces that it draws on.
+pub fn survey(table: Table, column: &str, namespaces: &[String]) -> Result<Survey> {
+    lock_own(table, user_table::READ)?;
+    let (family, mut survey) = (table.family(user_table::READ), Survey::default());
+    for name in namespaces {
+        let Some(namespace) = registry::find(name)? else {
+            let message = format!("namespace {} does not exist, so only the column's values are passed", quoted(name));
+            let hint = "If it has issued greater IDs, restart the column's sequence above them.";
+            report::warn(&Error::new(SqlState::WARNING, message, hint));
+            continue;
+        };
+        require_authority(&namespace)?;
+        survey.greatest = survey.greatest.max(greatest_reserved(&namespace)?);
+    }
+    family.iter().try_for_each(|member| read_values(*member, column, &mut survey))?;
+
+    let is_released = |other: &issued_columns::IssuedColumn| other.name == column && family.contains(&other.table);
+    if let Some(other) =
+        issued_columns::all()?.iter().find(|other| namespaces.contains(&other.namespace) && !is_released(other))
+    {
+        let message = format!("other columns still draw on namespace {}", quoted(&other.namespace));
+        let hint = "Their new IDs can equal this column's. If the two must differ, give them one sequence.";
+        report::warn(&Error::new(SqlState::WARNING, message, hint));
+    }
+    Ok(survey)
+}
+
+/// Reads a table's own rows as they are committed now, with its owner's rights.
+fn read_values(table: Table, column: &str, survey: &mut Survey) -> Result<()> {
+    let Some(table) = UserTable::lock(table, user_table::READ).filter(|table| table.has_rows) else { return Ok(()) };
+    let Some(column) = table.column(column) else { return Ok(()) };
+    let (name, from) = (&column.name, &table.name);
+    // No sequence reaches a greater number, or NaN.
+    let sql = format!(
+        "SELECT (SELECT concat(max({name})) FROM ONLY {from} WHERE {name} <= {}),
+                EXISTS (SELECT FROM ONLY {from} WHERE {name} IS NULL)",
+        i64::MAX
+    );
+    role::acting_as(table.owner, || {
+        spi::scan_latest(Some(table.table), &sql, |row: &spi::Row| {
+            survey.greatest = survey.greatest.max(whole_part(&row.get::<String>(0)?).unwrap_or(0));
+            survey.has_nulls |= row.get::<bool>(1)?;
+            Ok(())
+        })
+    })
+}
+
+/// A member knows only its own grants, and the others would go on issuing above any number that it chose.
+fn require_authority(namespace: &Registration) -> Result<()> {
+    let is_member = || -> Result<bool> {
+        Ok(membership::joined()?.is_some() || matches!(coordinator::connect_once()?, Some(Peer::Coordinator(_))))
+    };
+    if namespace.definition.kind.locks_row() || !is_member()? {
+        return Ok(());
+    }
+    Err(Error::new(
+        SqlState::WRONG_STATE,
+        format!("a member cannot tell what namespace {} has reserved", quoted(namespace.name())),
+        "Once the other members have stopped issuing, advance it past the coordinator's mark, and call id_gen.detach().",
+    ))
+}
+
+/// No ID above this was issued, or lies in a buffer or a lease.
+fn greatest_reserved(namespace: &Registration) -> Result<i64> {
+    let period = namespace.period_now();
+    match namespace.definition.kind.source() {
+        Source::Lease(layout) => {
+            let until_ms = workers::leased_until_ms(layout)?.unwrap_or(0).max(time::now_ms());
+            let later = layout.least_id(layout.next_tick_after(until_ms));
+            Ok(later.map_or(layout.greatest_id(), |later| later - 1).max(namespace.latest_mark()?))
+        }
+        Source::RowLock(_) => {
+            let current = namespace.id_of(period, counters::fullest(namespace, period)?);
+            Ok(greatest_stored(namespace, c"id_counter", 2, 3)?.max(current))
+        }
+        Source::Segment(_) => {
+            let current = namespace.id_of(period, resume_point(namespace, period)?);
+            Ok(greatest_stored(namespace, c"id_segment", 5, 1)?.max(current))
+        }
+        Source::Nothing => Ok(0),
+    }
+}
+
+/// The mark, with any margin that is due after a promotion or a restore.
+fn resume_point(namespace: &Registration, period: i32) -> Result<i64> {
+    if registry::uncommitted::origin(namespace.incarnation).is_some() {
+        return uncommitted::last(namespace, period);
+    }
+    let mut point = 0;
+    // The rollback frees the mark's row for the keeper.
+    transaction::without_effects(|| {
+        marks::resume_point(&mut Tables, namespace, period, namespace.cap(period)).map(|found| point = found)
+    })?;
+    Ok(point)
+}
+
+/// Over all periods and scopes, as committed now.
+fn greatest_stored(namespace: &Registration, table: &CStr, period_column: i32, counter_column: i32) -> Result<i64> {
+    let ids = registry::table(table)?.scan(Some(namespace.name()), settings::wait_timeout_ms(), |row| {
+        Ok(namespace.id_of(row.get(period_column)?, row.get(counter_column)?))
+    })?;
+    Ok(ids.into_iter().max().unwrap_or(0))
+}
