@@ -7,7 +7,7 @@ use crate::keeper::coordinator::{self, Peer};
 use crate::pg::table::Table;
 use crate::pg::user_table::{self, UserTable};
 use crate::pg::{report, role, spi, time, transaction};
-use crate::registry::{self, Registration};
+use crate::registry::{self, Registration, cutover};
 use crate::settings;
 use crate::store::{Tables, counters, issued_columns, membership, workers};
 use id_gen_core::authority::marks;
@@ -72,8 +72,11 @@ fn read_values(table: Table, column: &str, survey: &mut Survey) -> Result<()> {
 
 /// A member knows only its own grants, and the others would go on issuing above any number that it chose.
 fn require_authority(namespace: &Registration) -> Result<()> {
+    // After a hand-over, the marks and counters here fall behind the successor's.
+    cutover::hold_off()?;
     let is_member = || -> Result<bool> {
-        Ok(membership::joined()?.is_some() || matches!(coordinator::connect_once()?, Some(Peer::Coordinator(_))))
+        Ok(membership::joined()?.is_some()
+            || !cutover::current()?.is_successor && matches!(coordinator::connect_once()?, Some(Peer::Coordinator(_))))
     };
     if namespace.definition.kind.locks_row() || !is_member()? {
         return Ok(());
@@ -81,7 +84,8 @@ fn require_authority(namespace: &Registration) -> Result<()> {
     Err(Error::new(
         SqlState::WRONG_STATE,
         format!("a member cannot tell what namespace {} has reserved", quoted(namespace.name())),
-        "Once the other members have stopped issuing, advance it past the coordinator's mark, and call id_gen.detach().",
+        "Take the coordinator's place with id_gen.take_over(). Or stop the others, advance it past the coordinator's \
+         mark, and call id_gen.detach().",
     ))
 }
 

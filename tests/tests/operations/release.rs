@@ -74,10 +74,11 @@ fn the_identity_starts_above_every_kind_of_reservation() {
         admin.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
         let mut other = cluster.session();
         let issued = other.next_batch(name, 5000)[4999];
-        if let Err(failure) = admin.try_run(&release(&format!("t_{name}"))) {
-            assert_eq!(failure.state, "40001", "{failure:?}");
-            admin.run("ROLLBACK; BEGIN").confirm(&release(&format!("t_{name}")));
+        if ["segment", "code", "serial"].contains(&name) {
+            admin.postgres_refuses(&release(&format!("t_{name}")), "40001");
+            admin.run("ROLLBACK; BEGIN");
         }
+        admin.confirm(&release(&format!("t_{name}")));
         // Its keeper is not held up meanwhile.
         other.run(&format!("SELECT id_gen.advance('{name}', 1)"));
         let first = insert(admin.run("COMMIT"), &format!("t_{name}"));
@@ -128,6 +129,21 @@ fn a_restored_copy_passes_the_margin_and_a_member_refuses() {
     shard.configure("id_gen.coordinator", "");
     let mut member = shard.session();
     assert!(insert(member.confirm("SELECT id_gen.detach()").confirm(&release("item")), "item") > elsewhere);
+}
+
+#[test]
+fn after_a_cutover_only_the_successor_releases() {
+    let cluster = Cluster::start();
+    let create = "CREATE TABLE item (id bigint PRIMARY KEY DEFAULT id_next_int64('sku'))";
+    let mut admin = admin_of(&cluster);
+    let issued = admin.run(create).next_batch("sku", 5000)[4999];
+    let successor = Cluster::builder().set("id_gen.coordinator", &coordinator_among(&[cluster.port()])).start();
+    let mut new = successor.session();
+    new.run("SELECT id_gen.sync_namespaces()").run(create);
+    cluster.session().confirm("SELECT id_gen.hand_over()");
+    new.confirm("SELECT id_gen.take_over()");
+    admin.fails(&release("item"), "55000");
+    assert!(insert(new.confirm(&release("item")), "item") > issued);
 }
 
 #[test]
