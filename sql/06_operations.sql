@@ -104,6 +104,10 @@ BEGIN
         SELECT NULL::timestamptz, NULL::integer, NULL::integer, NULL::integer, l.instance_id, l.created_at, NULL::timestamptz
         FROM id_gen.id_issue_log l
         WHERE l.issue_type = 'SEGMENT_ALLOCATED' AND l.namespace = explain.namespace AND id BETWEEN l.first_id AND l.last_id
+          AND NOT EXISTS (SELECT FROM id_gen.id_issue_log r
+                          WHERE r.issue_type = 'SEGMENT_RETURNED' AND r.namespace = explain.namespace
+                            AND id BETWEEN r.first_id AND r.last_id
+                            AND r.instance_id = l.instance_id AND r.last_id >= l.last_id AND r.created_at >= l.created_at)
         ORDER BY l.created_at;
     IF FOUND OR its_layout IS NULL THEN
         RETURN;

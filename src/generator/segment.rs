@@ -14,7 +14,7 @@ pub fn take(namespace: &Namespace, slot: &PinnedNamespace, wanted: i64) -> Resul
     loop {
         let period = namespace.period_now();
         let want = Want { period, step: namespace.step, cap: namespace.cap(period), batch: 0 };
-        slot.buffer.turn();
+        slot.view.turn(&slot.buffer);
         if let Some(view) = slot.view.read().filter(|view| view.period == period) {
             let fits = want.cap.saturating_sub(slot.buffer.cursor() - view.offset) >= wanted;
             if !fits && slot.view.read() == Some(view) {
@@ -27,7 +27,7 @@ pub fn take(namespace: &Namespace, slot: &PinnedNamespace, wanted: i64) -> Resul
                 }
                 return Ok(Run { first: namespace.id_of(period, run.first), ..run });
             }
-            if slot.buffer.has_next() {
+            if slot.view.can_turn(&slot.buffer) {
                 continue;
             }
         }

@@ -30,7 +30,11 @@ impl Batch<'_> {
             let route = link.route(self.database_name, joined.is_some(), deadline.meanwhile);
             let replies = route.and_then(|route| match route {
                 Route::Local => Ok(commit::each(self.durability, self.jobs, |job| {
-                    authority::serve(&mut Tables, &job.request(self.instance_id)?)
+                    let reply = authority::serve(&mut Tables, &job.request(self.instance_id)?)?;
+                    if let (Job::Reserve(refill), Reply::Range(Some(range))) = (job, &reply) {
+                        refill.note_tail(*range)?;
+                    }
+                    Ok(reply)
                 })),
                 Route::Remote => self.ask_coordinator(link, joined, deadline),
             });

@@ -20,7 +20,7 @@ pub enum Job {
 }
 
 impl Refill {
-    fn registration(&self) -> Result<Registration> {
+    pub(super) fn registration(&self) -> Result<Registration> {
         let key = self.slot.key();
         registry::find(&key.name)?.filter(|registration| registration.slot_key() == *key).ok_or_else(gone)
     }

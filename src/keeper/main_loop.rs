@@ -4,7 +4,7 @@ use super::commit::{self, Durability};
 use super::link::Link;
 use super::log_writer::LogWriter;
 use super::retry::Retries;
-use super::{launch, sweep};
+use super::{give_back, launch, sweep};
 use crate::pg::local::Local;
 use crate::pg::wait::{self, Event};
 use crate::pg::{Oid, background, process, report, time, transaction};
@@ -42,6 +42,8 @@ pub(super) struct Keeper {
     pub swept_changes: Option<u64>,
     /// The last snowflake of each lease, as of the last check.
     pub last_snowflakes: Vec<Option<i64>>,
+    /// The sum of the buffers' cursors, as of the last check.
+    pub cursors: i64,
 }
 
 #[unsafe(no_mangle)]
@@ -75,6 +77,7 @@ fn run(oid: Oid) -> Result<()> {
             log_writer: LogWriter::default(),
             swept_changes: None,
             last_snowflakes: Vec::new(),
+            cursors: 0,
         })
     })?;
     // From here on, a keeper that leaves may be replaced at once. One that fails earlier is not.
@@ -111,7 +114,7 @@ impl Keeper {
             self.link.refresh();
             let is_check_due = time::steady_ms().abs_diff(checked_at_ms) >= CHECK_EVERY_MS as u64;
             if background::must_stop() || is_check_due && must_leave() {
-                return self.give_back_leases();
+                return self.give_back();
             }
             if is_check_due {
                 checked_at_ms = time::steady_ms();
@@ -125,12 +128,12 @@ impl Keeper {
             let was_busy = self.round();
             if is_check_due && self.is_idle() {
                 MAY_RETURN.set(true);
-                return self.give_back_leases();
+                return self.give_back();
             }
             let has_had_its_turn = !was_busy || time::steady_ms().abs_diff(started_ms) >= TURN_MS;
             if has_had_its_turn && self.database.keeper.should_yield.load(SeqCst) {
                 MAY_RETURN.set(true);
-                // Its leases stay good until their windows end; a caller then starts the next keeper.
+                // Its buffers and leases go on serving; a caller then starts the next keeper.
                 return self.log_writer.write(&self.database, &self.caller);
             }
             if !was_busy {
@@ -142,6 +145,11 @@ impl Keeper {
                 });
             }
         }
+    }
+
+    fn give_back(&mut self) {
+        self.give_back_leases();
+        give_back::give_back_segments(&self.database, &self.instance_id);
     }
 
     /// Whatever fails here is tried again the next time.
@@ -164,9 +172,12 @@ impl Keeper {
 
     /// A member's keeper is never idle: its lease and its prefetches bridge an outage of the coordinator.
     fn is_idle(&mut self) -> bool {
-        // Snowflakes flow with no word to the keeper.
+        // Snowflakes and buffered IDs flow with no word to the keeper.
         let last_snowflakes: Vec<_> = self.database.used_leases().map(|slot| slot.counter.last()).collect();
-        if std::mem::replace(&mut self.last_snowflakes, last_snowflakes) != self.last_snowflakes {
+        let cursors = self.database.used_namespaces().map(|slot| slot.buffer.cursor()).fold(0, i64::wrapping_add);
+        if (std::mem::replace(&mut self.last_snowflakes, last_snowflakes) != self.last_snowflakes)
+            | (std::mem::replace(&mut self.cursors, cursors) != cursors)
+        {
             self.note_work();
         }
         let idle_ms = time::steady_ms().abs_diff(self.database.keeper.last_work_at_ms.load(SeqCst));

@@ -6,6 +6,7 @@ mod batch;
 pub mod client;
 mod commit;
 pub mod coordinator;
+mod give_back;
 mod grants;
 pub mod launch;
 pub mod leases;

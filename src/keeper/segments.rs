@@ -3,9 +3,12 @@
 use crate::pg::time;
 use crate::shmem::slots::{PinnedNamespace, Want};
 use crate::shmem::stats::Count;
-use id_gen_core::Error;
+use crate::store::Tables;
+use id_gen_core::authority::give_back::{self, Tail};
 use id_gen_core::authority::member::Need;
 use id_gen_core::sizing::adapted_size;
+use id_gen_core::{Error, Result};
+use std::cell::Cell;
 
 /// A buffer's need of its next segment.
 pub struct Refill {
@@ -13,6 +16,8 @@ pub struct Refill {
     want: Want,
     ticket: u64,
     size_wanted: i64,
+    /// Holds only if the reservation commits.
+    tail: Cell<Option<Tail>>,
 }
 
 impl Refill {
@@ -26,13 +31,20 @@ impl Refill {
         }
         let issued = slot.issued.get().saturating_sub(reservations.issued_before) as i64;
         let size_wanted = adapted_size(issued, time::steady_ms() - reservations.last_at_ms);
-        Some(Self { slot, want: reservations.want, ticket, size_wanted })
+        Some(Self { slot, want: reservations.want, ticket, size_wanted, tail: Cell::new(None) })
     }
 
     pub fn need(&self) -> Need {
         let Want { period, step, cap, batch } = self.want;
         let buffered = self.slot.view.high_water(&self.slot.buffer, period);
         Need { period, buffered, step, batch, size_wanted: self.size_wanted, cap }
+    }
+
+    /// In the transaction that has reserved `range` from this database's own mark.
+    pub fn note_tail(&self, range: (i64, i64)) -> Result<()> {
+        let earlier = self.slot.reservations.with(|reservations| reservations.tail);
+        self.tail.set(give_back::tail_after(&mut Tables, &self.registration()?, self.want.period, range, earlier)?);
+        Ok(())
     }
 
     /// The range must be durable.
@@ -43,6 +55,7 @@ impl Refill {
             Some(_) => {
                 (reservations.issued_before, reservations.last_at_ms) = (slot.issued.get(), time::steady_ms());
                 reservations.want.batch = 0;
+                reservations.tail = self.tail.get();
             }
         });
         // A range answers those who have asked meanwhile, too; but not a prefetch from within it.

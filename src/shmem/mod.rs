@@ -4,7 +4,7 @@
 //! - Issuing an ID that is buffered takes no lock: the counters are atomics, from the core crate.
 //! - One LWLock guards every `Locked` field and every insertion into a table. It is held for a few
 //!   instructions, and never across a call into PostgreSQL.
-//! - Only a database's keeper offers segments, opens and seals counters, and answers demands.
+//! - Only a database's keeper offers segments, closes buffers, opens and seals counters, and answers demands.
 //! - A freed slot passes to another occupant once no process has it pinned. Only the quick path uses one without a
 //!   pin, and then checks its generation.
 //!

@@ -7,6 +7,7 @@ use super::table::Hot;
 use crate::pg::Oid;
 use crate::pg::memory::Locked;
 use arrayvec::ArrayString;
+use id_gen_core::authority::give_back::Tail;
 use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::holder::Holder;
@@ -105,6 +106,8 @@ pub struct Reservations {
     /// `Issued` and the steady clock at the last grant.
     pub issued_before: u64,
     pub last_at_ms: i64,
+    /// What this or a later keeper may give back. None if the last grant was a coordinator's.
+    pub tail: Option<Tail>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

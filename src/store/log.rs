@@ -88,6 +88,10 @@ pub fn segment(namespace: &str, ids: (i64, i64), instance_id: &str) -> Entry {
     }
 }
 
+pub fn give_back(namespace: &str, ids: (i64, i64), instance_id: &str) -> Entry {
+    Entry { issue_type: IssueType::SegmentReturned, ..segment(namespace, ids, instance_id) }
+}
+
 pub fn lease_lost(caller: Caller, worker_id: i32, layout: &id_gen_core::layout::Layout) -> Entry {
     Entry {
         issued_value: Some(worker_id.to_string()),
@@ -106,6 +110,7 @@ pub fn write(entry: &Entry) -> Result<()> {
         IssueType::Failed => "FAILED",
         IssueType::Rollback => "ROLLBACK",
         IssueType::SegmentAllocated => "SEGMENT_ALLOCATED",
+        IssueType::SegmentReturned => "SEGMENT_RETURNED",
         IssueType::WorkerLeaseLost => "WORKER_LEASE_LOST",
         IssueType::Admin => "ADMIN",
     };

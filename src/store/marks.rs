@@ -77,6 +77,17 @@ impl MarkStorage for Tables {
         let ids = (namespace.id_of(period, range.0), namespace.id_of(period, range.1));
         log::write(&log::segment(namespace.name(), ids, instance_id))
     }
+
+    fn log_give_back(
+        &mut self,
+        namespace: &Registration,
+        period: i32,
+        range: (i64, i64),
+        instance_id: &str,
+    ) -> Result<()> {
+        let ids = (namespace.id_of(period, range.0), namespace.id_of(period, range.1));
+        log::write(&log::give_back(namespace.name(), ids, instance_id))
+    }
 }
 
 fn write_mark(sql: &'static str, namespace: &Registration, period: i32, mark: &Mark) -> Result<bool> {

@@ -175,6 +175,11 @@ impl Cluster {
         self.shut_down(Signal::SIGINT);
     }
 
+    /// A smart shutdown, which waits for the sessions to end.
+    pub fn stop_when_unused(&self) {
+        self.shut_down(Signal::SIGTERM);
+    }
+
     pub fn restart(&self) {
         self.stop();
         self.start_again();

@@ -8,6 +8,8 @@ pub enum IssueType {
     Failed,
     Rollback,
     SegmentAllocated,
+    /// Only an authority writes it, so it is never sent.
+    SegmentReturned,
     WorkerLeaseLost,
     Admin,
 }

@@ -2,17 +2,28 @@
 //!
 //! A backend may pause between any two instructions, so `cursor` and `limit` only ever rise, and
 //! the cursor enters a range before the limit admits it.
+//!
+//! The one exception is `PeriodView::close`, after which a lower limit may follow. It runs only between turns and
+//! batches. A take of one ID may sleep through it: the cursor comes back to the value that such a take expects only
+//! when the ID after that value has been granted anew.
 
 use crate::Run;
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
 
 const NOTHING: i64 = -1;
 const PREFETCH_AT_TENTHS: i64 = 7;
+/// In `PeriodView::users`.
+const CLOSING: u64 = 1 << 63;
+
+/// Maps a cursor to its closed form, which is below `NOTHING`, and back.
+fn mirrored(cursor: i64) -> i64 {
+    (NOTHING - 2).wrapping_sub(cursor)
+}
 
 /// Any number of processes may take; one at a time may `offer`.
 #[repr(C)]
 pub struct Buffer {
-    /// The last ID taken or skipped.
+    /// The last ID taken or skipped; `mirrored` from a close until the next turn or skip.
     cursor: AtomicI64,
     /// The last ID of the current range.
     limit: AtomicI64,
@@ -48,7 +59,7 @@ impl Buffer {
         let mut cursor = self.cursor.load(SeqCst);
         loop {
             let limit = self.limit.load(SeqCst).min(cap);
-            if cursor >= limit {
+            if cursor >= limit || cursor < NOTHING {
                 return None;
             }
             let last = cursor.saturating_add(want).min(limit);
@@ -74,7 +85,7 @@ impl Buffer {
     pub fn turn(&self) {
         let last = self.next_last.load(SeqCst);
         let limit = self.limit.load(SeqCst);
-        if last <= limit || self.cursor.load(SeqCst) < limit {
+        if last <= limit || self.cursor() < limit {
             return;
         }
         // Read after `last`: if it belongs to a later range, the cost is a gap and not a repeat.
@@ -102,11 +113,25 @@ impl Buffer {
     /// Makes every later ID exceed `past`. True if that passed over buffered IDs.
     pub fn skip_past(&self, past: i64) -> bool {
         self.turn();
-        self.cursor.fetch_max(past, SeqCst) < past.min(self.next_last.load(SeqCst))
+        // A closed cursor must not come back to a value that it has had.
+        past > self.cursor() && self.cursor.fetch_max(past, SeqCst) < past.min(self.next_last.load(SeqCst))
     }
 
+    /// Drops both ranges, and returns the last ID taken or skipped. None, and no change, at the end of the integers.
+    fn close(&self) -> Option<i64> {
+        let closed =
+            |cursor| if cursor < NOTHING { Some(cursor) } else { (cursor < i64::MAX - 1).then(|| mirrored(cursor)) };
+        self.cursor.fetch_update(SeqCst, SeqCst, closed).ok()?;
+        self.next_last.store(NOTHING, SeqCst);
+        self.limit.store(NOTHING, SeqCst);
+        self.prefetch_at.store(i64::MAX, SeqCst);
+        Some(self.cursor())
+    }
+
+    /// The last ID taken or skipped.
     pub fn cursor(&self) -> i64 {
-        self.cursor.load(SeqCst)
+        let cursor = self.cursor.load(SeqCst);
+        if cursor < NOTHING { mirrored(cursor) } else { cursor }
     }
 
     /// How many granted IDs are still to be taken.
@@ -124,12 +149,16 @@ impl Buffer {
 
 /// Which period a buffer serves. A counter restarts each period, and the clock may return to an
 /// earlier one, but a buffer only rises: so it holds counter values plus an offset.
+///
+/// Callers turn a buffer and take batches through its view, so that the keeper can `close` it.
 #[derive(Default)]
 pub struct PeriodView {
     /// Odd while the other two change.
     version: AtomicU64,
     period: AtomicI64,
     offset: AtomicI64,
+    /// How many callers are within a turn or a batch, and `CLOSING`.
+    users: AtomicU64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,8 +185,36 @@ impl PeriodView {
     /// `Buffer::take` in counter values. None too if the period changed meanwhile.
     #[inline]
     pub fn take(&self, buffer: &Buffer, view: View, want: i64, cap: i64) -> Option<Run> {
-        let run = buffer.take(want, cap.saturating_add(view.offset))?;
+        let take = || buffer.take(want, cap.saturating_add(view.offset));
+        let run = if want == 1 { take() } else { self.unless_closing(take)? }?;
         (self.version.load(SeqCst) == view.version).then_some(Run { first: run.first - view.offset, ..run })
+    }
+
+    /// `Buffer::turn`. It does nothing during a close.
+    pub fn turn(&self, buffer: &Buffer) {
+        if buffer.has_next() {
+            self.unless_closing(|| buffer.turn());
+        }
+    }
+
+    /// Whether a `turn` would help a caller that could take nothing.
+    pub fn can_turn(&self, buffer: &Buffer) -> bool {
+        buffer.has_next() && self.users.load(SeqCst) & CLOSING == 0
+    }
+
+    fn unless_closing<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let outcome = (self.users.fetch_add(1, SeqCst) & CLOSING == 0).then(work);
+        self.users.fetch_sub(1, SeqCst);
+        outcome
+    }
+
+    /// Empties the buffer, and returns the last counter that was taken or skipped. Any grant above that may follow.
+    /// None, and no change, if a caller is within a turn or a batch. Only the process that offers may call it.
+    pub fn close(&self, buffer: &Buffer) -> Option<i64> {
+        self.users.compare_exchange(0, CLOSING, SeqCst, SeqCst).ok()?;
+        let cursor = buffer.close();
+        self.users.fetch_and(!CLOSING, SeqCst);
+        Some(cursor? - self.offset.load(SeqCst))
     }
 
     /// `Buffer::offer` in counter values. A new period drops what is left of the old one.

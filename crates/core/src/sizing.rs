@@ -68,7 +68,7 @@ pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64, occasio
     least + by_time + ((u128::from(occasion.random) * (by_chance_max as u128 + 1)) >> 64) as i64
 }
 
-/// The greatest value in a user's table that a counter at `position` is moved past unasked. A mark never comes down.
+/// The greatest value in a user's table that a counter at `position` is moved past unasked. Nothing undoes that move.
 pub fn passable_max(position: i64, cap: i64) -> i64 {
     let remaining = cap.saturating_sub(position).max(0);
     let under_nine_tenths = (remaining - remaining / 10 - 1).max(0);

@@ -199,7 +199,7 @@ mod period_view {
 
     fn take((periods, buffer): &Dated) -> Vec<(i32, i64)> {
         let Some(view) = periods.read() else { return vec![] };
-        buffer.turn();
+        periods.turn(buffer);
         ids(periods.take(buffer, view, 1, NO_CAP)).into_iter().map(|counter| (view.period, counter)).collect()
     }
 
@@ -231,6 +231,110 @@ mod period_view {
     #[test]
     fn a_period_that_returns_goes_on_from_its_new_grant() {
         check([(1, 5), (2, 1), (1, 20), (1, 21)], || flip(&[(2, 1, 3), (1, 20, 21)], 1));
+    }
+}
+
+mod close {
+    use super::*;
+
+    type Slot = (PeriodView, Buffer);
+
+    /// A plain counter's quick call, which does not look at the view.
+    fn quick_call((_, buffer): &Slot) -> Vec<i64> {
+        ids(buffer.take(1, NO_CAP))
+    }
+
+    fn full_call((periods, buffer): &Slot, want: i64) -> Vec<i64> {
+        periods.turn(buffer);
+        ids(periods.read().and_then(|view| periods.take(buffer, view, want, NO_CAP)))
+    }
+
+    /// The first grant is current, and a second one queued.
+    fn holding(period: i32, grants: &[(i64, i64)]) -> Arc<Slot> {
+        let slot = Arc::new(Slot::default());
+        for (first, last) in grants {
+            slot.0.offer(&slot.1, period, *first, *last);
+            slot.0.turn(&slot.1);
+        }
+        slot
+    }
+
+    /// Of the IDs up to `mark`, the keeper gives back the rest. Another server is then granted `theirs` of them, this
+    /// one a single ID, and the other all that remain. Between them they must issue each ID once.
+    fn give_back(period: i32, grants: &[(i64, i64)], theirs: i64, call: fn(&Slot) -> Vec<i64>) -> Vec<i64> {
+        let (slot, mark) = (holding(period, grants), grants[grants.len() - 1].1);
+        let caller = spawn(&slot, call);
+        let mut issued = Vec::new();
+        if let Some(taken) = slot.0.close(&slot.1) {
+            let ours = taken + theirs + 1;
+            slot.0.offer(&slot.1, period, ours, ours);
+            slot.0.turn(&slot.1);
+            issued.extend((taken + 1..=mark).filter(|id| *id != ours));
+        }
+        issued.extend(join([caller]));
+        issued.extend((0..2).flat_map(|_| full_call(&slot, 9)));
+        assert!((grants[0].0..=mark).all(|id| issued.contains(&id)), "{issued:?} has a gap");
+        issued
+    }
+
+    #[test]
+    fn a_paused_quick_call_takes_only_what_is_granted_again() {
+        let twice = |slot: &Slot| [quick_call(slot), quick_call(slot)].concat();
+        check(1..=4, move || give_back(0, &[(1, 4)], 0, twice));
+        check(1..=4, move || give_back(0, &[(1, 4)], 1, twice));
+    }
+
+    #[test]
+    fn a_paused_batch_does_not_run_past_a_shorter_grant() {
+        check(1..=4, || give_back(0, &[(1, 4)], 0, |slot| full_call(slot, 3)));
+    }
+
+    #[test]
+    fn a_paused_turn_does_not_bring_back_the_prefetched_range() {
+        check(1..=4, || give_back(0, &[(1, 1), (2, 4)], 0, |slot| [quick_call(slot), full_call(slot, 1)].concat()));
+    }
+
+    #[test]
+    fn a_period_s_counter_goes_on_under_the_same_offset() {
+        check(5..=7, || give_back(7, &[(5, 7)], 0, |slot| full_call(slot, 1)));
+    }
+
+    #[test]
+    fn a_skip_to_the_last_id_taken_leaves_it_closed() {
+        check(1..=2, || {
+            let slot = holding(0, &[(1, 2)]);
+            let caller = spawn(&slot, quick_call);
+            let taken = slot.0.close(&slot.1).unwrap();
+            slot.1.skip_past(taken);
+            [join([caller]), (taken + 1..=2).collect()].concat()
+        });
+    }
+
+    #[test]
+    fn a_paused_call_takes_nothing_of_the_next_period() {
+        check([(1, 5), (1, 6), (2, 1), (2, 2)], || {
+            let slot = holding(1, &[(5, 6)]);
+            let call = |(periods, buffer): &Slot| {
+                let Some(view) = periods.read() else { return vec![] };
+                periods.turn(buffer);
+                ids(periods.take(buffer, view, 1, NO_CAP)).into_iter().map(|id| (view.period, id)).collect()
+            };
+            let caller = spawn(&slot, call);
+            let given_back = slot.0.close(&slot.1).map_or(7, |taken| taken + 1)..=6;
+            slot.0.offer(&slot.1, 2, 1, 2);
+            [call(&slot), join([caller]), given_back.map(|id| (1, id)).collect()].concat()
+        });
+    }
+
+    /// Or a caller would take the capacity for used up.
+    #[test]
+    fn a_closed_buffer_still_tells_its_position() {
+        check([0], || {
+            let slot = holding(0, &[(1, 2)]);
+            let reader = spawn(&slot, |slot| vec![slot.1.cursor()]);
+            slot.0.close(&slot.1);
+            join([reader])
+        });
     }
 }
 

@@ -6,6 +6,7 @@ mod buffering;
 mod capacity;
 mod crashes;
 mod databases;
+mod give_back;
 mod keeper;
 mod keeper_limits;
 mod order;

@@ -2,6 +2,7 @@
 
 mod access;
 mod failover;
+mod give_back;
 mod joining;
 mod locks;
 mod outage;

@@ -14,7 +14,7 @@ pub struct Mark {
     pub max_id: i64,
     /// The size of the last segment.
     pub last_size: i64,
-    /// Counts grants and advances.
+    /// Counts grants, advances and give-backs.
     pub version: i64,
     /// When `version` last changed.
     pub updated_at_ms: i64,

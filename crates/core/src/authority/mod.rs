@@ -3,6 +3,7 @@
 //! The extension runs this on its tables, and the simulation in memory. Each function runs in its caller's
 //! transaction, and what it grants may be used only once that is durable.
 
+pub mod give_back;
 pub mod leases;
 pub mod marks;
 pub mod member;

@@ -61,6 +61,19 @@ pub trait MarkStorage: Environment {
         range: (i64, i64),
         instance_id: &str,
     ) -> Result<()>;
+
+    /// `update_mark`, for a give-back.
+    fn lower_mark(&mut self, namespace: &Self::Namespace, period: i32, mark: &Mark) -> Result<()> {
+        self.update_mark(namespace, period, mark)
+    }
+
+    fn log_give_back(
+        &mut self,
+        namespace: &Self::Namespace,
+        period: i32,
+        range: (i64, i64),
+        instance_id: &str,
+    ) -> Result<()>;
 }
 
 /// `id_worker`, and the history that follows from it.

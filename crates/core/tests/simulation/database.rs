@@ -155,6 +155,16 @@ impl MarkStorage for Database {
     fn log_segment(&mut self, _: &Numbers, _: i32, _: (i64, i64), _: &str) -> Result<()> {
         self.wait_for_lock()
     }
+
+    fn lower_mark(&mut self, _: &Numbers, period: i32, mark: &Mark) -> Result<()> {
+        let old = self.tables.marks.insert(period, mark.clone()).expect("only a mark that exists is lowered");
+        assert_eq!((&old.stamp, old.last_size), (&mark.stamp, mark.last_size), "a give-back changes no margin");
+        Ok(())
+    }
+
+    fn log_give_back(&mut self, _: &Numbers, _: i32, _: (i64, i64), _: &str) -> Result<()> {
+        self.wait_for_lock()
+    }
 }
 
 impl WorkerStorage for Database {

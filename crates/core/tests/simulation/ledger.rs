@@ -24,10 +24,12 @@ pub enum Event {
     RequestFailed,
     SelfGrantRefused,
     StrangerRefused,
+    GivenBack,
+    GiveBackRefused,
 }
 
 impl Event {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 21] = [
         Self::Snowflake,
         Self::SnowflakeAheadOfClock,
         Self::SegmentId,
@@ -47,6 +49,8 @@ impl Event {
         Self::RequestFailed,
         Self::SelfGrantRefused,
         Self::StrangerRefused,
+        Self::GivenBack,
+        Self::GiveBackRefused,
     ];
 }
 
@@ -84,6 +88,12 @@ impl Ledger {
         let used_ms = self.used_ms.entry(parts.worker_id).or_default();
         *used_ms = parts.unix_ms.max(*used_ms);
         self.tally.note(Event::Snowflake);
+    }
+
+    pub fn record_give_back(&mut self, period: i32, (first, last): (i64, i64)) {
+        let issued = self.counters.range((period, first)..=(period, last)).next();
+        assert_eq!(issued, None, "an issued ID is given back with {first}..{last}");
+        self.tally.note(Event::GivenBack);
     }
 
     pub fn record_counter(&mut self, period: i32, counter: i64) {

@@ -6,6 +6,7 @@
 mod clock;
 mod coordinator;
 mod database;
+mod give_back;
 mod ledger;
 mod scenarios;
 mod segments;

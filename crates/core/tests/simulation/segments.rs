@@ -1,7 +1,11 @@
 //! One server's buffer of a SEGMENT or SERIAL namespace.
 
+use crate::database::Database;
 use crate::ledger::{Event, Ledger};
+use id_gen_core::Result;
+use id_gen_core::authority::give_back::{self, Tail};
 use id_gen_core::authority::member::Need;
+use id_gen_core::authority::storage::Storage;
 use id_gen_core::segment::{Buffer, PeriodView};
 use id_gen_core::sizing::adapted_size;
 use std::collections::BTreeMap;
@@ -21,12 +25,15 @@ pub struct Segments {
     granted_at_ms: i64,
     /// What the next ID of each period must exceed.
     floors: BTreeMap<i32, i64>,
+    tail: Option<Tail>,
+    /// The tail once the awaited grant is offered.
+    awaited_tail: Option<Tail>,
 }
 
 impl Segments {
     /// Returns whether the caller got any ID.
     pub fn call(&mut self, period: i32, want: i64, ledger: &mut Ledger) -> bool {
-        self.buffer.turn();
+        self.periods.turn(&self.buffer);
         let view = self.periods.read().filter(|view| view.period == period);
         let run = view.and_then(|view| self.periods.take(&self.buffer, view, want, CAP));
         if run.is_none() || self.buffer.take_prefetch() {
@@ -55,10 +62,32 @@ impl Segments {
         if high_water.is_some() && self.buffer.has_next() {
             return None;
         }
-        self.awaited = Some(number);
+        (self.awaited, self.awaited_tail) = (Some(number), None);
         let size_wanted = adapted_size(self.last_size, (clock_ms - self.granted_at_ms) * 100).min(SIZE_MAX);
         let buffered = high_water.max(self.floors.get(&period).copied());
         Some(Need { period, buffered, step: STEP, batch: 0, size_wanted, cap: CAP })
+    }
+
+    /// In the transaction that has reserved the awaited range from this server's own mark.
+    pub fn note_tail(&mut self, database: &mut Database, period: i32, range: (i64, i64)) -> Result<()> {
+        let numbers = database.numbers();
+        self.awaited_tail = give_back::tail_after(database, &numbers, period, range, self.tail)?;
+        Ok(())
+    }
+
+    /// As a keeper that leaves. The tail is kept, so that a later keeper tries the same one again.
+    pub fn give_back(&mut self, database: &mut Database, ledger: &mut Ledger) {
+        let (Some(tail), numbers) = (self.tail, database.numbers()) else { return };
+        let close = || self.periods.close(&self.buffer);
+        match database.savepoint(|database| give_back::give_back(database, &numbers, tail, "", close)) {
+            Ok(Some(range)) => {
+                let spent = self.floors.get(&tail.period).copied().unwrap_or(0);
+                assert_eq!(range.0, tail.first.max(spent + 1), "{range:?} is given back of {tail:?} after {spent}");
+                ledger.record_give_back(tail.period, range);
+            }
+            Ok(None) => ledger.tally.note(Event::GiveBackRefused),
+            Err(_) => ledger.tally.note(Event::RequestFailed),
+        }
     }
 
     pub fn apply(&mut self, number: u64, period: i32, (first, last): (i64, i64), clock_ms: i64, ledger: &mut Ledger) {
@@ -69,6 +98,7 @@ impl Segments {
             ledger.tally.note(Event::PeriodRevisited);
         }
         self.periods.offer(&self.buffer, period, first, last);
+        self.tail = self.awaited_tail;
         (self.wanted_period, self.last_size, self.granted_at_ms) = (None, last - first + 1, clock_ms);
     }
 }

@@ -2,13 +2,15 @@
 
 use super::World;
 use crate::database::Database;
-use crate::ledger::Event;
+use crate::ledger::{Event, Ledger};
+use crate::segments::Segments;
 use crate::server::{Role, Setting};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::{self, Route, Target};
 use id_gen_core::authority::storage::Storage;
 use id_gen_core::authority::{self, member};
 use id_gen_core::protocol::{Answer, Call, Reply, Request, wire};
+use std::mem::take;
 
 #[derive(Clone, Debug)]
 pub struct Message {
@@ -57,7 +59,7 @@ impl World {
             Ok(Route::Remote) => self.network.push(Message { server, number, to, call, answer: None }),
             Ok(Route::Local) => {
                 let before = database.tables.clone();
-                let serve = |request| database.savepoint(|database| authority::serve(database, request));
+                let serve = |request| self.serve_locally(server, request);
                 let answer = Answer { authority_id: String::new(), replies: call.requests.iter().map(serve).collect() };
                 if let Role::Authority = self.servers[server].role {
                     self.coordinator.check_leases(&before, &call, &answer, &mut self.ledger.tally);
@@ -67,6 +69,30 @@ impl World {
             }
             Err(_) => self.ledger.tally.note(Event::SelfGrantRefused),
         }
+    }
+
+    fn serve_locally(&mut self, server: usize, request: &Request) -> Result<Reply> {
+        self.with_segments(server, |segments, database, _| {
+            database.savepoint(|database| {
+                let reply = authority::serve(database, request)?;
+                if let (Request::Reserve(reservation), Reply::Range(Some(range))) = (request, &reply) {
+                    segments.note_tail(database, reservation.period, *range)?;
+                }
+                Ok(reply)
+            })
+        })
+    }
+
+    /// Runs `work` on a server's buffer and its own tables.
+    pub(super) fn with_segments<T>(
+        &mut self,
+        server: usize,
+        work: impl FnOnce(&mut Segments, &mut Database, &mut Ledger) -> T,
+    ) -> T {
+        let (mut segments, mut ledger) = (take(&mut self.servers[server].memory.segments), take(&mut self.ledger));
+        let outcome = work(&mut segments, self.database_of(server), &mut ledger);
+        (self.servers[server].memory.segments, self.ledger) = (segments, ledger);
+        outcome
     }
 
     pub(super) fn deliver(&mut self, place: usize) {

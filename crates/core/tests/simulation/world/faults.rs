@@ -1,6 +1,7 @@
 //! What can go wrong.
 
 use super::{POLICIES, World};
+use crate::segments::Segments;
 use crate::server::{Memory, Role, Setting};
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Storage;
@@ -53,6 +54,7 @@ impl World {
             9 | 10 => {
                 target.stop();
                 self.beat(server);
+                self.with_segments(server, Segments::give_back);
                 // Otherwise only the keeper left, and shared memory stays.
                 if self.rng.random_bool(0.5) {
                     self.servers[server].memory = Memory::default();

@@ -9,6 +9,7 @@ use crate::clock::Clock;
 use crate::coordinator::Coordinator;
 use crate::database::Database;
 use crate::ledger::{Event, Ledger, Tally};
+use crate::segments::Segments;
 use crate::server::{Memory, Role, Server};
 use calls::Message;
 use id_gen_core::authority::worker::Status;
@@ -156,6 +157,8 @@ impl World {
             }
             _ if self.is_paused(server) => {}
             15..18 => self.beat(server),
+            // Callers go on while a keeper leaves for idleness.
+            18 if self.rng.random_ratio(1, 4) => self.with_segments(server, Segments::give_back),
             _ => drop(self.call(server)),
         }
     }
