@@ -50,7 +50,7 @@ fn a_database_in_use_can_be_copied_renamed_and_dropped() {
     assert_eq!(issue_in("seed"), 1);
 
     admin.run("CREATE DATABASE copy TEMPLATE seed");
-    assert!(issue_in("copy") > 10, "the copy starts above the mark that it was given");
+    assert_eq!(issue_in("copy"), 2, "the keeper gave its buffer back before the copy");
     assert_eq!(issue_in("seed"), 2);
 
     let last = issue_in("copy");
