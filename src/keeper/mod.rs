@@ -19,3 +19,4 @@ mod retry;
 mod round;
 mod segments;
 pub mod sweep;
+pub mod take_over;

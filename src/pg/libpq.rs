@@ -1,14 +1,14 @@
-//! A client connection to another server, which pgrx lacks.
-//! Its waits answer signals, but for the lookup of a host's name.
+//! A client connection to another server, which pgrx lacks. All its waits answer signals.
 
 use super::wait::{self, Event};
-use super::{text, time};
+use super::{host_name, text, time};
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{WL_SOCKET_READABLE, WL_SOCKET_WRITEABLE};
 use pq_sys::*;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::net::IpAddr;
 use std::ptr::{null, null_mut};
 
 /// How often a wait calls its `Deadline::meanwhile`, at the least.
@@ -57,7 +57,26 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// `options` name one host. Each of its addresses gets the whole of `deadline`.
     pub fn open(options: &Options, deadline: &mut Deadline) -> Result<Self> {
+        let given =
+            |name: &str| options.get(name).and_then(|value| value.to_str().ok()).filter(|value| !value.is_empty());
+        let is_name =
+            |host: &&str| !host.starts_with(['/', '@']) && !host.contains(',') && host.parse::<IpAddr>().is_err();
+        let Some(host) = given("host").filter(is_name).filter(|_| given("hostaddr").is_none()) else {
+            return Self::open_address(options, deadline);
+        };
+        let mut outcome = Err(Error::passing("its host name has no address"));
+        for address in host_name::addresses(host, deadline)? {
+            // The name stays, for TLS and the password file.
+            let mut options = options.clone();
+            options.insert("hostaddr".into(), text::c_string(address.to_string()));
+            outcome = outcome.or_else(|_| Self::open_address(&options, deadline));
+        }
+        outcome
+    }
+
+    fn open_address(options: &Options, deadline: &mut Deadline) -> Result<Self> {
         unsafe extern "C" fn on_notice(was_warned: *mut c_void, notice: *const PGresult) {
             // SAFETY: registered below with this type; libpq passes a valid result.
             unsafe {
@@ -95,18 +114,26 @@ impl Connection {
         }
     }
 
-    /// Runs statements, and returns the one value that they select. After an error, drop the connection.
+    pub fn query(&mut self, sql: &str, deadline: &mut Deadline) -> Result<String> {
+        self.send(sql).and_then(|()| self.receive(deadline))
+    }
+
+    /// Starts statements, and does not wait for them. After an error, drop the connection.
+    pub fn send(&mut self, sql: &str) -> Result<()> {
+        self.was_warned.set(false);
+        // SAFETY: the handle is open.
+        let is_sent = unsafe { PQsendQuery(self.handle, text::c_string(sql).as_ptr()) } != 0;
+        if is_sent { Ok(()) } else { Err(self.failure()) }
+    }
+
+    /// The one value that the statements select. After an error, drop the connection.
     ///
     /// A WARNING is an error here: it is all that shows of a commit whose replication wait was cut short.
-    pub fn query(&mut self, sql: &str, deadline: &mut Deadline) -> Result<String> {
+    pub fn receive(&mut self, deadline: &mut Deadline) -> Result<String> {
         let deadline_ms = time::steady_ms() + deadline.wait_ms_max;
         let mut value = String::new();
-        self.was_warned.set(false);
         // SAFETY: the handle is open, and each result is cleared before anything can fail.
         unsafe {
-            if PQsendQuery(self.handle, text::c_string(sql).as_ptr()) == 0 {
-                return Err(self.failure());
-            }
             loop {
                 let is_sending = PQflush(self.handle) == 1;
                 if is_sending || PQisBusy(self.handle) == 1 {

@@ -3,7 +3,9 @@
 mod access;
 mod failover;
 mod give_back;
+mod host_names;
 mod joining;
+mod local_commits;
 mod locks;
 mod outage;
 mod protocol;
