@@ -45,9 +45,9 @@ fn a_copy_takes_a_name_of_its_own_and_goes_on_from_the_copied_marks() {
     let server = with_seed();
     let mut all_names = [names_in(&server, "template1"), names_in(&server, "seed")].concat();
     for (database, template, first_use, next) in [
-        ("by_segment", "seed", "segment", 1001),
-        ("by_lease", "seed", "snowflake", 1001),
-        ("second_hand", "by_segment", "segment", 2001),
+        ("by_segment", "seed", "segment", 2),
+        ("by_lease", "seed", "snowflake", 2),
+        ("second_hand", "by_segment", "segment", 3),
     ] {
         let mut session = server.new_database(database, &format!("TEMPLATE {template}"));
         let id = session.next(first_use);
@@ -63,7 +63,7 @@ fn a_copy_takes_a_name_of_its_own_and_goes_on_from_the_copied_marks() {
     let before = names_in(&server, "by_lease");
     server.session().run("ALTER DATABASE by_lease RENAME TO renamed");
     server.restart();
-    assert_eq!(server.session_as("postgres", "renamed").next("segment"), 2001);
+    assert_eq!(server.session_as("postgres", "renamed").next("segment"), 3);
     assert_eq!(names_in(&server, "renamed"), before);
 }
 
@@ -74,7 +74,7 @@ fn a_member_of_one_copy_is_refused_by_the_others() {
         server.new_database(database, "TEMPLATE seed");
     }
     let shard = member(Cluster::builder(), &address(&server, "joined"));
-    assert_eq!(shard.session().next("segment"), 1001);
+    assert_eq!(shard.session().next("segment"), 2);
     // Its keeper's connection would stand in the way of a copy.
     shard.stop();
     server.new_database("child", "TEMPLATE joined");
@@ -88,7 +88,7 @@ fn a_member_of_one_copy_is_refused_by_the_others() {
         }
         assert_eq!(server.session_as("postgres", database).mark("segment"), mark, "{database}");
     }
-    assert_eq!(repoint(&shard, &address(&server, "joined")).next("segment"), 2001);
+    assert_eq!(repoint(&shard, &address(&server, "joined")).next("segment"), 3);
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn a_standby_issues_in_a_copy_that_its_primary_has_not_used_and_keeps_its_name()
     let mut writer = primary.new_database("copy", "TEMPLATE seed");
     let standby = Cluster::builder().set(SETTING, &primary.conninfo()).standby_of(&primary);
     let mut reader = standby.session_as("postgres", "copy");
-    assert_eq!(reader.next("segment"), 1001);
+    assert_eq!(reader.next("segment"), 2);
     let mut issued = [reader.batch_of_each(3000), writer.batch_of_each(3000)].concat();
     let own = names(&mut writer);
     assert_distinct(&[own.clone(), names_in(&primary, "seed")].concat(), 2);
