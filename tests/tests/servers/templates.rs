@@ -12,7 +12,7 @@ fn with_template() -> Cluster {
     server
 }
 
-/// The same, with the database `seed`, which has namespaces and has granted the first 1000 of `segment`.
+/// The same, with the database `seed`, which has namespaces and has issued the first ID of `segment`.
 fn with_seed() -> Cluster {
     let server = with_template();
     assert_eq!(server.new_database("seed", "").register_granted().next("segment"), 1);
@@ -88,7 +88,7 @@ fn a_member_of_one_copy_is_refused_by_the_others() {
         }
         assert_eq!(server.session_as("postgres", database).mark("segment"), mark, "{database}");
     }
-    assert_eq!(repoint(&shard, &address(&server, "joined")).next("segment"), 3);
+    assert_eq!(repoint(&shard, &address(&server, "joined")).next("segment"), 1002);
 }
 
 #[test]
