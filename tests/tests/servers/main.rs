@@ -2,6 +2,7 @@
 
 mod access;
 mod failover;
+mod give_back;
 mod host_names;
 mod joining;
 mod local_commits;

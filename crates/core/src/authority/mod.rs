@@ -4,6 +4,7 @@
 //! transaction, and what it grants may be used only once that is durable.
 
 pub mod cutover;
+pub mod give_back;
 pub mod leases;
 pub mod marks;
 pub mod member;
