@@ -52,7 +52,8 @@ CREATE VIEW id_gen._issued_columns AS
     SELECT DISTINCT relation, column_name, id_max, length_max, namespace, function_name = 'id_next_string' AS holds_text,
            CASE WHEN function_name = 'id_next_string' THEN 'texts' WHEN holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds,
            attnum, is_generated, has_triggers
-    FROM id_gen._default_calls WHERE function_name IN ('id_next_int64', 'id_next_string') AND argument_count = 1;
+    FROM id_gen._default_calls
+    WHERE (function_name, argument_count) IN (('id_next_int64', 1), ('id_next_string', 1), ('id_next_in_shard', 2));
 COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT, or whose domain''s, issues from a namespace.';
 
 CREATE FUNCTION id_gen._referring_columns(relation oid, attnum smallint) RETURNS TABLE (relid oid, place smallint)
@@ -122,7 +123,7 @@ DECLARE
     source id_gen._columns := id_gen._owned_column(relation, from_column);
     properties jsonb := id_gen._reach(namespace);
 BEGIN
-    IF NOT properties -> 'results' ? 'int64' THEN
+    IF NOT (properties -> 'has_int64')::boolean THEN
         RAISE wrong_object_type USING
             MESSAGE = format('namespace "%s" is %s, which has no bigint to encode', namespace, properties ->> 'generator_type'),
             HINT = 'Give the column a DEFAULT of id_next_string instead.';

@@ -51,6 +51,11 @@ DECLARE
     properties jsonb := id_gen._reach(namespace);
     described text := format('column %I of table %s', target.column_name, target.relation);
 BEGIN
+    IF properties -> 'results' ? 'in_shard' THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('namespace "%s" needs a shard key for each ID, so it cannot be the DEFAULT of %s', namespace, described),
+            HINT = 'Call id_next_in_shard in the INSERT or in a trigger, and pass the column''s greatest value to id_gen.advance.';
+    END IF;
     IF NOT coalesce(properties -> 'results' ? target.holds, false) OR target.is_generated THEN
         RAISE wrong_object_type USING
             MESSAGE = format('namespace "%s" is %s, and has no result for %s',

@@ -35,7 +35,8 @@ CREATE VIEW id_gen.health AS
         FROM (SELECT * FROM issued WHERE has_triggers) i, id_gen._referring_columns(i.relation, i.attnum) r,
             LATERAL (SELECT * FROM id_gen._columns c WHERE (c.relation::oid, c.attnum) = (r.relid, r.place) LIMIT 1) c
     ), uses (relation, column_name, namespace, is_issuing, result) AS (
-        SELECT relation, column_name, namespace, function_name !~ 'code$', substring(function_name FROM '^id_next_(int64|string|uuid)$')
+        SELECT relation, column_name, namespace, function_name !~ 'code$',
+               substring(function_name FROM '^id_next_(int64|string|uuid|in_shard)$')
         FROM id_gen._default_calls WHERE NOT is_generated
         UNION
         SELECT tgrelid::regclass, convert_from(substr(tgargs, 1, first_end - 1), getdatabaseencoding())::name,
@@ -78,11 +79,15 @@ CREATE VIEW id_gen.health AS
                format('Column %I of table %s is filled from it, and it %s.', u.column_name, u.relation, fault),
                'Register or enable the namespace, or change the column''s DEFAULT or trigger.'
         FROM uses u LEFT JOIN LATERAL (
-            SELECT status, id_gen._capacity(to_json(n)) -> 'results' AS results FROM id_gen.id_namespace n
+            SELECT status, id_gen._capacity(to_json(n)) AS properties FROM id_gen.id_namespace n
             WHERE n.namespace = u.namespace LIMIT 1) n ON true,
             LATERAL (SELECT CASE WHEN n.status IS NULL THEN 'does not exist'
                                  WHEN n.status = 'DISABLED' AND is_issuing THEN 'is DISABLED'
-                                 WHEN NOT results ? result THEN format('has no %s result', result) END) AS found (fault)
+                                 WHEN result IS NULL OR properties -> 'results' ? result THEN NULL
+                                 WHEN NOT is_issuing AND (properties -> 'has_int64')::boolean THEN NULL
+                                 WHEN properties -> 'results' ? 'in_shard' THEN 'needs a shard key for each ID'
+                                 WHEN result = 'in_shard' THEN 'has no shard field'
+                                 ELSE format('has no %s result', result) END) AS found (fault)
         WHERE fault IS NOT NULL
         UNION ALL
         SELECT 'mark', namespace, 'critical', 'It has lost its row of id_gen.id_segment, so it cannot reserve IDs.',

@@ -30,7 +30,8 @@ pgrx::extension_sql_file!("../sql/09_monitoring.sql", name = "monitoring", requi
 pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitoring"]);
 pgrx::extension_sql_file!("../sql/13_definitions.sql", name = "definitions", requires = ["cutover"]);
 pgrx::extension_sql_file!("../sql/14_release.sql", name = "release", requires = ["definitions"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["release"]);
+pgrx::extension_sql_file!("../sql/16_shard_keys.sql", name = "shard_keys", requires = ["release"]);
+pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["shard_keys"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {

@@ -14,6 +14,7 @@ use id_gen_core::{Error, Result, keys};
 quick_sql_function!(id_next_int64, quick::int64, |namespace| generator::int64(namespace, Ok(None)));
 quick_sql_function!(id_next_string, quick::text, |namespace| generator::text(namespace, Ok(None)));
 quick_sql_function!(id_next_uuid, quick::uuid, generator::uuid);
+quick_sql_function!(keyed id_next_in_shard, quick::in_shard, generator::in_shard);
 
 fn given(scope: &Result<String>) -> Result<Option<&str>> {
     scope.as_deref().map(Some).map_err(Error::clone)

@@ -49,6 +49,10 @@ sql_functions! {
         Ok(Record::new(&[&Timestamp::from_unix_ms(parts.unix_ms)?, &parts.datacenter_code, &parts.worker_id, &parts.sequence]))
     }
 
+    fn id_shard(id: i64, layout: String) -> Result<i32> {
+        Layout::parse(&layout)?.shard_of(id)
+    }
+
     fn id_min_int64(at: Timestamp, layout: String) -> Result<i64> {
         let layout = Layout::parse(&layout)?;
         layout.least_id(at.unix_ms()).ok_or_else(|| beyond(&format!("layout \"{layout}\"")))

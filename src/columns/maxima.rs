@@ -42,7 +42,8 @@ impl<'a> Maxima<'a> {
                 let layout = key.ring.layout;
                 let later = layout.least_id(layout.next_tick_after(time::now_ms()));
                 let issued = database::attach()?.used_lease(&key).and_then(|slot| slot.counter.last());
-                let until_now = later.map_or(layout.greatest_id(), |later| later - 1).max(issued.unwrap_or(0));
+                let issued = issued.map_or(0, |last| layout.in_last_shard(last));
+                let until_now = later.map_or(layout.greatest_id(), |later| later - 1).max(issued);
                 until_now.min(namespace.id_max).max(position)
             }
         };

@@ -71,7 +71,7 @@ fn refuse_future_snowflake(namespace: &Namespace, past: i64) -> Result<()> {
     let Some(key) = namespace.lease_key() else { return Ok(()) };
     let last = database::attach()?.used_lease(&key).and_then(|slot| slot.counter.last());
     let ahead_ms = key.ring.layout.time_of(past).saturating_sub(time::now_ms());
-    if ahead_ms <= 0 || last >= Some(past) {
+    if ahead_ms <= 0 || last.is_some_and(|last| key.ring.layout.in_last_shard(last) >= past) {
         return Ok(());
     }
     Err(Error::bad_argument(

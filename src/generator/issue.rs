@@ -28,6 +28,16 @@ pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
     })
 }
 
+pub fn in_shard(name: &str, shard_key: Result<i64>) -> Result<i64> {
+    call(name, |namespace| {
+        let shard_key = shard_key.map_err(|error| error.about(name))?;
+        admit(namespace)?;
+        namespace.definition.check_shard_key(true)?;
+        let id = take(namespace, "", shard_key, 1, false)?.first;
+        record(namespace, 1, Some((id, id)), || id.to_string()).map(|()| id)
+    })
+}
+
 pub fn text(name: &str, scope: Result<Option<&str>>) -> Result<Text> {
     call(name, |namespace| {
         let (id, text) = admitted_text(namespace, scope.map_err(|error| error.about(name))?)?;
@@ -55,10 +65,11 @@ pub fn batch(name: &str, size: Result<i64>) -> Result<Int64Array> {
         }
         admit(namespace)?;
         namespace.require_int64()?;
+        namespace.definition.check_shard_key(false)?;
         let mut ids = Int64Array::with_capacity(size as usize);
         let (mut last, mut is_ascending) = (-1, true);
         while ids.room() > 0 {
-            let run = take(namespace, "", ids.room() as i64, last >= 0)?;
+            let run = take(namespace, "", 0, ids.room() as i64, last >= 0)?;
             (is_ascending, last) = (is_ascending && run.first > last, run.last());
             ids.extend(run.ids());
             wait::check_for_interrupts();
@@ -164,7 +175,8 @@ fn admitted_int64(namespace: &Namespace, scope: Option<&str>) -> Result<i64> {
     admit(namespace)?;
     namespace.require_scopes(scope)?;
     namespace.require_int64()?;
-    Ok(take(namespace, scope.unwrap_or_default(), 1, false)?.first)
+    namespace.definition.check_shard_key(false)?;
+    Ok(take(namespace, scope.unwrap_or_default(), 0, 1, false)?.first)
 }
 
 /// The text, and the ID behind it if there is one.
@@ -183,7 +195,7 @@ pub(super) fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Resul
 }
 
 /// Takes at least one of the `wanted` IDs.
-fn take(namespace: &Namespace, scope: &str, wanted: i64, is_continued: bool) -> Result<Run> {
+fn take(namespace: &Namespace, scope: &str, shard_key: i64, wanted: i64, is_continued: bool) -> Result<Run> {
     if namespace.definition.kind.locks_row() {
         return row_lock::take(namespace, scope, wanted);
     }
@@ -191,7 +203,7 @@ fn take(namespace: &Namespace, scope: &str, wanted: i64, is_continued: bool) -> 
         uncommitted::require_authority(namespace)?;
     }
     match (namespace.lease_key(), namespace.slot().map_err(|error| error.about(namespace.name()))?) {
-        (Some(key), _) => snowflake::take(namespace, key, wanted, is_continued),
+        (Some(key), _) => snowflake::take(namespace, key, shard_key, wanted, is_continued),
         (None, Some(slot)) => segment::take(namespace, &slot, wanted),
         (None, None) => uncommitted::take(namespace, wanted),
     }

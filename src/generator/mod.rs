@@ -11,4 +11,4 @@ mod segment;
 pub mod snowflake;
 pub mod uncommitted;
 
-pub use issue::{batch, compose, int64, text, uuid};
+pub use issue::{batch, compose, in_shard, int64, text, uuid};

@@ -8,11 +8,20 @@ use crate::registry::Namespace;
 use crate::registry::cache::{self, QuickAccess};
 use crate::shmem::stats::SAMPLE_EVERY;
 use id_gen_core::generator::Source;
+use id_gen_core::layout::Layout;
 use id_gen_core::text::Text;
 
 #[inline(always)]
 pub fn int64(site: &Site, id: &mut i64) -> Option<()> {
     counted(site, next_int64).map(|next| *id = next)
+}
+
+#[inline(always)]
+pub fn in_shard(site: &Site, shard_key: i64) -> Option<i64> {
+    counted(site, |namespace, access| {
+        let layout = namespace.definition.kind.layout().filter(|layout| layout.has_shard())?;
+        next_snowflake(namespace, access, layout, |id| layout.in_shard(id, shard_key))
+    })
 }
 
 #[inline(always)]
@@ -60,10 +69,18 @@ fn next_int64(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
             let run = access.hot.view.take(buffer, view, 1, numbering.cap(view.period, access.id_max))?;
             Some(numbering.join(view.period, run.first))
         }
-        Source::Lease(layout) => {
-            let id = namespace.lease.get()?.counter.take(layout, 1, false, time::now_ms).ok()?.first;
-            (id > namespace.floor && id <= access.id_max).then_some(id)
-        }
+        Source::Lease(layout) if !layout.has_shard() => next_snowflake(namespace, access, layout, |id| id),
         _ => None,
     }
+}
+
+#[inline(always)]
+fn next_snowflake(
+    namespace: &Namespace,
+    access: &QuickAccess,
+    layout: &Layout,
+    complete: impl FnOnce(i64) -> i64,
+) -> Option<i64> {
+    let id = complete(namespace.lease.get()?.counter.take(layout, 1, false, time::now_ms).ok()?.first);
+    (id > namespace.floor && id <= access.id_max).then_some(id)
 }

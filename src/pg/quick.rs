@@ -5,10 +5,19 @@ use super::plain::Plain;
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
 
-/// Defines a function of one `text` that first tries `$quick`, outside pgrx's guard.
+/// Defines a function of one `text` that first tries `$quick`, outside pgrx's guard. One that is `keyed` also takes a
+/// `bigint`, and need not be STRICT.
 ///
 /// `$quick` must not panic, nor call anything that can raise an error.
 macro_rules! quick_sql_function {
+    (keyed $name:ident, $quick:expr, $full:expr) => {
+        #[unsafe(export_name = concat!("id_gen_", stringify!($name)))]
+        unsafe extern "C-unwind" fn $name(info: pgrx::pg_sys::FunctionCallInfo) -> pgrx::pg_sys::Datum {
+            // SAFETY: PostgreSQL calls this, with a `text` and a `bigint`.
+            unsafe { $crate::pg::quick::enter_quickly_with_key(info, $quick, $full) }
+        }
+        $crate::pg::call::version_1!($name);
+    };
     ($name:ident, $quick:expr, $full:expr) => {
         #[unsafe(export_name = concat!("id_gen_", stringify!($name)))]
         unsafe extern "C-unwind" fn $name(info: pgrx::pg_sys::FunctionCallInfo) -> pgrx::pg_sys::Datum {
@@ -48,7 +57,31 @@ pub unsafe fn enter_quickly<T: Plain + Returned + Default>(
     }
 }
 
-/// The place in a query where a function of one `text` is being called.
+/// # Safety
+/// As for `enter`, and the arguments are a `text` and a `bigint`.
+#[inline(always)]
+pub unsafe fn enter_quickly_with_key(
+    info: FunctionCallInfo,
+    quick: impl FnOnce(&Site, i64) -> Option<i64>,
+    full: fn(&str, Result<i64>) -> Result<i64>,
+) -> Datum {
+    // SAFETY: as in `enter_quickly`. A `Site` is made only for a `text` that is not NULL.
+    unsafe {
+        AcceptInvalidationMessages();
+        if let [namespace, key] = (*info).args.as_slice(2)
+            && !(namespace.isnull || key.isnull)
+            && let Some(id) = quick(&Site(info), key.value.value() as i64)
+        {
+            return id.datum(|size| palloc(size));
+        }
+        enter(info, |call| {
+            let (namespace, key) = (Option::<String>::read(call, "namespace")?, i64::read(call, "key"));
+            namespace.map(|namespace| full(&namespace, key)).transpose()
+        })
+    }
+}
+
+/// The place in a query where a function is being called, with a `text` as its first argument.
 pub struct Site(FunctionCallInfo);
 
 impl Site {
@@ -70,16 +103,16 @@ impl Site {
         unsafe { (*self.0).flinfo.as_ref() }.map_or(0, |function| function.fn_extra.addr())
     }
 
-    /// Keeps a number for the later calls from this place, if its argument is a constant.
+    /// Keeps a number for the later calls from this place, if that argument is a constant.
     #[inline(always)]
     pub fn remember(&self, memo: usize) {
-        // SAFETY: each node's tag is checked before it is read, and a call has one argument in its list.
+        // SAFETY: each node's tag is checked before it is read, and so is the length of the list.
         unsafe {
             let Some(function) = (*self.0).flinfo.as_mut() else { return };
             if function.fn_expr.as_ref().is_some_and(|node| node.type_ == pg_sys::NodeTag::T_FuncExpr)
                 && let call = &*function.fn_expr.cast::<pg_sys::FuncExpr>()
                 && call.funcid == function.fn_oid
-                && let Some(arguments) = call.args.as_ref().filter(|arguments| arguments.length == 1)
+                && let Some(arguments) = call.args.as_ref().filter(|arguments| arguments.length >= 1)
                 && (*(*arguments.elements).ptr_value.cast::<pg_sys::Node>()).type_ == pg_sys::NodeTag::T_Const
             {
                 function.fn_extra = std::ptr::without_provenance_mut(memo);

@@ -18,7 +18,8 @@ pub fn properties(registration: &Registration) -> Map<String, Value> {
     };
     let entries = [
         ("generator_type", json!(definition.generator_type)),
-        ("results", json!(kind.description().results.names())),
+        ("results", json!(kind.results())),
+        ("has_int64", json!(kind.has_int64())),
         ("has_segments", json!(kind.has_segments())),
         ("is_plain_counter", json!(kind.is_plain_counter())),
         ("printed_prefix", json!(registration.shareable_prefix())),

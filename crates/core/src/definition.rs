@@ -103,8 +103,29 @@ impl Definition {
         Error::new(
             SqlState::WRONG_KIND,
             format!("namespace {} is {}, which has no {what}", quoted(&self.name), self.generator_type),
-            format!("Call {} with this namespace.", self.kind.description().results.functions()),
+            format!("Call {} with this namespace.", self.kind.functions()),
         )
+    }
+
+    /// A call gives a shard key if, and only if, the layout has a field for it.
+    pub fn check_shard_key(&self, is_given: bool) -> Result<()> {
+        let (what, hint) = match (self.kind.has_shard(), is_given) {
+            (true, false) => (
+                "needs a shard key for each ID",
+                "Call id_next_in_shard with this namespace and a key. For the text, pass its result to id_encode."
+                    .into(),
+            ),
+            (false, true) => (
+                "has no shard field",
+                format!(
+                    "Call {} with this namespace, or register a {} whose layout has the field \"shard\".",
+                    self.kind.functions(),
+                    Kind::names(|kind| kind.layout().is_some())
+                ),
+            ),
+            _ => return Ok(()),
+        };
+        Err(Error::new(SqlState::WRONG_KIND, format!("namespace {} {what}", quoted(&self.name)), hint))
     }
 }
 

@@ -95,6 +95,21 @@ impl Kind {
         }
     }
 
+    /// Whether each ID needs a shard key.
+    pub fn has_shard(&self) -> bool {
+        self.layout().is_some_and(Layout::has_shard)
+    }
+
+    /// The functions that issue its IDs, by what follows `id_next_` in their names.
+    pub fn results(&self) -> &'static [&'static str] {
+        if self.has_shard() { &["in_shard"] } else { self.description().results.names() }
+    }
+
+    /// The same, for a hint.
+    pub(crate) fn functions(&self) -> &'static str {
+        if self.has_shard() { "id_next_in_shard" } else { self.description().results.functions() }
+    }
+
     #[inline]
     pub fn numbering(&self) -> Option<Numbering> {
         match self.source() {

@@ -79,7 +79,7 @@ impl Counter {
         self.until_ms.fetch_max(until_ms, SeqCst);
     }
 
-    /// Stops all issuing, and returns an ID that no issued one exceeds.
+    /// Stops all issuing, and returns an ID that no issued one exceeds, shard fields aside.
     pub fn seal(&self) -> Option<i64> {
         let last = self.last.swap(SEALED, SeqCst);
         self.generation.fetch_add(1, SeqCst);

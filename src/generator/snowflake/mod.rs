@@ -27,8 +27,14 @@ const CLOCK_SLEEP_US: i64 = 10_000;
 
 /// Takes up to `wanted` IDs of one tick. A batch that `is_continued` also gets the ticks that it slept
 /// through: they lie within its call, and nobody else has used them.
-pub(super) fn take(namespace: &Namespace, key: LeaseKey, wanted: i64, is_continued: bool) -> Result<Run> {
-    let run = Taking::new(namespace, key).and_then(|mut taking| taking.take(wanted, is_continued));
+pub(super) fn take(
+    namespace: &Namespace,
+    key: LeaseKey,
+    shard_key: i64,
+    wanted: i64,
+    is_continued: bool,
+) -> Result<Run> {
+    let run = Taking::new(namespace, key).and_then(|mut taking| taking.take(shard_key, wanted, is_continued));
     let run = run.map_err(|error| error.about(namespace.name()))?;
     if run.last() > namespace.id_max { Err(namespace.used_up(0)) } else { Ok(run) }
 }
@@ -61,7 +67,7 @@ impl<'a> Taking<'a> {
         })
     }
 
-    fn take(&mut self, wanted: i64, is_continued: bool) -> Result<Run> {
+    fn take(&mut self, shard_key: i64, wanted: i64, is_continued: bool) -> Result<Run> {
         let mut run_ahead = false;
         loop {
             let (counter, layout) = (self.source.counter(), &self.layout);
@@ -70,8 +76,13 @@ impl<'a> Taking<'a> {
                 _ => time::now_ms(),
             };
             let generation = counter.generation();
-            match counter.take(layout, wanted, run_ahead, clock_ms) {
+            let in_shard = |run: Run| Run { first: layout.in_shard(run.first, shard_key), ..run };
+            match counter.take(layout, wanted, run_ahead, clock_ms).map(in_shard) {
                 Ok(run) if run.first > self.namespace.floor => return Ok(run),
+                // A low shard can lie below a floor of its own tick. Spends that tick, to run on into the next.
+                Ok(run) if run_ahead && layout.time_of(run.first) == layout.time_of(self.namespace.floor) => {
+                    _ = counter.take(layout, i64::MAX, run_ahead, clock_ms)
+                }
                 // No other worker ID would help here: only later times are above the floor.
                 Ok(_) => self.wait_for_clock(self.layout.time_of(self.namespace.floor) - time::now_ms())?,
                 Err(Stall::TimeUsedUp) => return Err(self.layout.used_up()),

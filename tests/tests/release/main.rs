@@ -5,6 +5,7 @@ mod fixture;
 mod fleet;
 mod released;
 mod rights;
+mod shard_keys;
 mod signatures;
 mod surface;
 mod update;

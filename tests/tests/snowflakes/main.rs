@@ -8,6 +8,8 @@ mod layouts;
 mod leases;
 mod reading;
 mod restarts;
+mod shard_columns;
+mod shard_keys;
 
 use id_gen_tests::{Builder, Cluster, Session};
 

@@ -1,4 +1,4 @@
-//! Snowflake layouts: which bits hold the time, the datacenter, the worker and the sequence.
+//! Snowflake layouts: which bits hold the time, the datacenter, the worker, the sequence and the shard.
 
 mod text;
 
@@ -32,6 +32,8 @@ pub struct Layout {
     datacenter: Field,
     worker: Field,
     sequence: Field,
+    /// The counter leaves it 0, and `in_shard` fills it afterwards. So no key can make two IDs equal.
+    shard: Field,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +53,7 @@ impl Default for Layout {
             datacenter: Field { shift: 17, bits: 5 },
             worker: Field { shift: 12, bits: 5 },
             sequence: Field { shift: 0, bits: 12 },
+            shard: Field::default(),
         }
     }
 }
@@ -107,6 +110,32 @@ impl Layout {
 
     pub fn greatest_id(&self) -> i64 {
         self.pack(self.last_tick(), 0, 0) | ((1 << self.time.shift) - 1)
+    }
+
+    #[inline]
+    pub fn has_shard(&self) -> bool {
+        self.shard.bits > 0
+    }
+
+    /// One of the counter's IDs, with the low bits of `key` in its shard field, if there is one.
+    #[inline]
+    pub fn in_shard(&self, id: i64, key: i64) -> i64 {
+        id | (key & ((1 << self.shard.bits) - 1)) << self.shard.shift
+    }
+
+    /// The most that any key makes of one of the counter's IDs, or of an earlier one.
+    pub fn in_last_shard(&self, id: i64) -> i64 {
+        self.in_shard(id, -1)
+    }
+
+    pub fn shard_of(&self, id: i64) -> Result<i32> {
+        if !self.has_shard() {
+            return Err(Error::bad_argument(
+                format!("layout \"{self}\" has no field \"shard\""),
+                "Name the layout that the ID was issued under.",
+            ));
+        }
+        self.parts(id).map(|_| self.shard.read(id) as i32)
     }
 
     pub fn parts(&self, id: i64) -> Result<Parts> {

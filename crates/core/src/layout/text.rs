@@ -7,6 +7,7 @@ use std::fmt;
 const TICK_MS_MAX: i64 = 1000;
 /// `id_parts` returns the small fields as `integer`.
 const SMALL_FIELD_BITS_MAX: u32 = 31;
+const SHARD_BITS_MAX: i64 = 16;
 
 const NAMED: [(&str, &str); 4] = [
     ("js53", "epoch=1704067200000 tick=1 time=41 worker=5 sequence=7"),
@@ -51,6 +52,7 @@ impl Layout {
                 "time" => 1..=63,
                 "sequence" => 1..=SMALL_FIELD_BITS_MAX.into(),
                 "datacenter" | "worker" => 0..=SMALL_FIELD_BITS_MAX.into(),
+                "shard" => 0..=SHARD_BITS_MAX,
                 _ => return Err(format!("unknown field {}", quoted(name))),
             };
             if items.iter().any(|(seen, _)| *seen == name) {
@@ -85,6 +87,7 @@ impl Layout {
                 "time" => &mut layout.time,
                 "datacenter" => &mut layout.datacenter,
                 "worker" => &mut layout.worker,
+                "shard" => &mut layout.shard,
                 _ => &mut layout.sequence,
             };
             *field = Field { shift: total_bits, bits: number as u32 };
@@ -113,6 +116,7 @@ impl fmt::Display for Layout {
             (self.datacenter, "datacenter"),
             (self.worker, "worker"),
             (self.sequence, "sequence"),
+            (self.shard, "shard"),
         ];
         fields.sort();
         let mut present = fields.iter().rev().filter(|(field, _)| field.bits > 0);

@@ -2,6 +2,7 @@
 
 use crate::definition::{Definition, Traits, differences};
 use crate::error::quoted;
+use crate::layout::Layout;
 use crate::text::Key;
 use crate::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,11 @@ impl Identity {
         let mut traits = definition.traits();
         traits.extend(key.map(|key| ("key hash".into(), hex::encode(&Sha256::digest(key)[..8]).into())));
         Self { namespace: definition.name.clone(), traits }
+    }
+
+    pub(super) fn has_shard(&self) -> bool {
+        let layout = self.traits.get("layout").and_then(|layout| Layout::deserialize(layout).ok());
+        layout.is_some_and(|layout| layout.has_shard())
     }
 
     /// Refuses a member's namespace unless it is the coordinator's. A trait that only one side has may change the

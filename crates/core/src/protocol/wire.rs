@@ -74,6 +74,11 @@ pub fn decode_answer(json: &str, call: &Call) -> Result<Answer> {
         return Err(unavailable("its answer is incomplete"));
     }
     let read = |(request, reply): (&Request, Value)| {
+        // 0.1.0 says that the namespace is missing or differs, though it could not be registered there.
+        if frame.version.is_none() && matches!(request, Request::Verify(identity) if identity.has_shard()) {
+            let message = "the coordinator runs id_gen 0.1.0, which does not know the layout field \"shard\"";
+            return Err(Error::new(SqlState::WRONG_STATE, message, UPGRADE_COORDINATOR));
+        }
         let reply = from_coordinator::<Result<Reply>>(reply)??;
         if request.admits(&reply) { Ok(reply) } else { Err(unexpected_reply()) }
     };

@@ -3,7 +3,7 @@
 use id_gen_core::definition::Columns;
 use serde_json::{Value, json};
 
-pub const LAYOUTS: [&str; 7] = [
+pub const LAYOUTS: [&str; 9] = [
     "default",
     "js53",
     "sonyflake",
@@ -11,6 +11,8 @@ pub const LAYOUTS: [&str; 7] = [
     "tick=1000, time=30, sequence=3, worker=31",
     "epoch=253402300799999 tick=999 time=63 sequence=1",
     "time=2 datacenter=31 worker=0 sequence=31",
+    "time=41 worker=5 sequence=10 shard=7",
+    "time=40 shard=16 sequence=8",
 ];
 
 /// What to do, where, and with which character.

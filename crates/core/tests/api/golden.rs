@@ -47,11 +47,29 @@ fn the_canonical_layouts_are_pinned() {
             "TIME = 40, worker=0,sequence=09 datacenter=2 tick=4",
             "epoch=1704067200000 tick=4 time=40 sequence=9 datacenter=2",
         ),
+        ("time=41 worker=5 sequence=10 shard=7", "epoch=1704067200000 tick=1 time=41 worker=5 sequence=10 shard=7"),
+        ("time=40, SHARD=16, sequence=8", "epoch=1704067200000 tick=1 time=40 shard=16 sequence=8"),
+        ("time=41 shard=0 worker=5 sequence=7", "epoch=1704067200000 tick=1 time=41 worker=5 sequence=7"),
     ] {
         let layout = Layout::parse(given).unwrap();
         assert_eq!(layout.to_string(), canonical);
         assert_eq!(serde_json::to_value(layout).unwrap(), canonical);
         assert_eq!(serde_json::from_value::<Layout>(canonical.into()).unwrap(), layout);
+    }
+}
+
+#[test]
+fn the_place_of_a_shard_key_is_pinned() {
+    for (fields, bare, key, shard, id) in [
+        ("worker=4 sequence=8 shard=4", 0x73050, 42, 10, 0x7305a),
+        ("worker=4 sequence=8 shard=4", 0x73050, -1, 15, 0x7305f),
+        ("worker=4 sequence=8 shard=4", 0x73050, i64::MIN, 0, 0x73050),
+        ("worker=4 shard=4 sequence=8", 0x73005, -42, 6, 0x73605),
+        ("shard=16 worker=4 sequence=4", 0x7000035, i64::MAX, 65_535, 0x7ffff35),
+        ("shard=16 worker=4 sequence=4", 0x7000035, 65_537, 1, 0x7000135),
+    ] {
+        let layout = Layout::parse(&format!("time=39 {fields}")).unwrap();
+        assert_eq!((layout.in_shard(bare, key), layout.shard_of(id)), (id, Ok(shard)), "{fields}: {key}");
     }
 }
 

@@ -85,6 +85,7 @@ pub fn layout(text: &str, id: i64) -> bool {
     };
     assert_eq!(Layout::parse(&layout.to_string()), Ok(layout));
     assert!(layout.end_ms() > layout.epoch_ms() && layout.worker_count() > 0, "{layout}");
+    assert_eq!(layout.shard_of(id).is_ok(), layout.has_shard() && layout.parts(id).is_ok(), "{layout}: {id}");
     // A time too great for milliseconds saturates, and so names no tick.
     if let Some(parts) = layout.parts(id).ok().filter(|parts| parts.unix_ms < i64::MAX) {
         let least = layout.least_id(parts.unix_ms).unwrap();

@@ -17,6 +17,7 @@ mod ordered;
 mod properties;
 mod protocol;
 mod segments;
+mod shard_keys;
 mod snowflakes;
 mod typing;
 mod vectors;

@@ -249,3 +249,16 @@ fn a_trait_that_only_one_side_has_is_a_difference() {
     let other_key = Identity::new(&define("CODE", json!({})), Some([1; 16]));
     assert!(other_key.require_same(&plain).unwrap_err().detail.starts_with("On the coordinator, its key hash is"));
 }
+
+#[test]
+fn a_coordinator_too_old_for_a_shard_field_is_named_as_the_cause() {
+    let verify = |layout| json!({"Verify": {"namespace": "order", "traits": {"layout": layout}}});
+    let call = call_of(&[verify("time=41 sequence=10 shard=4"), verify(LAYOUT)]);
+    let hints = |mut frame: Value| {
+        frame["replies"] = json!([{"Err": refusal()}, {"Err": refusal()}]);
+        let answer = decode_answer(&json!({"Ok": frame}).to_string(), &call).unwrap();
+        answer.replies.into_iter().map(|reply| reply.unwrap_err().hint).collect::<Vec<_>>()
+    };
+    assert_eq!(hints(json!({"authority_id": "central"})), ["Upgrade id_gen on the coordinator first.", "Ask again."]);
+    assert_eq!(hints(json!({"authority_id": "central", "version": 1})), ["Ask again."; 2]);
+}
