@@ -174,3 +174,22 @@ SELECT pg_extension_config_dump('id_gen.id_claim_record', '');
 SELECT pg_extension_config_dump('id_gen.id_consumed_event', '');
 SELECT pg_extension_config_dump('id_gen.id_membership', '');
 SELECT pg_extension_config_dump('id_gen.id_cutover', '');
+
+CREATE TABLE id_gen.id_spare_key (
+    namespace    text COLLATE "C" NOT NULL,
+    key          bytea NOT NULL,
+    set_aside_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (namespace, set_aside_at)
+);
+COMMENT ON TABLE id_gen.id_spare_key IS 'The secret keys that lost to another when a dump was merged.';
+SELECT pg_extension_config_dump('id_gen.id_spare_key', '');
+
+-- Not dumped. It has no unique index, as a logical subscriber holds its publisher's rows beside its own.
+CREATE TABLE id_gen._key_note (
+    namespace text COLLATE "C" NOT NULL,
+    fact      text NOT NULL,
+    noted_at  timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+ALTER TABLE id_gen._key_note REPLICA IDENTITY FULL;
+CREATE INDEX ON id_gen._key_note (namespace);
+COMMENT ON TABLE id_gen._key_note IS 'Internal: what the tables of a dump, which load in any order, have shown about a key.';

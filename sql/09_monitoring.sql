@@ -98,8 +98,8 @@ CREATE VIEW id_gen.health AS
         WHERE sharers > 1
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
-    FROM unnest(ARRAY['capacity', 'clock', 'column_default', 'column_width', 'coordinator', 'free_workers', 'keeper', 'key',
-                      'layout_end', 'lease', 'mark', 'namespace_slots', 'prefetch', 'prefix', 'usage_role']) AS check_name
+    FROM unnest(ARRAY['capacity', 'clock', 'column_default', 'column_width', 'coordinator', 'disposable', 'free_workers',
+                      'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots', 'prefetch', 'prefix', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';
 

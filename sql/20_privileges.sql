@@ -60,7 +60,7 @@ DO $$
 DECLARE
     -- These run with their caller's rights, or check them. Owners need the triggers to add partitions.
     for_all name[] := '{register, _is_own_write, _canonical_layout, _worker_count, _derive_column, _refuse_key_change,
-                        _named_namespaces, _referring_columns, _lock_table, _adopt_column, _repair}';
+                        _named_namespaces, _referring_columns, _lock_table, _adopt_column, _repair, reset, replace_keys}';
     for_monitors name[] := '{stats, capacity, health, metrics, _stats, _capacity, _findings}';
     new record;
     grantee text;

@@ -28,7 +28,9 @@ pgrx::extension_sql_file!("../sql/07_columns.sql", name = "columns", requires = 
 pgrx::extension_sql_file!("../sql/08_migration.sql", name = "migration", requires = ["columns"]);
 pgrx::extension_sql_file!("../sql/09_monitoring.sql", name = "monitoring", requires = ["migration"]);
 pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitoring"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["cutover"]);
+pgrx::extension_sql_file!("../sql/11_merging.sql", name = "merging", requires = ["cutover"]);
+pgrx::extension_sql_file!("../sql/12_disposable.sql", name = "disposable", requires = ["merging"]);
+pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["disposable"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {

@@ -7,7 +7,7 @@ use crate::pg::trigger::{Trigger, trigger_function};
 use crate::pg::{report, transaction};
 use crate::registry;
 use crate::store::{self, Tables, authority, log, namespaces};
-use crate::{settings, shmem};
+use crate::{monitor, settings, shmem};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
 use id_gen_core::{Error, Result, SqlState};
@@ -72,6 +72,7 @@ sql_functions! {
 
     fn serve(call: Vec<u8>) -> Result<String> {
         shmem::require_preloaded()?;
+        monitor::disposable::note_call();
         Ok(wire::encode_answer(&wire::decode_call(&call).and_then(authority::answer)))
     }
 }

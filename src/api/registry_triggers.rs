@@ -15,6 +15,10 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
     let (Some(new), registry) = (trigger.new_row(), registry::namespaces_table()?) else { return Ok(()) };
     let given: Row = new.parse()?;
     let old = trigger.old_row().map(|old| Registration::new(registry, old.parse()?)).transpose()?;
+    // A renewal, which changes nothing else.
+    if store::is_own_write() && old.as_ref().is_some_and(|old| old.row.incarnation != given.incarnation) {
+        return Ok(());
+    }
     // Admins cannot insert into that column, so this is a restore or a logical subscriber.
     let is_restored = old.is_none() && given.incarnation.is_some();
     let mut new = match &old {

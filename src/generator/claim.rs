@@ -11,7 +11,7 @@ use id_gen_core::{Error, Result, SqlState};
 pub fn claim(name: &str, key: Result<String>, request_hash: Result<Option<String>>) -> Result<(Claimed, bool)> {
     issue::call(name, |namespace| {
         let about = |error: Error| error.about(name);
-        let (key, request_hash) = (key.map_err(about)?, request_hash.map_err(about)?);
+        let (key, request_hash) = (key.clone().map_err(about)?, request_hash.clone().map_err(about)?);
         if key.is_empty() {
             let hint = "Pass a key that is unique to the request: with an empty one, all requests would share an ID.";
             return Err(Error::bad_argument("key is empty", hint).about(name));

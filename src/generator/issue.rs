@@ -17,20 +17,21 @@ use id_gen_core::text::Text;
 use id_gen_core::{Error, Result, Run, SqlState};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 const BATCH_SIZE_MAX: i64 = 10_000_000;
 
 /// `scope` is only for a generator that locks a row.
 pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
     call(name, |namespace| {
-        let id = admitted_int64(namespace, scope.map_err(|error| error.about(name))?)?;
+        let id = admitted_int64(namespace, scope.clone().map_err(|error| error.about(name))?)?;
         record(namespace, 1, Some((id, id)), || id.to_string()).map(|()| id)
     })
 }
 
 pub fn text(name: &str, scope: Result<Option<&str>>) -> Result<Text> {
     call(name, |namespace| {
-        let (id, text) = admitted_text(namespace, scope.map_err(|error| error.about(name))?)?;
+        let (id, text) = admitted_text(namespace, scope.clone().map_err(|error| error.about(name))?)?;
         record(namespace, 1, id.map(|id| (id, id)), || text.to_string()).map(|()| text)
     })
 }
@@ -46,7 +47,7 @@ pub fn uuid(name: &str) -> Result<u128> {
 
 pub fn batch(name: &str, size: Result<i64>) -> Result<Int64Array> {
     call(name, |namespace| {
-        let size = size?;
+        let size = size.clone()?;
         if !(0..=BATCH_SIZE_MAX).contains(&size) {
             return Err(Error::bad_argument(
                 format!("invalid batch size {size}"),
@@ -82,6 +83,8 @@ pub fn compose(name: &str, parts: Result<Vec<Option<String>>>, is_only_planned: 
             return Err(namespace.definition.has_no("parts"));
         }
         let key = parts
+            .as_ref()
+            .map_err(Error::clone)
             .and_then(|parts| namespace.definition.compose(&parts.iter().map(Option::as_deref).collect::<Vec<_>>()));
         key.map_err(|error| error.about(name))
     };
@@ -96,19 +99,31 @@ pub fn compose(name: &str, parts: Result<Vec<Option<String>>>, is_only_planned: 
 }
 
 /// Runs one call for an authorized caller. Its time is counted, and its failure is counted and logged.
-pub(super) fn call<T>(name: &str, body: impl FnOnce(&Namespace) -> Result<T>) -> Result<T> {
+pub(super) fn call<T>(name: &str, body: impl Fn(&Namespace) -> Result<T>) -> Result<T> {
     shmem::require_preloaded()?;
     let started_ns = time::steady_ns();
     let namespace = cache::get(name);
     let is_registered = !namespace.as_ref().is_err_and(|error| error.state == SqlState::UNKNOWN);
-    let outcome = namespace.and_then(|namespace| {
-        let slot = namespace.slot().or_else(|_| take_slot(&namespace).map(Some)).map_err(|error| error.about(name))?;
-        let outcome = namespace.authorize().and_then(|()| body(&namespace));
+    let attempt = |namespace: &Namespace| {
+        let slot = namespace.slot().or_else(|_| take_slot(namespace).map(Some)).map_err(|error| error.about(name))?;
+        let outcome = namespace.authorize().and_then(|()| body(namespace));
         if let Some(slot) = slot {
             slot.stats.record_call(started_ns, 1);
             slot.stats.add(Count::Failed, outcome.is_err().into());
         }
         outcome
+    };
+    let outcome = namespace.and_then(|mut namespace| {
+        // Each further attempt takes another committed reset or merge.
+        loop {
+            let outcome = attempt(&namespace);
+            let is_gone = outcome.as_ref().is_err_and(|error| error.state == SqlState::UNKNOWN);
+            match is_gone.then(|| renewal(&namespace)).flatten() {
+                Some(renewed) => namespace = renewed,
+                None => return outcome,
+            }
+            wait::check_for_interrupts();
+        }
     });
     if let Err(error) = &outcome
         && registry::namespaces_table().is_ok_and(|table| !table.is_uncommitted())
@@ -117,6 +132,13 @@ pub(super) fn call<T>(name: &str, body: impl FnOnce(&Namespace) -> Result<T>) ->
         client::log_later(&database, &log::failure(name, error), error.state, is_registered);
     }
     outcome
+}
+
+/// What a reset or a merge has made of the namespace since the call began.
+fn renewal(namespace: &Namespace) -> Option<Rc<Namespace>> {
+    cache::get(namespace.name())
+        .ok()
+        .filter(|latest| latest.incarnation != namespace.incarnation && latest.is_same_registration(namespace))
 }
 
 fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {
@@ -171,7 +193,10 @@ fn admitted_int64(namespace: &Namespace, scope: Option<&str>) -> Result<i64> {
 pub(super) fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Result<(Option<i64>, Text)> {
     if namespace.definition.kind.has_int64() || scope.is_some() {
         let id = admitted_int64(namespace, scope)?;
-        return Ok((Some(id), namespace.encode(id)?));
+        // The key may have been replaced while the call waited.
+        let latest = namespace.definition.is_hidden().then(|| cache::get(namespace.name())).transpose()?;
+        let latest = latest.as_deref().filter(|latest| latest.is_same_registration(namespace));
+        return Ok((Some(id), latest.unwrap_or(namespace).encode(id)?));
     }
     admit(namespace)?;
     if namespace.definition.kind.has_parts() {
@@ -205,14 +230,21 @@ pub(super) fn record(
     value: impl FnOnce() -> String,
 ) -> Result<()> {
     let audit_row = (namespace.row.audit == Some(true)).then(|| log::success(namespace.name(), &value(), ids));
-    match namespace.slot().map_err(|error| error.about(namespace.name()))? {
-        None => uncommitted::record(namespace, count, audit_row),
-        Some(slot) => {
-            if let Some(row) = audit_row {
-                client::send(database::attach()?, &Request::Log(row)).map_err(|error| error.about(namespace.name()))?;
-            }
-            slot.issued.add(count);
+    let slot = match namespace.slot() {
+        Ok(Some(slot)) => Some(slot),
+        Ok(None) => {
+            uncommitted::record(namespace, count, audit_row);
+            return Ok(());
         }
+        // The IDs are taken, and only their count is lost. A second attempt would claim or count twice.
+        Err(_) if renewal(namespace).is_some() => None,
+        Err(error) => return Err(error.about(namespace.name())),
+    };
+    if let Some(row) = audit_row {
+        client::send(database::attach()?, &Request::Log(row)).map_err(|error| error.about(namespace.name()))?;
+    }
+    if let Some(slot) = slot {
+        slot.issued.add(count);
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! Issuing from a registration that the current transaction has made, which the keeper cannot see.
 //!
 //! Nobody else can issue from it either. So the backend counts in its own memory, where no savepoint
-//! reaches, and writes the marks just before the transaction commits or is prepared.
+//! reaches, and writes the marks just before the transaction commits or is prepared. The same goes for the new
+//! incarnation that a reset makes.
 
 use super::private_lease::PrivateLease;
 use crate::keeper::coordinator::{self, Peer};
@@ -109,6 +110,13 @@ fn cursor(registration: &Registration, period: i32) -> Result<Cursor> {
 }
 
 pub fn take(registration: &Registration, count: i64) -> Result<Run> {
+    if uncommitted::origin(registration.incarnation) == Some(uncommitted::Origin::Merged) {
+        let message = format!(
+            "namespace {} cannot issue in the transaction that merges a dump into it",
+            quoted(registration.name())
+        );
+        return Err(Error::new(SqlState::WRONG_STATE, message, "Commit the load first."));
+    }
     let period = registration.period_now();
     let Cursor { first_issued, issued, last } = cursor(registration, period)?;
     if registration.cap(period).saturating_sub(last) < count {
@@ -124,6 +132,24 @@ pub fn skip_past(registration: &Registration, period: i32, past: i64) -> Result<
     let cursor = cursor(registration, period)?;
     used(registration, |used| used.counters.insert(period, Cursor { last: cursor.last.max(past), ..cursor }));
     Ok(cursor.last < past)
+}
+
+/// Moves what this transaction counts above marks that a dump has raised, and above their margin.
+pub fn catch_up(registration: &Registration) -> Result<()> {
+    let periods: Vec<i32> = used(registration, |used| used.counters.keys().copied().collect());
+    periods.into_iter().filter(|_| registration.definition.kind.has_segments()).try_for_each(|period| {
+        let past = marks::resume_point(&mut Tables, registration, period, registration.cap(period))?;
+        skip_past(registration, period, past).map(drop)
+    })
+}
+
+/// Whether this transaction has issued IDs that no table shows yet.
+pub fn has_issued(registration: &Registration) -> bool {
+    PENDING
+        .borrow()
+        .as_ref()
+        .and_then(|pending| pending.namespaces.get(&registration.slot_key()))
+        .is_some_and(|used| used.issued > 0)
 }
 
 pub fn record(registration: &Registration, issued: u64, audit_row: Option<Entry>) {

@@ -33,7 +33,9 @@ impl Batch<'_> {
             let route = link.route(self.database_name, joined.is_some(), is_successor, deadline.meanwhile);
             let replies = route.and_then(|route| match route {
                 Route::Local => Ok(commit::each(self.durability, self.jobs, |job| {
-                    authority::serve(&mut Tables, &job.request(self.instance_id)?)
+                    let reply = authority::serve(&mut Tables, &job.request(self.instance_id)?)?;
+                    // A reset that committed before the mark was locked must not be undone by the old buffer's level.
+                    job.require_same_registration().map(|()| reply)
                 })),
                 Route::Remote => self.ask_coordinator(link, joined, deadline),
             });

@@ -10,6 +10,8 @@ use std::ffi::CStr;
 
 const CONNECT_MS_MAX: i64 = 2000;
 pub const CALL_MS_MAX: i64 = 4000;
+/// The `application_name` by which a primary tells its standbys from members.
+pub const STANDBY_APPLICATION: &CStr = c"id_gen standby";
 const HOST_LISTS: [&str; 3] = ["host", "hostaddr", "port"];
 
 /// What `id_gen.coordinator` leads to.
@@ -38,8 +40,9 @@ pub fn connect(
         let hint = "Give a libpq connection string, such as 'host=db1,db2 user=shard', and reload.";
         Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not a valid connection string", hint)
     })?;
+    let application = if transaction::on_standby() { STANDBY_APPLICATION } else { c"id_gen member" };
     for (name, value) in
-        [("dbname", database), ("target_session_attrs", c"read-write"), ("fallback_application_name", c"id_gen member")]
+        [("dbname", database), ("target_session_attrs", c"read-write"), ("fallback_application_name", application)]
     {
         options.entry(name.into()).or_insert_with(|| value.into());
     }

@@ -51,6 +51,10 @@ pub fn findings() -> Result<Vec<Finding>> {
             .into_iter()
             .flatten()
             .collect();
+    findings.extend(super::disposable::sign_of_members(&database)?.map(|detail| {
+        let hint = "A reset here does not reach its members. Turn id_gen.disposable off, or detach them and call id_gen.revoke_member.";
+        finding("disposable", false, detail, hint)
+    }));
     for registration in registrations.iter().filter(|registration| registration.status != Status::Disabled) {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
         let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };

@@ -1,6 +1,7 @@
 //! What the monitoring views read, as JSON whose keys are their columns. Times are seconds since 1970.
 
 mod capacity;
+pub mod disposable;
 mod findings;
 mod stats;
 

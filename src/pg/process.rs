@@ -7,6 +7,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
 
+/// False in a background process, such as the one that applies a subscription.
+pub fn has_client() -> bool {
+    // SAFETY: reads a global.
+    unsafe { !pg_sys::IsBackgroundWorker }
+}
+
 pub fn is_preloading() -> bool {
     // SAFETY: reads a global.
     unsafe { pg_sys::process_shared_preload_libraries_in_progress }

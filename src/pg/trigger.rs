@@ -30,6 +30,7 @@ pub(crate) use trigger_function;
 
 pub struct Trigger {
     call: PgTrigger<'static>,
+    function: *mut pg_sys::FmgrInfo,
     table: PgRelation,
     old: Option<pg_sys::HeapTuple>,
     new: Option<pg_sys::HeapTuple>,
@@ -45,11 +46,32 @@ impl Trigger {
         let (event, data) = (call.event(), call.trigger_data());
         let old = (!event.fired_by_insert()).then_some(data.tg_trigtuple);
         let new = if event.fired_by_update() { Some(data.tg_newtuple) } else { old.xor(Some(data.tg_trigtuple)) };
-        Ok(Self { table: call.relation().map_err(|_| misplaced())?, call, old, new })
+        // SAFETY: by the contract above.
+        let function = unsafe { (*info).flinfo };
+        Ok(Self { function, table: call.relation().map_err(|_| misplaced())?, call, old, new })
     }
 
     fn description(&self) -> pg_sys::TupleDesc {
         self.table.rd_att
+    }
+
+    pub fn table_name(&self) -> &str {
+        self.table.name()
+    }
+
+    /// Whether the table had no page when this statement first asked.
+    pub fn was_table_empty(&self) -> bool {
+        const EMPTY: usize = 1;
+        // SAFETY: the table is open, and a trigger's `flinfo` lasts for its statement.
+        unsafe {
+            let memo = &mut (*self.function).fn_extra;
+            if memo.is_null() {
+                let pages =
+                    pg_sys::RelationGetNumberOfBlocksInFork(self.table.as_ptr(), pg_sys::ForkNumber::MAIN_FORKNUM);
+                *memo = std::ptr::without_provenance_mut(EMPTY + pages as usize);
+            }
+            memo.addr() == EMPTY
+        }
     }
 
     pub fn arguments<const COUNT: usize>(&self) -> Result<[String; COUNT]> {

@@ -84,6 +84,11 @@ impl Registration {
         Some(self.definition.prefix.as_deref().unwrap_or(default_prefix))
     }
 
+    /// Whether both stem from one registration of the name, whatever resets or merges lie between them.
+    pub fn is_same_registration(&self, other: &Self) -> bool {
+        (self.registry, &self.row.created_at) == (other.registry, &other.row.created_at)
+    }
+
     pub fn slot_key(&self) -> NamespaceKey {
         NamespaceKey {
             registry: self.registry.0,

@@ -3,7 +3,7 @@
 use super::{Registration, Row, Status};
 use crate::pg::table::Table;
 use crate::pg::{report, role, time};
-use id_gen_core::definition::differences;
+use id_gen_core::definition::{Traits, differences};
 use id_gen_core::error::{check_input_size, quoted};
 use id_gen_core::kind::Kind;
 use id_gen_core::options::one_of;
@@ -89,6 +89,16 @@ fn allowed_changes_hint() -> String {
     format!("Register a new namespace. A generator may change only {}.", changes.join(", or "))
 }
 
+/// The columns that are fixed at registration.
+pub fn frozen(registration: &Registration) -> Traits {
+    let mut traits = registration.definition.traits();
+    traits.extend([
+        ("namespace".into(), registration.name().into()),
+        ("id_type".into(), registration.definition.id_type.into()),
+    ]);
+    traits
+}
+
 /// Checks an UPDATE, and returns the new row with its defaults filled in.
 pub fn change(old: &Registration, row: Row) -> Result<Registration> {
     // First, or the row's other columns would be blamed for not suiting the new generator.
@@ -102,14 +112,6 @@ pub fn change(old: &Registration, row: Row) -> Result<Registration> {
         ));
     }
     let new = complete(old.registry, row)?;
-    let frozen = |registration: &Registration| {
-        let mut traits = registration.definition.traits();
-        traits.extend([
-            ("namespace".into(), registration.name().into()),
-            ("id_type".into(), registration.definition.id_type.into()),
-        ]);
-        traits
-    };
     let (old_traits, mut new_traits) = (frozen(old), frozen(&new));
     // Any other change of generator stays among the differences.
     if let (true, Some(layout)) = (old.definition.kind.is_plain_counter(), new.definition.kind.layout()) {

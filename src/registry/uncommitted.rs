@@ -1,4 +1,4 @@
-//! The registrations that the current transaction has made. No other process can see them yet.
+//! The registrations that the current transaction has made or renewed. No other process can see them yet.
 
 use crate::pg::local::Local;
 use std::cell::RefCell;
@@ -9,6 +9,10 @@ pub enum Origin {
     Registered,
     /// By a restore or by logical replication, which bring its key and marks with them.
     Restored,
+    /// `id_gen.reset` gave a committed namespace a new incarnation.
+    Reset,
+    /// A dump's mark did. A rollback brings the old one back, so counting in private would repeat IDs.
+    Merged,
 }
 
 static ORIGINS: Local<RefCell<BTreeMap<i64, Origin>>> = Local::new(RefCell::new(BTreeMap::new()));

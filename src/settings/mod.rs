@@ -4,7 +4,7 @@ pub mod coordinator;
 
 use crate::pg::{guc, process, text};
 use id_gen_core::lease::ClockPolicy;
-use pgrx::guc::GucContext::{self, Internal, Postmaster, Sighup, Userset};
+use pgrx::guc::GucContext::{self, Internal, Postmaster, Sighup, Suset, Userset};
 use pgrx::guc::{GucFlags, GucRegistry, GucSetting, PostgresGucEnum};
 use sha2::{Digest, Sha256};
 use std::ffi::{CStr, CString};
@@ -35,6 +35,7 @@ pub static DATACENTER_CODE: Number = Number::new(0);
 pub static MAX_NAMESPACES: Number = Number::new(4096);
 pub static KEEPER_IDLE_TIMEOUT_MS: Number = Number::new(60_000);
 pub static MAX_KEEPERS: Number = Number::new(1);
+pub static DISPOSABLE: GucSetting<bool> = GucSetting::<bool>::new(false);
 pub static REQUEST_ID: Text = Text::new(c"");
 pub static REGION_CODE: Text = Text::new(c"default");
 /// Random at each start of the server. A database that reads its own over a connection is connected to itself.
@@ -116,6 +117,8 @@ pub fn define_for_server(on_new_coordinator: fn()) {
     define_number(&KEEPER_IDLE_TIMEOUT_MS, c"id_gen.keeper_idle_timeout", (Sighup, MS), 0..=i32::MAX, about);
     let about = c"How many keepers may run at once; by default half of max_worker_processes.";
     define_number(&MAX_KEEPERS, c"id_gen.max_keepers", (Sighup, PLAIN), 1..=i32::MAX, about);
+    let about = c"Marks a test or staging database, whose counters may be reset and whose keys may be replaced.";
+    GucRegistry::define_bool_guc(c"id_gen.disposable", about, c"", &DISPOSABLE, Suset, PLAIN);
     REGION_CODE.define(c"id_gen.region_code", Postmaster, PLAIN, c"A label for this server's leases.");
     let about = c"This server's name in leases; by default from its host, port and data directory.";
     INSTANCE_ID.define(c"id_gen.instance_id", Postmaster, PLAIN, about);

@@ -21,6 +21,8 @@ pub struct Database {
     /// Signalled whenever the keeper has answered something, or has left.
     pub progress: Condition,
     pub coordinator_failure: LastFailure,
+    /// When a member last called, by the steady clock; 0 for never.
+    pub member_called_at_ms: AtomicI64,
     /// For the keeper to free the slots of what is gone.
     pub sweep: Demand,
     /// How many log rows found no room in the backlog.

@@ -41,6 +41,13 @@ pub fn lift(registration: &Registration, scope: &str, period: i32, past: i64) ->
     write(sql, &[&registration.name(), &scope, &period, &past, &super::hash(scope)])
 }
 
+/// For a row that was raised by other means.
+pub(super) fn lift_deferred(registration: &Registration, scope: &str, period: i32, past: i64) {
+    if let Some(last) = deferred_counters::get(registration, scope, period) {
+        deferred_counters::set(registration, scope, period, last.max(past));
+    }
+}
+
 /// Whether this transaction has written the counter, so that no other can until it ends.
 pub fn is_held_here(registration: &Registration, scope: &str, period: i32) -> Result<bool> {
     let sql =

@@ -5,13 +5,17 @@ pub mod claims;
 pub mod counters;
 pub mod cutover;
 pub mod deferred_counters;
+pub mod disposable;
 pub mod issued_columns;
+pub mod key_notes;
 pub mod log;
 mod marks;
 pub mod membership;
+pub mod merging;
 pub mod namespaces;
 pub mod rights;
 pub mod transfer;
+pub mod spare_keys;
 mod workers;
 
 use crate::pg::local::Local;

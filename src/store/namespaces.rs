@@ -1,6 +1,7 @@
 //! Writes to the registry and to what hangs on it.
 
 use super::{Tables, write};
+use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, Row};
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Namespace;
@@ -9,6 +10,7 @@ use id_gen_core::error::quoted;
 use id_gen_core::protocol::{Identity, RegistryRow};
 use id_gen_core::text::Key;
 use id_gen_core::{Error, Result, SqlState};
+use std::collections::BTreeMap;
 
 /// Gives a new registration its mark and its key.
 pub fn initialize(registration: &Registration) -> Result<()> {
@@ -20,6 +22,18 @@ pub fn initialize(registration: &Registration) -> Result<()> {
         store_key(registration.name(), rand::random())?;
     }
     Ok(())
+}
+
+pub fn owner_of_prefix(prefix: Option<&str>) -> Result<Option<String>> {
+    super::row("SELECT namespace FROM id_gen.id_namespace WHERE prefix = $1", &[&prefix], |row| row.get(0))
+}
+
+/// Gives namespaces new incarnations, and so empty buffers in every session from the commit on.
+pub fn renew<'a>(names: impl Iterator<Item = &'a str>, origin: Origin) -> Result<()> {
+    let incarnations: BTreeMap<_, _> = names.map(|name| (name, uncommitted::announce(origin))).collect();
+    let sql = "UPDATE id_gen.id_namespace SET incarnation = new.value::bigint
+               FROM json_each_text($1::json) new WHERE namespace = new.key";
+    write(sql, &[&serde_json::json!(incarnations).to_string()]).map(drop)
 }
 
 fn store_key(name: &str, key: Key) -> Result<()> {

@@ -9,6 +9,15 @@ pub fn is_admin(role: Oid) -> Result<bool> {
     Ok(row(sql, &[&role], |row| row.get(0))? == Some(true))
 }
 
+/// A role that has `grant_member`, unless a standby is connected, which needs that right too.
+pub fn member_role() -> Result<Option<String>> {
+    let sql = "SELECT grantee::regrole::text FROM pg_proc, aclexplode(proacl)
+               WHERE oid = 'id_gen._serve'::regproc AND grantee <> proowner
+                 AND NOT EXISTS (SELECT FROM pg_stat_replication JOIN pg_stat_activity USING (pid) WHERE datid IS NULL)
+               ORDER BY 1 LIMIT 1";
+    row(sql, &[], |row| row.get(0))
+}
+
 /// For a function that is open to all, since a dump of an earlier release could not grant it.
 pub fn require_admin(function: &str) -> Result<()> {
     if is_admin(role::current())? {

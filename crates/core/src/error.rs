@@ -18,6 +18,7 @@ impl SqlState {
     pub const BAD_ARGUMENT: Self = Self(*b"22023");
     pub const BAD_TEXT: Self = Self(*b"22P02");
     pub const REUSE: Self = Self(*b"23001");
+    pub const TAKEN: Self = Self(*b"23505");
     pub const KEY_CONFLICT: Self = Self(*b"23P01");
     pub const STANDBY: Self = Self(*b"25006");
     pub const NO_PRIVILEGE: Self = Self(*b"42501");

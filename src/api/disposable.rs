@@ -1,0 +1,54 @@
+//! What an admin may do to a test or staging database only.
+
+use crate::keeper::coordinator::{self, Peer};
+use crate::pg::call::sql_functions;
+use crate::pg::{guc, transaction};
+use crate::store::{disposable, log, membership, rights};
+use crate::{settings, shmem};
+use id_gen_core::{Error, Result, SqlState};
+use serde_json::json;
+
+fn require_disposable(function: &str) -> Result<()> {
+    shmem::require_preloaded()?;
+    rights::require_admin(function)?;
+    let refusal =
+        |place, hint| Error::new(SqlState::WRONG_STATE, format!("cannot call id_gen.{function} {place}"), hint);
+    if !settings::DISPOSABLE.get() {
+        let hint =
+            "If this is a test or staging database, a superuser can run ALTER DATABASE ... SET id_gen.disposable = on.";
+        return Err(refusal("in a database that is not disposable", hint));
+    }
+    let on_member = refusal(
+        "on a member",
+        "Its marks and keys are its coordinator's. Unset id_gen.coordinator, and call id_gen.detach().",
+    );
+    if membership::joined()?.is_some() {
+        return Err(on_member);
+    }
+    transaction::require_writable(&format!("call id_gen.{function}"))?;
+    // A database joins at its first grant.
+    match coordinator::connect_once() {
+        Ok(None | Some(Peer::Itself)) => Ok(()),
+        Ok(Some(Peer::Coordinator(_))) => Err(on_member),
+        Err(error) => Err(on_member.with_detail(format!("id_gen.coordinator is set, and {}.", error.message))),
+    }
+}
+
+sql_functions! {
+    fn reset() -> Result<bool> {
+        require_disposable("reset")?;
+        // An older snapshot would miss claims and marks, which would then outlive the reset.
+        if !guc::show(c"transaction_isolation").starts_with("read ") {
+            let hint = "Call it after BEGIN ISOLATION LEVEL READ COMMITTED.";
+            return Err(Error::new(SqlState::WRONG_STATE, "id_gen.reset needs the isolation level READ COMMITTED", hint));
+        }
+        disposable::reset()?;
+        log::admin(None, json!({ "action": "reset" })).map(|()| true)
+    }
+
+    fn replace_keys() -> Result<bool> {
+        require_disposable("replace_keys")?;
+        let count = disposable::replace_keys()?;
+        log::admin(None, json!({ "action": "replace_keys", "keys": count })).map(|()| count > 0)
+    }
+}

@@ -1,0 +1,171 @@
+//! The trigger that merges a dump's rows with those that are here, and putting back a key that it replaced.
+
+use crate::generator::uncommitted::{catch_up, has_issued};
+use crate::pg::call::sql_functions;
+use crate::pg::spi::Row;
+use crate::pg::time::Timestamp;
+use crate::pg::trigger::{Trigger, trigger_function};
+use crate::pg::{process, transaction};
+use crate::registry::uncommitted::{self, Origin};
+use crate::registry::{self, Registration, rules};
+use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, USE_LOADED};
+use crate::store::{self, log, membership, merging, namespaces, spare_keys};
+use id_gen_core::definition::differences;
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
+use serde::Deserialize;
+use serde_json::json;
+
+trigger_function!(merge_row, before_insert);
+
+fn before_insert(trigger: &mut Trigger) -> Result<()> {
+    let Some(loaded) = trigger.new_row().filter(|_| !store::is_own_write()) else { return Ok(()) };
+    let is_merged = match trigger.table_name() {
+        "id_namespace" => namespace(&loaded)?,
+        "id_key" => key(&loaded)?,
+        "id_segment" => mark(&loaded)?,
+        "id_worker" => lease(&loaded)?,
+        "id_membership" => require_one_coordinator(&loaded).map(|()| false)?,
+        // The rest may be large, and a full restore need not look anything up.
+        _ if trigger.was_table_empty() => false,
+        "id_counter" => merging::counter(&loaded)?,
+        "id_worker_history" => merging::ended_lease(&loaded)?,
+        "id_claim_record" => merging::claim(&loaded)?,
+        "id_consumed_event" => merging::event(&loaded)?,
+        "id_spare_key" => merging::spare_key(&loaded)?,
+        _ => false,
+    };
+    if is_merged {
+        trigger.skip_row();
+    }
+    Ok(())
+}
+
+/// The columns that may change keep this database's values.
+fn namespace(loaded: &Row) -> Result<bool> {
+    merging::take_turn()?;
+    let theirs = rules::complete(registry::namespaces_table()?, loaded.parse()?)?;
+    let name = quoted(theirs.name());
+    let Some(ours) = registry::find(theirs.name())? else {
+        return match namespaces::owner_of_prefix(theirs.definition.prefix.as_deref())? {
+            Some(owner) => Err(Error::new(
+                SqlState::TAKEN,
+                format!("the prefix of the dump's namespace {name} belongs to namespace {} here", quoted(&owner)),
+                "Disable and forget the namespace that has this prefix here, and load the dump again.",
+            )),
+            None => Ok(false),
+        };
+    };
+    let Some(found) = differences(&rules::frozen(&ours), &rules::frozen(&theirs)) else { return Ok(true) };
+    let message = format!("namespace {name} has another definition here than in the dump");
+    let hint = "Migrate this database to the dump's definition, or disable and forget the namespace here. Then load the dump again.";
+    Err(Error::new(SqlState::TAKEN, message, hint).with_detail(format!("Its {found}.")))
+}
+
+fn is_key_used(registration: &Registration) -> Result<bool> {
+    Ok(has_issued(registration) || key_notes::is_key_used(registration)?)
+}
+
+/// If both keys turn out to be used, `id_gen._refuse_two_used_keys` fails the statement that shows it.
+fn key(loaded: &Row) -> Result<bool> {
+    merging::take_turn()?;
+    let (name, theirs): (String, Vec<u8>) = (loaded.get(0)?, loaded.get(1)?);
+    let ours = spare_keys::current(&name)?;
+    let is_same = ours.as_ref() == Some(&theirs);
+    if ours.is_some() && !is_same {
+        // Without a namespace, the key is another dump's, which is half loaded.
+        if registry::find(&name)?.map_or(Ok(true), |registration| is_key_used(&registration))? {
+            // A subscription fires no statement's triggers, so its conflict is left to the primary key.
+            return if process::has_client() { decline_key(&name, theirs).map(|()| true) } else { Ok(false) };
+        }
+        let is_use_loaded = key_notes::has(&name, USE_LOADED)?;
+        spare_keys::set_current_aside(&name)?;
+        if is_use_loaded {
+            key_notes::add(&name, USE_LOADED)?;
+        }
+        log::admin(Some(&name), json!({ "action": "merge_key", "kept": "the dump's" }))?;
+    }
+    key_notes::remove(&name, KEY_UNUSED)?;
+    key_notes::remove(&name, KEY_DECLINED)?;
+    key_notes::add(&name, KEY_LOADED).map(|()| is_same)
+}
+
+fn decline_key(name: &str, theirs: Vec<u8>) -> Result<()> {
+    // The log loads before the keys, and the marks after them. Failing here lets the marks load all the same.
+    if key_notes::is_use_logged_elsewhere(name)? {
+        key_notes::add(name, USE_LOADED)?;
+    }
+    if spare_keys::keep(name, theirs)? {
+        log::admin(Some(name), json!({ "action": "merge_key", "kept": "this database's" }))?;
+    }
+    key_notes::add(name, KEY_DECLINED)
+}
+
+/// Before the row that shows the use is stored.
+fn note_loaded_use(registration: &Registration) -> Result<()> {
+    let name = registration.name();
+    if !registration.definition.is_hidden() || key_notes::has(name, USE_LOADED)? {
+        return Ok(());
+    }
+    if !key_notes::has(name, KEY_LOADED)? && !is_key_used(registration)? {
+        key_notes::add(name, KEY_UNUSED)?;
+    }
+    key_notes::add(name, USE_LOADED)
+}
+
+fn mark(loaded: &Row) -> Result<bool> {
+    merging::take_turn()?;
+    let (name, max_id, last_size): (String, i64, i64) = (loaded.get(0)?, loaded.get(1)?, loaded.get(2)?);
+    let Some(registration) = registry::find(&name)? else { return merging::mark(loaded) };
+    merging::lock_first_mark(&name)?;
+    if max_id > registration.first_mark() || last_size > 0 {
+        note_loaded_use(&registration)?;
+    }
+    let is_merged = merging::mark(loaded)?;
+    if !registration.definition.kind.has_segments() {
+        // Backends cache a snowflake's floor with its definition.
+        registration.registry.announce_change();
+    } else if is_merged && uncommitted::origin(registration.incarnation).is_some() {
+        catch_up(&registration)?;
+    } else if is_merged {
+        namespaces::renew([registration.name()].into_iter(), Origin::Merged)?;
+    }
+    Ok(is_merged)
+}
+
+fn lease(loaded: &Row) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Lease {
+        layout: String,
+        generation: i64,
+    }
+    merging::take_turn()?;
+    let Lease { layout, generation } = loaded.parse()?;
+    // A worker ID that was only disabled has never been leased.
+    if generation > 0 {
+        for name in key_notes::without_loaded_use()? {
+            let has_layout =
+                |each: &Registration| each.definition.kind.layout().is_some_and(|own| own.to_string() == layout);
+            registry::find(&name)?.filter(has_layout).as_ref().map_or(Ok(()), note_loaded_use)?;
+        }
+    }
+    merging::lease(loaded)
+}
+
+fn require_one_coordinator(loaded: &Row) -> Result<()> {
+    let (role, theirs): (String, String) = (loaded.get(0)?, loaded.get(1)?);
+    if role != "member" || membership::joined()?.is_none_or(|ours| ours == theirs) {
+        return Ok(());
+    }
+    let hint = "Load it into a database that has joined the same coordinator, or none.";
+    Err(Error::new(SqlState::WRONG_STATE, "the dump is of a member of another coordinator", hint))
+}
+
+sql_functions! {
+    fn put_back_key(namespace: Option<String>, set_aside_at: Option<Timestamp>) -> Result<Option<bool>> {
+        let Some(namespace) = namespace else { return Ok(None) };
+        registry::get(&namespace)?;
+        transaction::require_writable("put back a key")?;
+        spare_keys::put_back(&namespace, set_aside_at).map(Some)
+    }
+}

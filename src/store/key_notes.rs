@@ -1,0 +1,72 @@
+//! `_key_note`, and whether anything was issued under a key.
+//!
+//! Marks and leases show that a key was used, but not which key. A dump's arrive before or after its key, maybe in
+//! other transactions, so each step of a load notes what the next could no longer tell.
+
+use super::{rows, write};
+use crate::registry::Registration;
+use crate::settings;
+use id_gen_core::Result;
+
+/// The key came from a dump, or a dump had the same. So the dump's marks and leases speak of it.
+pub const KEY_LOADED: &str = "key loaded";
+/// A dump's other key was set aside, because this one was used.
+pub const KEY_DECLINED: &str = "key declined";
+/// A dump's marks or leases have shown that its key was used.
+pub const USE_LOADED: &str = "use loaded";
+/// The key was unused just before those arrived. Only marks and leases written after this note speak of it.
+pub const KEY_UNUSED: &str = "key unused";
+
+pub fn has(namespace: &str, fact: &str) -> Result<bool> {
+    write("SELECT FROM id_gen._key_note WHERE (namespace, fact) = ($1, $2)", &[&namespace, &fact])
+}
+
+pub fn add(namespace: &str, fact: &str) -> Result<()> {
+    if !has(namespace, fact)? {
+        write("INSERT INTO id_gen._key_note (namespace, fact) VALUES ($1, $2)", &[&namespace, &fact])?;
+    }
+    Ok(())
+}
+
+pub fn remove(namespace: &str, fact: &str) -> Result<()> {
+    write("DELETE FROM id_gen._key_note WHERE (namespace, fact) = ($1, $2)", &[&namespace, &fact]).map(drop)
+}
+
+/// The namespaces with a key, for which no dump has shown any use.
+pub fn without_loaded_use() -> Result<Vec<String>> {
+    let sql = "SELECT namespace FROM id_gen.id_key k
+               WHERE NOT EXISTS (SELECT FROM id_gen._key_note n WHERE (n.namespace, fact) = (k.namespace, $1))";
+    rows(sql, &[&USE_LOADED], |row| row.get(0))
+}
+
+/// Whether IDs may have been issued under the key. The answer holds until this transaction ends.
+///
+/// An `advance` counts, as `id_encode` may have printed the IDs that it passed. So does any lease of the namespace's
+/// layout, and being a member, whose keys are in use elsewhere.
+pub fn is_key_used(registration: &Registration) -> Result<bool> {
+    let (name, layout) = (registration.name(), registration.definition.kind.layout().map(ToString::to_string));
+    super::merging::lock_first_mark(name)?;
+    if layout.is_some() {
+        // Every grant of a lease writes there. A lock on id_worker would deadlock with a parallel load of that table.
+        write("LOCK id_gen.id_worker_history IN SHARE MODE", &[])?;
+    }
+    let sql = "SELECT FROM id_gen.id_namespace n,
+                   LATERAL (SELECT coalesce(max(noted_at), '-infinity') FROM id_gen._key_note
+                            WHERE (namespace, fact) = ($1, $4)) unused (at)
+               WHERE namespace = $1
+                 AND (EXISTS (SELECT FROM id_gen.id_segment
+                              WHERE namespace = $1 AND (max_id > $2 OR step > 0) AND updated_at > unused.at)
+                      OR EXISTS (SELECT FROM id_gen.id_worker
+                                 WHERE layout = $3 AND lease_until > n.created_at AND heartbeat_at > unused.at)
+                      OR EXISTS (SELECT FROM id_gen.id_membership WHERE role = 'member'))";
+    Ok(has(name, KEY_LOADED)? && has(name, USE_LOADED)?
+        || write(sql, &[&name, &registration.first_mark(), &layout, &KEY_UNUSED])?)
+}
+
+/// Whether the log has a segment that this database did not reserve for itself under this registration.
+pub fn is_use_logged_elsewhere(namespace: &str) -> Result<bool> {
+    let sql = "SELECT FROM id_gen.id_issue_log l JOIN id_gen.id_namespace n USING (namespace)
+               WHERE namespace = $1 AND issue_type = 'SEGMENT_ALLOCATED'
+                 AND (instance_id <> $2 OR l.created_at < n.created_at) LIMIT 1";
+    write(sql, &[&namespace, &settings::instance_id()])
+}
