@@ -2,6 +2,7 @@
 
 mod chart;
 mod coordinator;
+mod copies;
 mod crowd;
 mod measure;
 mod pause;
@@ -20,7 +21,7 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 12] = [
+const SUITES: [(&str, u64, Suite); 14] = [
     ("rows", 1, per_row::generators),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
@@ -31,6 +32,8 @@ const SUITES: [(&str, u64, Suite); 12] = [
     ("memory", 1, resources::memory),
     ("metrics", 1, resources::metrics),
     ("take_over", 1, take_over::with_claims),
+    ("reset", 1, copies::reset),
+    ("restore", 1, copies::restore),
     ("member", 1, coordinator::distant_member),
     ("grants", 8, coordinator::grants),
 ];

@@ -3,6 +3,7 @@
 use crate::keeper::coordinator::{self, Peer};
 use crate::pg::call::sql_functions;
 use crate::pg::{guc, transaction};
+use crate::registry::cutover;
 use crate::store::{disposable, log, membership, rights};
 use crate::{settings, shmem};
 use id_gen_core::{Error, Result, SqlState};
@@ -26,6 +27,10 @@ fn require_disposable(function: &str) -> Result<()> {
         return Err(on_member);
     }
     transaction::require_writable(&format!("call id_gen.{function}"))?;
+    cutover::hold_off()?;
+    if cutover::current()?.is_successor {
+        return Ok(());
+    }
     // A database joins at its first grant.
     match coordinator::connect_once() {
         Ok(None | Some(Peer::Itself)) => Ok(()),

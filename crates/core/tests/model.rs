@@ -190,6 +190,35 @@ mod occupancy {
     fn the_same_numbers_in_the_next_namespace_repeat_in_neither() {
         check([("old", 11), ("new", 11), ("new", 12)], || reuse(Slot::quick_call, (11, 12)));
     }
+
+    /// A reset gives a namespace a new incarnation. The old one has 2 buffered, and a grant of 3 on its way, while its
+    /// slot is swept and taken by the new one, which starts at 1. Neither may get an ID of the other's grants.
+    fn reset(call: fn(&Slot, Generation) -> Vec<i64>) -> Vec<(&'static str, i64)> {
+        let slot = Arc::new(Slot::default());
+        let old = slot.occupy(2, 2).unwrap();
+        slot.occupancy.pin().expect("the keeper pins the slot that it reserves for");
+        let keeper = spawn(&slot, |slot| {
+            slot.buffer.offer(3, 3);
+            slot.occupancy.unpin();
+            vec![]
+        });
+        let caller = spawn(&slot, move |slot| of("before", [call(slot, old), call(slot, old)].concat()));
+        slot.occupancy.close();
+        let early = slot.occupy(1, 2);
+        let issued = join([keeper, caller]);
+        let new = early.or_else(|| slot.occupy(1, 2)).expect("a slot without pins is free");
+        [issued, of("after", (0..3).flat_map(|_| slot.full_call(new)).collect())].concat()
+    }
+
+    #[test]
+    fn after_a_reset_a_quick_call_and_a_late_grant_stay_with_the_old_incarnation() {
+        check([("before", 2), ("after", 1), ("after", 2)], || reset(Slot::quick_call));
+    }
+
+    #[test]
+    fn after_a_reset_a_full_call_and_a_late_grant_stay_with_the_old_incarnation() {
+        check([("before", 2), ("before", 3), ("after", 1), ("after", 2)], || reset(Slot::full_call));
+    }
 }
 
 mod period_view {

@@ -7,6 +7,7 @@ mod clock;
 mod coordinator;
 mod database;
 mod ledger;
+mod resets;
 mod scenarios;
 mod segments;
 mod server;
