@@ -14,8 +14,8 @@ pub mod membership;
 pub mod merging;
 pub mod namespaces;
 pub mod rights;
-pub mod transfer;
 pub mod spare_keys;
+pub mod transfer;
 mod workers;
 
 use crate::pg::local::Local;
