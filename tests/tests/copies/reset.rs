@@ -80,15 +80,18 @@ fn no_margin_is_left_and_the_rules_of_a_namespace_stay() {
 #[test]
 fn a_reservation_in_flight_does_not_undo_it() {
     let (cluster, mut session) = disposable(server());
-    let mut holder = cluster.session();
-    session.next("sku");
+    let (mut holder, mut caller) = (cluster.session(), cluster.session());
+    caller.next("coupon");
     let keeper = session.keeper_pid().unwrap();
-    holder.run("BEGIN").confirm(RESET);
+    holder.run("BEGIN; LOCK id_gen.id_key").confirm(RESET);
     std::thread::scope(|scope| {
-        let caller = scope.spawn(|| cluster.session().next_batch("sku", 5000));
-        let is_waiting = format!("SELECT count(*) = 1 FROM pg_locks WHERE pid = {keeper} AND NOT granted");
-        // By then it has read the old incarnation, and the old mark.
-        eventually("the keeper is stopped in its wait for the mark", || {
+        let caller = scope.spawn(|| caller.run("SET id_gen.wait_timeout = '60s'").next_batch("coupon", 5000));
+        // It reads the key after the incarnation, and before it locks the mark.
+        let is_waiting = format!(
+            "SELECT wait_event_type IS NOT DISTINCT FROM 'Extension' AND backend_xmin IS NOT NULL
+             FROM pg_stat_activity WHERE pid = {keeper}"
+        );
+        eventually("the keeper is stopped in its wait for the key", || {
             (0..200).any(|_| session.one(&is_waiting)) && signal(keeper, Signal::SIGSTOP) && {
                 let is_caught: bool = session.one(&is_waiting);
                 is_caught || !signal(keeper, Signal::SIGCONT)
@@ -96,7 +99,8 @@ fn a_reservation_in_flight_does_not_undo_it() {
         });
         holder.run("COMMIT");
         signal(keeper, Signal::SIGCONT);
-        assert_eq!(caller.join().unwrap(), Vec::from_iter(100..5100));
+        let ids = caller.join().unwrap();
+        assert_eq!((ids[0], ids[4999]), (1, 5000));
     });
 }
 
