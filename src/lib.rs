@@ -30,7 +30,9 @@ pgrx::extension_sql_file!("../sql/09_monitoring.sql", name = "monitoring", requi
 pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitoring"]);
 pgrx::extension_sql_file!("../sql/11_merging.sql", name = "merging", requires = ["cutover"]);
 pgrx::extension_sql_file!("../sql/12_disposable.sql", name = "disposable", requires = ["merging"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["disposable"]);
+pgrx::extension_sql_file!("../sql/13_definitions.sql", name = "definitions", requires = ["disposable"]);
+pgrx::extension_sql_file!("../sql/14_release.sql", name = "release", requires = ["definitions"]);
+pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["release"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {

@@ -49,17 +49,17 @@ fn namespace(loaded: &Row) -> Result<bool> {
     let Some(ours) = registry::find(theirs.name())? else {
         return match namespaces::owner_of_prefix(theirs.definition.prefix.as_deref())? {
             Some(owner) => Err(Error::new(
-                SqlState::TAKEN,
+                SqlState::DUPLICATE,
                 format!("the prefix of the dump's namespace {name} belongs to namespace {} here", quoted(&owner)),
                 "Disable and forget the namespace that has this prefix here, and load the dump again.",
             )),
             None => Ok(false),
         };
     };
-    let Some(found) = differences(&rules::frozen(&ours), &rules::frozen(&theirs)) else { return Ok(true) };
+    let Some(found) = differences(&rules::fixed_traits(&ours), &rules::fixed_traits(&theirs)) else { return Ok(true) };
     let message = format!("namespace {name} has another definition here than in the dump");
     let hint = "Migrate this database to the dump's definition, or disable and forget the namespace here. Then load the dump again.";
-    Err(Error::new(SqlState::TAKEN, message, hint).with_detail(format!("Its {found}.")))
+    Err(Error::new(SqlState::DUPLICATE, message, hint).with_detail(format!("Its {found}.")))
 }
 
 fn is_key_used(registration: &Registration) -> Result<bool> {

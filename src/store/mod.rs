@@ -16,7 +16,7 @@ pub mod namespaces;
 pub mod rights;
 pub mod spare_keys;
 pub mod transfer;
-mod workers;
+pub mod workers;
 
 use crate::pg::local::Local;
 use crate::pg::spi::{self, Parameter, Row};
