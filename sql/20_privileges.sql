@@ -87,7 +87,7 @@ DECLARE
     for_all name[] := '{register, _is_own_write, _canonical_layout, _worker_count, _derive_column, _refuse_key_change,
                         _named_namespaces, _referring_columns, _lock_table, _adopt_column, _repair,
                         definitions, define, _define, release, _survey_column, _family_columns, _column_triggers,
-                        _disown_sequences, _add_sequence, _number_column}';
+                        _disown_sequences, _add_sequence, _number_column, reset, replace_keys}';
     for_monitors name[] := '{stats, capacity, health, metrics, _stats, _capacity, _findings}';
     new record;
     grantee text;

@@ -28,7 +28,9 @@ pgrx::extension_sql_file!("../sql/07_columns.sql", name = "columns", requires = 
 pgrx::extension_sql_file!("../sql/08_migration.sql", name = "migration", requires = ["columns"]);
 pgrx::extension_sql_file!("../sql/09_monitoring.sql", name = "monitoring", requires = ["migration"]);
 pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitoring"]);
-pgrx::extension_sql_file!("../sql/13_definitions.sql", name = "definitions", requires = ["cutover"]);
+pgrx::extension_sql_file!("../sql/11_merging.sql", name = "merging", requires = ["cutover"]);
+pgrx::extension_sql_file!("../sql/12_disposable.sql", name = "disposable", requires = ["merging"]);
+pgrx::extension_sql_file!("../sql/13_definitions.sql", name = "definitions", requires = ["disposable"]);
 pgrx::extension_sql_file!("../sql/14_release.sql", name = "release", requires = ["definitions"]);
 pgrx::extension_sql_file!("../sql/16_shard_keys.sql", name = "shard_keys", requires = ["release"]);
 pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["shard_keys"]);

@@ -34,6 +34,8 @@ impl Batch<'_> {
             let replies = route.and_then(|route| match route {
                 Route::Local => Ok(commit::each(self.durability, self.jobs, |job| {
                     let reply = authority::serve(&mut Tables, &job.request(self.instance_id)?)?;
+                    // A reset that committed before the mark was locked must not be undone by the old buffer's level.
+                    job.require_same_registration()?;
                     if let (Job::Reserve(refill), Reply::Range(Some(range))) = (job, &reply) {
                         refill.note_tail(*range)?;
                     }

@@ -8,6 +8,7 @@ mod coordinator;
 mod database;
 mod give_back;
 mod ledger;
+mod resets;
 mod scenarios;
 mod segments;
 mod server;
