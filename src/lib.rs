@@ -32,7 +32,7 @@ pgrx::extension_sql_file!("../sql/11_merging.sql", name = "merging", requires = 
 pgrx::extension_sql_file!("../sql/12_disposable.sql", name = "disposable", requires = ["merging"]);
 pgrx::extension_sql_file!("../sql/13_definitions.sql", name = "definitions", requires = ["disposable"]);
 pgrx::extension_sql_file!("../sql/14_release.sql", name = "release", requires = ["definitions"]);
-pgrx::extension_sql_file!("../sql/16_shard_keys.sql", name = "shard_keys", requires = ["release"]);
+pgrx::extension_sql_file!("../sql/15_shard_keys.sql", name = "shard_keys", requires = ["release"]);
 pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["shard_keys"]);
 
 #[pgrx::pg_guard]

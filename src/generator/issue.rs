@@ -31,7 +31,7 @@ pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
 
 pub fn in_shard(name: &str, shard_key: Result<i64>) -> Result<i64> {
     call(name, |namespace| {
-        let shard_key = shard_key.map_err(|error| error.about(name))?;
+        let shard_key = shard_key.clone().map_err(|error| error.about(name))?;
         admit(namespace)?;
         namespace.definition.check_shard_key(true)?;
         let id = take(namespace, "", shard_key, 1, false)?.first;
