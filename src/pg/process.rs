@@ -10,7 +10,7 @@ use std::time::SystemTime;
 /// False in a background process, such as the one that applies a subscription.
 pub fn has_client() -> bool {
     // SAFETY: reads a global.
-    unsafe { !pg_sys::IsBackgroundWorker }
+    unsafe { pg_sys::MyBgworkerEntry.is_null() }
 }
 
 pub fn is_preloading() -> bool {

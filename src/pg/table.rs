@@ -1,4 +1,4 @@
-//! Reading a table directly, as it is committed now. SPI would use the caller's snapshot, which
+//! Reading a table directly, as it is committed now. pgrx's SPI would use the caller's snapshot, which
 //! under REPEATABLE READ may be old.
 
 use super::local::Local;

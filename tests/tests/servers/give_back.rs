@@ -33,6 +33,8 @@ fn a_standby_takes_what_was_given_back_and_its_margin_stays_spent() {
     primary.configure("synchronous_standby_names", "standby");
     assert_eq!(primary.session().next("segment"), 1);
     primary.restart();
+    // Or a grant could time out while it waits for the standby, and leave a gap.
+    primary.session().poll("SELECT count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync'");
     wait_for_replay(&primary, &standby);
     assert_eq!([standby.session().next("segment"), primary.session().next("segment")], [2, 1002]);
     primary.stop();
