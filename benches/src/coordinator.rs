@@ -43,19 +43,21 @@ pub fn distant_member(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     }
 }
 
-/// The worst case: every member claims from one namespace, so they queue for its row.
+/// The worst case: every member reserves from one namespace, so they queue for its row.
 pub fn grants(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     let mut session = coordinator.session();
     session.run("CREATE TABLE mark AS SELECT 0::bigint AS max_id");
     let order = json!({ "high_water": 0, "size_min": 1000, "size_wanted": 1000, "cap": i64::MAX });
-    let claim = json!({ "identity": { "namespace": "bench.segment", "traits": {} }, "period": 0, "order": order, "instance_id": "bench" });
-    let call = json!({ "requests": [{ "Claim": claim }] }).to_string();
+    let traits = json!({ "generator_type": "SEGMENT", "prefix": null, "expose_scope": "INTERNAL", "start_value": 1 });
+    let identity = json!({ "namespace": "bench.segment", "traits": traits });
+    let reservation = json!({ "identity": identity, "period": 0, "order": order, "instance_id": "bench" });
+    let call = json!({ "requests": [{ "Claim": reservation }] }).to_string();
     // As hex, since pgbench would read the colons as variables.
     let call = session.text(&format!("SELECT encode(convert_to('{call}', 'UTF8'), 'hex')"));
 
     let mut scripts =
         [&format!("SELECT id_gen._serve(decode('{call}', 'hex'))"), "UPDATE mark SET max_id = max_id + 1000"];
-    // From the marks, as a refused claim is no error to pgbench.
+    // From the marks, as a refusal is no error to pgbench.
     let granted =
         "SELECT (m.max_id + s.max_id) / 1000 FROM mark m, id_gen.id_segment s WHERE namespace = 'bench.segment'";
     let rates = medians(plan.rounds, &mut scripts, |script| {
@@ -63,5 +65,6 @@ pub fn grants(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
         run(&mut pgbench::command(coordinator, script, plan.clients, plan.scale));
         (session.one::<i64>(granted) - before) as f64 / plan.scale as f64
     });
+    assert!(rates[0] > 0.0, "every request was refused");
     report.compare("grants from one namespace", amount(rates[0], "/s"), "UPDATE of one row", rates[1], Target::None);
 }

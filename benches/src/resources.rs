@@ -27,7 +27,7 @@ pub fn memory(plan: &Plan, cluster: &Cluster, report: &mut Report) {
         AtMost(1.0),
     );
 
-    // A small capacity keeps the segments small, so that the keeper has thousands of claims to make.
+    // A small capacity keeps the segments small, so that the keeper has thousands to reserve.
     let rows = 100_000_000 * plan.scale;
     session.run(&format!(
         "UPDATE id_gen.id_namespace SET max_capacity = {} WHERE namespace = 'bench.segment'",
