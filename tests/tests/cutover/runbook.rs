@@ -15,7 +15,12 @@ fn run_step(heading: &str, old: &Cluster, new: &Cluster) {
     let page = std::fs::read_to_string(project_root().join("docs/cutover.md")).unwrap();
     let script = page.split_once(heading).unwrap().1.split("```").nth(1).unwrap().strip_prefix("sh").unwrap();
     let [old, new] = [old, new].map(|server| format!("{} dbname=postgres", server.conninfo()));
-    run(server_command("bash").args(["-euo", "pipefail", "-c", script]).envs([("OLD", old), ("NEW", new)]));
+    let path = ["ID_GEN_OLD_PG_BIN", "PATH"].map(std::env::var).into_iter().flatten().collect::<Vec<_>>().join(":");
+    run(server_command("bash").args(["-euo", "pipefail", "-c", script]).envs([
+        ("OLD", old),
+        ("NEW", new),
+        ("PATH", path),
+    ]));
 }
 
 /// Writes to whichever server lets the application in, and returns the IDs that it saw committed.
