@@ -157,7 +157,7 @@ fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {
     let slot = database.namespace(key).or_else(|_| {
         sweep::with_room(|| {
             // The slot that it waits for may be its own, freed by a `forget`.
-            registry::find(&key.name)?.filter(|found| found.slot_key() == key).ok_or_else(registry::gone)?;
+            registry::find_by_slot_key(&key)?.ok_or_else(registry::gone)?;
             database.namespace(key)
         })
     })?;

@@ -190,8 +190,7 @@ fn write() -> Result<()> {
     }
     leases.iter().filter(|lease| Table(lease.key.registry) == registry).try_for_each(|lease| lease.write())?;
     for (key, used) in namespaces {
-        let Some(registration) = registry::find(&key.name)?.filter(|registration| registration.slot_key() == key)
-        else {
+        let Some(registration) = registry::find_by_slot_key(&key)? else {
             continue;
         };
         for (period, Cursor { first_issued, issued, last }) in used.counters {

@@ -43,8 +43,8 @@ fn unused_tail(slot: &PinnedNamespace) -> Option<Tail> {
 /// The slot keeps its tail only if another attempt could help.
 fn give_back(slot: &PinnedNamespace, instance_id: &str) -> Result<()> {
     // A namespace that has turned to snowflakes keeps its mark as their floor, and `advance` passes its buffer by.
-    let registration = registry::find(&slot.key().name)?
-        .filter(|registration| registration.slot_key() == *slot.key() && registration.definition.kind.has_segments());
+    let registration =
+        registry::find_by_slot_key(slot.key())?.filter(|registration| registration.definition.kind.has_segments());
     if let (Some(registration), Some(tail)) = (registration, unused_tail(slot)) {
         give_back::give_back(&mut Tables, &registration, tail, instance_id, || {
             // First, or a caller that finds the buffer closed would take the capacity for used up.

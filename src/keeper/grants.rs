@@ -21,8 +21,7 @@ pub enum Job {
 
 impl Refill {
     pub(super) fn registration(&self) -> Result<Registration> {
-        let key = self.slot.key();
-        registry::find(&key.name)?.filter(|registration| registration.slot_key() == *key).ok_or_else(gone)
+        registry::find_by_slot_key(self.slot.key())?.ok_or_else(gone)
     }
 }
 

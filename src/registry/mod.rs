@@ -15,6 +15,7 @@ pub use registration::{Registration, Row, Status};
 
 use crate::pg::table::Table;
 use crate::settings;
+use crate::shmem::slots::NamespaceKey;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use std::ffi::CStr;
@@ -45,6 +46,11 @@ pub fn all() -> Result<Vec<Registration>> {
 
 pub fn find(name: &str) -> Result<Option<Registration>> {
     Ok(rows(Some(name))?.pop())
+}
+
+/// `None` also where the name has since passed to another namespace, which has a slot of its own.
+pub fn find_by_slot_key(key: &NamespaceKey) -> Result<Option<Registration>> {
+    Ok(find(&key.name)?.filter(|registration| registration.slot_key() == *key))
 }
 
 pub fn get(name: &str) -> Result<Registration> {

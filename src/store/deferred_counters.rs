@@ -85,9 +85,7 @@ fn write_all() -> Result<()> {
     let Some(Counters { all, .. }) = COUNTERS.take() else { return Ok(()) };
     for ((key, period, scope), last) in all.into_iter().filter_map(|(key, counter)| Some((key, counter.deferred?))) {
         // The transaction may have removed the namespace or the extension since.
-        if registry::namespaces_table().is_ok()
-            && registry::find(&key.name)?.is_some_and(|found| found.slot_key() == key)
-        {
+        if registry::namespaces_table().is_ok() && registry::find_by_slot_key(&key)?.is_some() {
             let sql = "UPDATE id_gen.id_counter SET last_value = greatest(last_value, $4)
                        WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
             write(sql, &[&key.name.as_str(), &period, &super::hash(&scope), &last])?;
