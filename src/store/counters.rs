@@ -31,8 +31,7 @@ pub fn read(registration: &Registration, scope: &str, period: i32) -> Result<Opt
 
 /// True if the counter was lower.
 pub fn lift(registration: &Registration, scope: &str, period: i32, past: i64) -> Result<bool> {
-    if let Some(last) = deferred_counters::get(registration, scope, period) {
-        deferred_counters::set(registration, scope, period, last.max(past));
+    if let Some(last) = lift_deferred(registration, scope, period, past) {
         return Ok(last < past);
     }
     let sql = "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
@@ -41,11 +40,11 @@ pub fn lift(registration: &Registration, scope: &str, period: i32, past: i64) ->
     write(sql, &[&registration.name(), &scope, &period, &past, &super::hash(scope)])
 }
 
-/// For a row that was raised by other means.
-pub(super) fn lift_deferred(registration: &Registration, scope: &str, period: i32, past: i64) {
-    if let Some(last) = deferred_counters::get(registration, scope, period) {
-        deferred_counters::set(registration, scope, period, last.max(past));
-    }
+/// Enough for a row that was raised by other means. Returns the deferred value as it was, if there is one.
+pub(super) fn lift_deferred(registration: &Registration, scope: &str, period: i32, past: i64) -> Option<i64> {
+    let last = deferred_counters::get(registration, scope, period)?;
+    deferred_counters::set(registration, scope, period, last.max(past));
+    Some(last)
 }
 
 /// Whether this transaction has written the counter, so that no other can until it ends.
