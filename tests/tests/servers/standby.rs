@@ -1,7 +1,7 @@
 //! Hot standbys issue through their primary.
 
 use crate::setup::{COORDINATOR_STATUS, SETTING, authority, primary_and_standby, wait_for_replay};
-use id_gen_tests::{Cluster, GRANTED, assert_distinct, eventually};
+use id_gen_tests::{Cluster, GRANTED, Proxy, assert_distinct, coordinator_among, eventually};
 
 #[test]
 fn a_hot_standby_issues_once_its_primary_is_its_coordinator() {
@@ -74,4 +74,20 @@ fn a_standby_refuses_a_coordinator_that_its_primary_does_not_share() {
     let standby = Cluster::builder().set(SETTING, &stranger.conninfo()).standby_of(&primary);
     assert_eq!(primary.session().next("segment"), 1);
     standby.session().next_fails("segment", "55000").says("coordinator");
+}
+
+#[test]
+fn a_call_outlasts_a_promotion_in_the_middle_of_connecting() {
+    let primary = authority(Cluster::builder());
+    let standby = Cluster::builder().standby_of(&primary);
+    let way = Proxy::to(primary.port());
+    way.hang();
+    standby.configure(SETTING, &(coordinator_among(&[way.port(), standby.port()]) + " connect_timeout=60"));
+    let mut session = standby.session();
+    let call = std::thread::spawn(move || session.run("SET id_gen.wait_timeout = '60s'").try_next("segment"));
+    standby.session().poll("SELECT count(*) = 1 FROM pg_stat_activity WHERE query LIKE 'SELECT id_next%'");
+    eventually("the keeper waits for the first host", || way.accepted() > 0);
+    standby.promote();
+    way.cut();
+    assert!(call.join().unwrap().unwrap() > 0);
 }
