@@ -32,11 +32,13 @@ CREATE TABLE id_gen.id_namespace (
     owner_team     text NOT NULL,
     created_at     timestamptz NOT NULL,
     updated_at     timestamptz NOT NULL,
-    incarnation    bigint NOT NULL
+    incarnation    bigint NOT NULL,
+    mirroring      text
 );
 COMMENT ON TABLE id_gen.id_namespace IS 'The registry: one row for each kind of ID.';
 COMMENT ON COLUMN id_gen.id_namespace.incarnation IS
     'Tells this registration from earlier ones of its name. Only a restore supplies it.';
+COMMENT ON COLUMN id_gen.id_namespace.mirroring IS 'What following a coordinator has made of it; otherwise NULL.';
 
 CREATE TABLE id_gen.id_key (
     namespace text COLLATE "C" PRIMARY KEY,
@@ -195,3 +197,27 @@ CREATE TABLE id_gen._key_note (
 ALTER TABLE id_gen._key_note REPLICA IDENTITY FULL;
 CREATE INDEX ON id_gen._key_note (namespace);
 COMMENT ON TABLE id_gen._key_note IS 'Internal: what the tables of a dump, which load in any order, have shown about a key.';
+
+-- Not dumped: each member makes itself known again.
+CREATE TABLE id_gen._member (
+    instance_id     text COLLATE "C" PRIMARY KEY,
+    version         text NOT NULL,
+    datacenter_code integer,
+    region_code     text,
+    follows         boolean NOT NULL DEFAULT false,
+    own_namespaces  text[] COLLATE "C" NOT NULL DEFAULT '{}',
+    last_seen_at    timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+COMMENT ON TABLE id_gen._member IS 'Internal: the last heartbeat of each member.';
+
+-- Not dumped, as transaction IDs are one cluster's. It has no unique index, for the same reason as _key_note.
+CREATE TABLE id_gen._change (
+    namespace text COLLATE "C" NOT NULL,
+    period    integer,
+    past      bigint,
+    xid       xid8 NOT NULL DEFAULT pg_current_xact_id()
+);
+ALTER TABLE id_gen._change REPLICA IDENTITY FULL;
+CREATE INDEX ON id_gen._change (namespace);
+CREATE INDEX ON id_gen._change (xid);
+COMMENT ON TABLE id_gen._change IS 'Internal: for followers, the last change of each namespace, and the greatest advance of each period.';

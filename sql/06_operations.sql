@@ -145,13 +145,14 @@ BEGIN
         WHEN 'claims' THEN DELETE FROM id_gen.id_claim_record WHERE created_at < cutoff;
         WHEN 'events' THEN DELETE FROM id_gen.id_consumed_event WHERE created_at < cutoff;
         WHEN 'leases' THEN DELETE FROM id_gen.id_worker_history WHERE held_until < cutoff;
+        WHEN 'members' THEN DELETE FROM id_gen._member WHERE last_seen_at < cutoff;
         ELSE RAISE invalid_parameter_value USING
             MESSAGE = format('cannot purge %s', coalesce(to_json(left(what, 100))::text, 'NULL')),
-            HINT = 'Use one of: log, claims, events, leases.';
+            HINT = 'Use one of: log, claims, events, leases, members.';
     END CASE;
     GET DIAGNOSTICS purged = ROW_COUNT;
     PERFORM id_gen._log_admin(NULL, json_build_object('action', 'purge', 'what', what, 'before', cutoff, 'rows', purged));
     RETURN purged;
 END
 $$;
-COMMENT ON FUNCTION id_gen.purge IS 'Deletes old rows of the log, claims, events or leases, and returns their count.';
+COMMENT ON FUNCTION id_gen.purge IS 'Deletes old rows of the log, claims, events, leases or members, and returns their count.';

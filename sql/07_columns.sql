@@ -108,6 +108,7 @@ BEGIN
     IF EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgname, tgargs) = (relation, trigger_name::name, stored_arguments)) THEN
         RETURN false;
     END IF;
+    PERFORM id_gen._check_citus_trigger(relation);
     PERFORM id_gen._lock_table(relation, false);
     EXECUTE format('CREATE OR REPLACE TRIGGER %I %s(%s)', trigger_name, definition,
                    (SELECT string_agg(quote_literal(a), ', ') FROM unnest(arguments) a));

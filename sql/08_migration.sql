@@ -92,6 +92,7 @@ DECLARE
     member regclass;
     narrow id_gen._columns;
     was_protected boolean;
+    sequences regclass[];
     sequence_max bigint;
     old_default text;
     new_default text;
@@ -109,7 +110,7 @@ BEGIN
         SELECT relid FROM tree);
 
     -- Anyone can name any sequence in a DEFAULT, so one that the table's owner cannot use is left alone.
-    SELECT max(id_gen._retire_sequence(used.sequence)) INTO sequence_max
+    SELECT array_remove(array_agg(used.sequence), NULL) INTO sequences
     FROM (SELECT pg_get_serial_sequence(relid::text, column_name)::regclass FROM unnest(family) relid
           UNION
           SELECT s.seqrelid::regclass
@@ -120,6 +121,12 @@ BEGIN
           JOIN pg_sequence s ON s.seqrelid = d.refobjid
           WHERE c.attrelid = ANY (family) AND c.attname = column_name
             AND has_sequence_privilege(t.relowner, s.seqrelid, 'USAGE, UPDATE')) used (sequence);
+    PERFORM id_gen._check_citus_adoption(relation, column_name, sequences <> '{}');
+    sequence_max := (SELECT max(id_gen._retire_sequence(sequence)) FROM unnest(sequences) sequence);
+    IF sequence_max % (1::bigint << 48) = 0 AND id_gen._is_distributed(relation) THEN
+        -- A worker's sequence that has given nothing.
+        sequence_max := NULL;
+    END IF;
     -- After id_gen.release, the DEFAULTs of children name the identity's sequence, and would keep it from being dropped.
     FOR member IN
         SELECT attrelid FROM pg_attribute WHERE attrelid = ANY (family) AND attname = column_name AND atthasdef AND target.is_identity
@@ -138,6 +145,9 @@ BEGIN
     -- A dated number or a snowflake is far above any sequence that did not itself imitate one.
     PERFORM id_gen._adopt_column(relation, column_name, namespace, target.holds = 'string',
                                  CASE WHEN sequence_max >= (properties ->> 'id_min')::bigint THEN sequence_max END);
+    IF sequences <> '{}' AND (properties -> 'is_plain_counter')::boolean AND id_gen._is_distributed(relation) THEN
+        PERFORM id_gen._pass_citus_sequences(namespace);
+    END IF;
 
     FOR narrow IN
         SELECT c.* FROM id_gen._referring_columns(relation, target.attnum) r,

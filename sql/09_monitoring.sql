@@ -14,6 +14,33 @@ CREATE VIEW id_gen.capacity AS
         used_ratio float8, remaining bigint, per_second float8, exhausted_at float8);
 COMMENT ON VIEW id_gen.capacity IS 'How much of each namespace is left, and when it ends at the recent rate.';
 
+CREATE FUNCTION id_gen._require_monitor() RETURNS boolean
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT has_function_privilege('id_gen._findings()', 'EXECUTE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = 'permission denied for view members',
+            HINT = 'A superuser can allow it with id_gen.grant_admin, or by granting pg_monitor.';
+    END IF;
+    RETURN true;
+END
+$$;
+COMMENT ON FUNCTION id_gen._require_monitor IS 'Internal: fails unless its caller may read id_gen.health.';
+
+-- 0.1.0 sends no heartbeats, so nobody can tell whether such a member is silent or idle.
+CREATE VIEW id_gen.members WITH (security_barrier) AS
+    SELECT instance_id, version, coalesce(m.datacenter_code, lease.datacenter_code) AS datacenter_code,
+           coalesce(m.region_code, lease.region_code) AS region_code, follows,
+           greatest(last_seen_at, lease.heartbeat_at) AS last_seen_at,
+           CASE WHEN version <> '0.1.0' THEN last_seen_at < clock_timestamp() - interval '1 minute' END AS is_silent
+    FROM id_gen._member m LEFT JOIN LATERAL (
+        SELECT datacenter_code, region_code, heartbeat_at FROM id_gen.id_worker w
+        WHERE m.version = '0.1.0' AND w.instance_id = m.instance_id ORDER BY heartbeat_at DESC LIMIT 1) lease ON true
+    WHERE id_gen._require_monitor()
+      -- A promoted standby was once a member of this database.
+      AND instance_id IS DISTINCT FROM current_setting('id_gen.instance_id', true) || '/' || current_database() COLLATE "C";
+COMMENT ON VIEW id_gen.members IS 'Each database that takes its grants from this one, and when it was last seen.';
+
 CREATE VIEW id_gen.health AS
     WITH live AS MATERIALIZED (
         SELECT n.namespace, c.*
@@ -101,12 +128,28 @@ CREATE VIEW id_gen.health AS
                'Move one to a new namespace with a prefix of its own.'
         FROM (SELECT *, count(*) OVER (PARTITION BY printed_prefix) AS sharers FROM live WHERE printed_prefix IS NOT NULL) shared
         WHERE sharers > 1
+        UNION ALL
+        SELECT 'own_namespace', own.namespace,
+               CASE WHEN count(*) > 1 OR bool_or(n.namespace IS NOT NULL) THEN 'critical' ELSE 'warning' END,
+               format('It is granted apart from this database%s by %s.',
+                      CASE WHEN bool_or(n.namespace IS NOT NULL) THEN ', which has it too,' END,
+                      string_agg(to_json(instance_id)::text, ' and ' ORDER BY instance_id)),
+               'Register it here, and advance it past that worker''s IDs. Then disable and forget it there.'
+        FROM id_gen._member CROSS JOIN unnest(own_namespaces) AS own (namespace)
+        LEFT JOIN id_gen.id_namespace n ON n.namespace = own.namespace
+        WHERE NOT EXISTS (SELECT FROM id_gen.id_membership WHERE role = 'member')
+        GROUP BY own.namespace
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
-    FROM unnest(ARRAY['capacity', 'clock', 'column_default', 'column_width', 'coordinator', 'disposable', 'free_workers',
-                      'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots', 'prefetch', 'prefix', 'usage_role']) AS check_name
+    FROM unnest(ARRAY['capacity', 'clock', 'column_default', 'column_width', 'coordinator', 'disposable', 'following',
+                      'free_workers', 'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots', 'own_namespace', 'prefetch',
+                      'prefix', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';
+
+CREATE FUNCTION id_gen._label(value text) RETURNS text IMMUTABLE STRICT PARALLEL SAFE
+    RETURN replace(replace(replace(value, chr(92), repeat(chr(92), 2)), '"', chr(92) || '"'), chr(10), chr(92) || 'n');
+COMMENT ON FUNCTION id_gen._label IS 'Internal: any text as the value of a Prometheus label.';
 
 -- Registered names, layouts and checks have no character that a label would have to escape. A DEFAULT may name anything.
 CREATE FUNCTION id_gen.metrics() RETURNS text
@@ -129,7 +172,9 @@ CREATE FUNCTION id_gen.metrics() RETURNS text
         (14, 'call_duration_seconds', 'histogram', NULL, 'How long calls take, from a sample.'),
         (15, 'health_status', 'gauge', NULL, '0 for ok, 1 for warning, 2 for critical.'),
         (16, 'workers_registered', 'gauge', NULL, 'Worker IDs that were ever leased or disabled.'),
-        (17, 'workers_alive', 'gauge', NULL, 'Worker IDs under a live lease.')
+        (17, 'workers_alive', 'gauge', NULL, 'Worker IDs under a live lease.'),
+        (18, 'member_last_seen_timestamp_seconds', 'gauge', NULL, 'When a member last called.'),
+        (19, 'member_silent', 'gauge', NULL, '1 for a member that has sent no heartbeat for a minute.')
     ), namespaces AS MATERIALIZED (
         SELECT format('namespace="%s"', namespace) AS label, id_gen._stats(to_json(n)) || id_gen._capacity(to_json(n)) AS state
         FROM id_gen.id_namespace n ORDER BY namespace
@@ -137,9 +182,12 @@ CREATE FUNCTION id_gen.metrics() RETURNS text
         SELECT format('{layout="%s",datacenter="%s"}', layout, datacenter_code) AS labels, count(*) AS registered,
                count(*) FILTER (WHERE status = 'ACTIVE' AND lease_until > clock_timestamp()) AS alive
         FROM id_gen.id_worker GROUP BY layout, datacenter_code
+    ), members AS (
+        SELECT format('{member="%s",version="%s",datacenter="%s",follows="%s"}', id_gen._label(instance_id), id_gen._label(version),
+                      datacenter_code, follows::text) AS labels, extract(epoch FROM last_seen_at) AS seen, is_silent::integer AS silent
+        FROM id_gen.members ORDER BY instance_id
     ), checks AS (
-        SELECT format('{check="%s",namespace="%s"}', check_name,
-                      replace(replace(replace(namespace, chr(92), repeat(chr(92), 2)), '"', chr(92) || '"'), chr(10), chr(92) || 'n')) AS labels,
+        SELECT format('{check="%s",namespace="%s"}', check_name, id_gen._label(namespace)) AS labels,
                max(array_position('{ok,warning,critical}', status) - 1) AS level
         FROM id_gen.health GROUP BY check_name, namespace
     )
@@ -153,9 +201,12 @@ CREATE FUNCTION id_gen.metrics() RETURNS text
         WHEN 'health_status' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, level), '' ORDER BY labels) FROM checks)
         WHEN 'workers_registered' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, registered), '') FROM rings)
         WHEN 'workers_alive' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, alive), '') FROM rings)
+        WHEN 'member_last_seen_timestamp_seconds' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, seen), '') FROM members)
+        WHEN 'member_silent' THEN (
+            SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, silent), '') FROM members WHERE silent IS NOT NULL)
         ELSE (SELECT string_agg(format(E'id_gen_%s{%s} %s\n', name, label, state ->> source), '')
               FROM namespaces WHERE state ->> source IS NOT NULL)
     END), '' ORDER BY place)
     FROM families
 $$;
-COMMENT ON FUNCTION id_gen.metrics IS 'The stats, capacity, health and workers in the Prometheus text format.';
+COMMENT ON FUNCTION id_gen.metrics IS 'The stats, capacity, health, workers and members in the Prometheus text format.';

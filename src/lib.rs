@@ -33,7 +33,8 @@ pgrx::extension_sql_file!("../sql/12_disposable.sql", name = "disposable", requi
 pgrx::extension_sql_file!("../sql/13_definitions.sql", name = "definitions", requires = ["disposable"]);
 pgrx::extension_sql_file!("../sql/14_release.sql", name = "release", requires = ["definitions"]);
 pgrx::extension_sql_file!("../sql/15_shard_keys.sql", name = "shard_keys", requires = ["release"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["shard_keys"]);
+pgrx::extension_sql_file!("../sql/16_citus.sql", name = "citus", requires = ["shard_keys"]);
+pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["citus"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {
@@ -41,6 +42,7 @@ pub extern "C-unwind" fn _PG_init() {
         settings::define_for_server(registry::cache::invalidate);
         shmem::request();
         pg::planning::listen();
+        registry::citus::listen_if_loaded();
     }
     settings::define_for_sessions();
     registry::cache::listen();
@@ -49,5 +51,6 @@ pub extern "C-unwind" fn _PG_init() {
         generator::uncommitted::LISTENER,
         registry::cache::LISTENER,
         pg::planning::LISTENER,
+        keeper::launcher::LISTENER,
     ]);
 }

@@ -1,6 +1,7 @@
 //! Measures id_gen against a peer on the same throwaway server, and prints the ratios as Markdown.
 
 mod chart;
+mod citus;
 mod coordinator;
 mod copies;
 mod crowd;
@@ -12,6 +13,7 @@ mod pgbench;
 mod report;
 mod resources;
 mod take_over;
+mod tenants;
 
 use id_gen_tests::Cluster;
 use report::Report;
@@ -21,7 +23,7 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 14] = [
+const SUITES: [(&str, u64, Suite); 18] = [
     ("rows", 1, per_row::generators),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
@@ -36,6 +38,10 @@ const SUITES: [(&str, u64, Suite); 14] = [
     ("restore", 1, copies::restore),
     ("member", 1, coordinator::distant_member),
     ("grants", 8, coordinator::grants),
+    ("follower", 1, coordinator::follower),
+    ("polls", 8, coordinator::polls),
+    ("tenants", 1, tenants::audited_databases),
+    ("citus", 1, citus::insert_select),
 ];
 
 /// One run of a suite.

@@ -48,6 +48,14 @@ groups:
           summary: "Over 1% of the calls to {{ $labels.namespace }} take more than 50 ms."
           action: Read waits in id_gen.stats, and raise the step. For GAPLESS, look for long transactions.
 
+      - alert: IdGenMemberSilent
+        expr: id_gen_member_silent == 1
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "Member {{ $labels.member }} has stopped calling its coordinator."
+          action: Read id_gen.health on that member. If it is retired, call id_gen.purge('members', ...) on the coordinator.
+
       - alert: IdGenMetricsMissing
         expr: up{job="id_gen"} unless on (job, instance) id_gen_health_status
         for: 5m

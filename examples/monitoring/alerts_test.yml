@@ -96,3 +96,14 @@ tests:
         exp_samples:
           - { labels: '{alertname="IdGenMetricsMissing",instance="down"}', value: 1 }
           - { labels: '{alertname="IdGenMetricsMissing",instance="silent"}', value: 1 }
+
+  - name: a member that stays silent is noticed, and one that restarts is not
+    interval: 1m
+    input_series:
+      - { series: 'id_gen_member_silent{member="gone"}', values: 0 1x10 }
+      - { series: 'id_gen_member_silent{member="restarted"}', values: 0x3 1 0x6 }
+    promql_expr_test:
+      - expr: count by (alertname, member) (ALERTS{alertstate="firing"})
+        eval_time: 4m
+        exp_samples:
+          - { labels: '{alertname="IdGenMemberSilent",member="gone"}', value: 1 }

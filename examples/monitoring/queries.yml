@@ -52,6 +52,19 @@ id_gen_workers:
     - registered: { usage: GAUGE, description: Worker IDs that were ever leased or disabled. }
     - alive: { usage: GAUGE, description: Worker IDs under a live lease. }
 
+id_gen_member:
+  query: |
+    SELECT instance_id AS member, version, coalesce(datacenter_code::text, '') AS datacenter, follows::text AS follows,
+           extract(epoch FROM last_seen_at)::float8 AS last_seen_timestamp_seconds, is_silent::integer AS silent
+    FROM id_gen.members
+  metrics:
+    - member: { usage: LABEL }
+    - version: { usage: LABEL }
+    - datacenter: { usage: LABEL }
+    - follows: { usage: LABEL }
+    - last_seen_timestamp_seconds: { usage: GAUGE, description: When a member last called. }
+    - silent: { usage: GAUGE, description: 1 for a member that has sent no heartbeat for a minute. }
+
 id_gen_call:
   query: |
     SELECT namespace,

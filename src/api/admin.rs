@@ -1,13 +1,13 @@
 //! What a DBA calls, and what the DBA functions in `sql/` build on.
 
 use crate::generator::{advance, snowflake};
-use crate::keeper::client;
 use crate::keeper::request::Request;
+use crate::keeper::{client, follower};
 use crate::monitor;
 use crate::pg::call::sql_functions;
 use crate::pg::transaction;
 use crate::pg::value::Json;
-use crate::registry::{self, cache};
+use crate::registry::{self, Mirroring, following};
 use crate::shmem::database;
 use crate::store::log;
 use crate::store::{self, namespaces};
@@ -31,11 +31,14 @@ fn log_for_good(action: &str) -> Result<()> {
 sql_functions! {
     fn advance(namespace: Option<String>, past: Option<i64>, scope: Option<String>) -> Result<Option<bool>> {
         let (Some(namespace), Some(past)) = (namespace, past) else { return Ok(None) };
-        advance::advance(&*cache::get(&namespace)?, past, scope.as_deref()).map(Some)
+        advance::advance(&*follower::namespace(&namespace)?, past, scope.as_deref()).map(Some)
     }
 
     fn forget(namespace: String) -> Result<bool> {
-        registry::get(&namespace)?;
+        let registration = registry::get(&namespace)?;
+        if registration.row.mirroring != Some(Mirroring::Forgotten) {
+            following::refuse_local_change(&registration)?;
+        }
         transaction::require_writable("forget a namespace")?;
         if namespaces::remove(&namespace)? {
             return Ok(true);
@@ -59,6 +62,9 @@ sql_functions! {
     }
 
     fn namespace_reach(namespace: String) -> Result<Value> {
+        if registry::find(&namespace)?.is_none() {
+            follower::namespace(&namespace)?;
+        }
         Ok(registry::properties(&registry::get(&namespace)?).into())
     }
 

@@ -4,15 +4,17 @@ use crate::generator::uncommitted;
 use crate::keeper::coordinator::{self, Peer};
 use crate::pg::call::sql_functions;
 use crate::pg::libpq::Deadline;
+use crate::pg::local::Local;
 use crate::pg::trigger::{Trigger, trigger_function};
-use crate::pg::{report, transaction};
+use crate::pg::{report, time, transaction};
 use crate::registry;
-use crate::store::{self, Tables, authority, log, namespaces};
+use crate::store::{self, Tables, authority, log, members, namespaces};
 use crate::{monitor, settings, shmem};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::json;
+use std::cell::Cell;
 
 trigger_function!(restore_membership, restore_row);
 
@@ -45,7 +47,7 @@ sql_functions! {
         for reply in answer.replies {
             let Reply::Namespaces(rows) = reply? else { return Err(unexpected_reply()) };
             for (row, key) in rows {
-                has_copied |= namespaces::import(row, key)?;
+                has_copied |= namespaces::import(row, key, None)?;
             }
         }
         // From now on, granting to itself would repeat the coordinator's IDs.
@@ -76,6 +78,24 @@ sql_functions! {
     fn serve(call: Vec<u8>) -> Result<String> {
         shmem::require_preloaded()?;
         monitor::disposable::note_call();
-        Ok(wire::encode_answer(&wire::decode_call(&call).and_then(authority::answer)))
+        let decoded = wire::decode_call(&call);
+        let asker = decoded.iter().flat_map(|call| call.requests.iter().flatten()).find_map(Request::instance_id).map(str::to_owned);
+        let answer = decoded.and_then(authority::answer);
+        if let (Ok(_), Some(asker)) = (&answer, asker) {
+            note_if_unversioned(&call, &asker);
+        }
+        Ok(wire::encode_answer(&answer))
+    }
+}
+
+/// Now and then, and never at the cost of a grant.
+fn note_if_unversioned(call: &[u8], instance_id: &str) {
+    const EVERY_MS: u64 = 5000;
+    static CHECKED_AT_MS: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
+    if CHECKED_AT_MS.get().is_none_or(|at_ms| time::steady_ms().abs_diff(at_ms) >= EVERY_MS) {
+        CHECKED_AT_MS.set(Some(time::steady_ms()));
+        if wire::is_unversioned(call) {
+            let _locked = transaction::attempt(|| members::note_unversioned(instance_id));
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::pg::call::sql_functions;
 use crate::pg::transaction;
 use crate::pg::value::Json;
-use crate::registry::{self, Registration, Row, rules};
+use crate::registry::{self, Registration, Row, following, rules};
 use crate::store::{namespaces, rights};
 use id_gen_core::definition::differences;
 use id_gen_core::error::quoted;
@@ -15,6 +15,9 @@ sql_functions! {
         transaction::require_writable("define a namespace")?;
         let given = rules::complete(registry::namespaces_table()?, row.0)?;
         rules::check_defined(&given).map_err(|error| error.about(given.name()))?;
+        let standing = registry::find(given.name())?;
+        following::refuse_on_citus_worker("register a namespace", standing.as_ref())?;
+        standing.as_ref().map_or(Ok(()), following::refuse_local_change)?;
         let is_new = namespaces::create_exactly(&given)?;
         if !is_new {
             require_same(&given)?;

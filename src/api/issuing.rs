@@ -6,7 +6,7 @@ use crate::pg::call::{IsOnlyPlanned, Record, sql_functions};
 use crate::pg::planning::SupportNode;
 use crate::pg::quick::quick_sql_function;
 use crate::pg::transaction;
-use crate::registry::cutover;
+use crate::registry::{cutover, following};
 use crate::store::claims;
 use id_gen_core::text::Text;
 use id_gen_core::{Error, Result, keys};
@@ -49,6 +49,7 @@ sql_functions! {
     }
 
     fn id_consume_once(consumer_group: String, event_id: String) -> Result<bool> {
+        following::refuse_on_citus_worker("consume an event", None)?;
         transaction::require_writable("consume an event")?;
         cutover::hold_off()?;
         claims::consume(&consumer_group, &event_id)

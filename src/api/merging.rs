@@ -9,7 +9,7 @@ use crate::pg::{process, transaction};
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, rules};
 use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, USE_LOADED};
-use crate::store::{self, log, membership, merging, namespaces, spare_keys};
+use crate::store::{self, changes, log, membership, merging, namespaces, spare_keys};
 use id_gen_core::definition::differences;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
@@ -122,6 +122,7 @@ fn mark(loaded: &Row) -> Result<bool> {
         note_loaded_use(&registration)?;
     }
     let is_merged = merging::mark(loaded)?;
+    changes::note_advance(&name, loaded.get(5)?, max_id)?;
     if !registration.definition.kind.has_segments() {
         // Backends cache a snowflake's floor with its definition.
         registration.registry.announce_change();

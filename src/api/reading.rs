@@ -1,8 +1,9 @@
 //! Reading IDs, and writing them in another form.
 
+use crate::keeper::follower;
 use crate::pg::call::{Record, sql_functions};
 use crate::pg::time::Timestamp;
-use crate::registry::{Namespace, cache};
+use crate::registry::Namespace;
 use id_gen_core::layout::Layout;
 use id_gen_core::text::{Text, wide};
 use id_gen_core::{Error, Result, ordered};
@@ -10,7 +11,7 @@ use std::rc::Rc;
 
 /// A namespace whose IDs the caller may encode and decode.
 pub(super) fn readable(name: &str) -> Result<Rc<Namespace>> {
-    let namespace = cache::get(name)?;
+    let namespace = follower::namespace(name)?;
     namespace.authorize()?;
     namespace.require_int64()?;
     Ok(namespace)

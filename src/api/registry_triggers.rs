@@ -1,11 +1,11 @@
 //! The triggers on `id_gen.id_namespace`.
 
-use crate::pg::role;
 use crate::pg::trigger::{self, Trigger, trigger_function};
+use crate::pg::{process, role};
 use crate::registry::uncommitted::{self, Origin};
-use crate::registry::{self, Registration, Row, rules};
-use crate::store::{self, log, namespaces};
-use id_gen_core::Result;
+use crate::registry::{self, Registration, Row, following, rules};
+use crate::store::{self, changes, log, namespaces};
+use id_gen_core::{Error, Result, SqlState};
 use serde_json::{Map, Value, json};
 
 trigger_function!(check_namespace, before_row);
@@ -21,6 +21,9 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
     }
     // Admins cannot insert into that column, so this is a restore or a logical subscriber.
     let is_restored = old.is_none() && given.incarnation.is_some();
+    if !is_restored && !store::is_own_write() && process::has_client() {
+        refuse_by_hand(old.as_ref(), &given)?;
+    }
     let mut new = match &old {
         Some(old) => rules::change(old, given)?,
         None => rules::complete(registry, given)?,
@@ -64,12 +67,30 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
     columns.iter().try_for_each(|(column, value)| trigger.set(column, value.as_deref()))
 }
 
+fn refuse_by_hand(old: Option<&Registration>, given: &Row) -> Result<()> {
+    let name = given.frozen.namespace.as_deref().unwrap_or_default();
+    match old {
+        Some(old) => following::refuse_local_change(old)?,
+        None if following::current()?.is_citus_worker => {
+            following::refuse_on_citus_worker("register a namespace", registry::find(name)?.as_ref())?
+        }
+        None => {}
+    }
+    if given.mirroring == old.and_then(|old| old.row.mirroring) {
+        return Ok(());
+    }
+    let hint = "Leave it as it is. It records where the namespace's grants come from.";
+    Err(Error::new(SqlState::REUSE, "column \"mirroring\" cannot be set by hand", hint).about(name))
+}
+
 fn after_row(trigger: &mut Trigger) -> Result<()> {
     let registry = registry::namespaces_table()?;
     registry.announce_change();
     let [old, new] =
         [trigger.old_row(), trigger.new_row()].map(|row| row.map(|row| row.parse::<Map<String, Value>>()).transpose());
     let (mut old, mut new) = (old?, new?);
+    let name = old.as_ref().or(new.as_ref()).and_then(|row| row.get("namespace")?.as_str()).map(str::to_owned);
+    name.as_deref().map_or(Ok(()), changes::note)?;
     if let (None, Some(row)) = (&old, trigger.new_row()) {
         let registration = Registration::new(registry, row.parse()?)?;
         if uncommitted::origin(registration.incarnation) != Some(Origin::Registered) {
@@ -78,9 +99,8 @@ fn after_row(trigger: &mut Trigger) -> Result<()> {
         namespaces::initialize(&registration)?;
         rules::warn_of_shared_prefix(&registration)?;
     }
-    let name = old.as_ref().or(new.as_ref()).and_then(|row| row.get("namespace")?.as_str()).map(str::to_owned);
     for row in [&mut old, &mut new].into_iter().flatten() {
-        row.retain(|column, _| !["created_at", "updated_at", "incarnation"].contains(&column.as_str()));
+        row.retain(|column, _| !["created_at", "updated_at", "incarnation", "mirroring"].contains(&column.as_str()));
     }
     let action = match (&mut old, &mut new) {
         (Some(old), Some(new)) => {

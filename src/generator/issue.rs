@@ -3,7 +3,7 @@
 use super::inputs::ServerInputs;
 use super::{row_lock, segment, snowflake, uncommitted};
 use crate::keeper::request::Request;
-use crate::keeper::{client, sweep};
+use crate::keeper::{client, follower, sweep};
 use crate::pg::array::Int64Array;
 use crate::pg::local::Local;
 use crate::pg::{report, time, wait};
@@ -100,7 +100,7 @@ pub fn compose(name: &str, parts: Result<Vec<Option<String>>>, is_only_planned: 
         key.map_err(|error| error.about(name))
     };
     if is_only_planned {
-        return cache::get(name).and_then(|namespace| namespace.authorize().and_then(|()| join(&namespace)));
+        return follower::namespace(name).and_then(|namespace| namespace.authorize().and_then(|()| join(&namespace)));
     }
     call(name, |namespace| {
         admit(namespace)?;
@@ -113,7 +113,7 @@ pub fn compose(name: &str, parts: Result<Vec<Option<String>>>, is_only_planned: 
 pub(super) fn call<T>(name: &str, body: impl Fn(&Namespace) -> Result<T>) -> Result<T> {
     shmem::require_preloaded()?;
     let started_ns = time::steady_ns();
-    let namespace = cache::get(name);
+    let namespace = follower::namespace(name);
     let is_registered = !namespace.as_ref().is_err_and(|error| error.state == SqlState::UNKNOWN);
     let attempt = |namespace: &Namespace| {
         let slot = namespace.slot().or_else(|_| take_slot(namespace).map(Some)).map_err(|error| error.about(name))?;
@@ -149,7 +149,7 @@ pub(super) fn call<T>(name: &str, body: impl Fn(&Namespace) -> Result<T>) -> Res
 fn renewal(namespace: &Namespace) -> Option<Rc<Namespace>> {
     cache::get(namespace.name())
         .ok()
-        .filter(|latest| latest.incarnation != namespace.incarnation && latest.is_same_registration(namespace))
+        .filter(|latest| latest.slot_key() != namespace.slot_key() && latest.is_same_registration(namespace))
 }
 
 fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {

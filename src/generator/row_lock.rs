@@ -1,14 +1,16 @@
 //! Counters in a row that is locked in the caller's own transaction, so that a rollback gives the number back.
 
 use crate::pg::transaction;
-use crate::registry::{Namespace, cutover};
+use crate::registry::{Namespace, cutover, following};
 use crate::store::counters;
 use id_gen_core::error::quoted;
 use id_gen_core::{Result, Run};
 
 pub fn take(namespace: &Namespace, scope: &str, count: i64) -> Result<Run> {
     let generator_type = namespace.definition.generator_type;
-    transaction::require_writable(&format!("issue from {generator_type} namespace {}", quoted(namespace.name())))?;
+    let action = format!("issue from {generator_type} namespace {}", quoted(namespace.name()));
+    following::refuse_on_citus_worker(&action, Some(namespace))?;
+    transaction::require_writable(&action)?;
     cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
     let period = namespace.period_now();
     let last = counters::add(namespace, scope, period, count)?.ok_or_else(|| namespace.used_up(period))?;

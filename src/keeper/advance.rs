@@ -4,7 +4,7 @@ use crate::registry::Registration;
 use crate::shmem::database::Attached;
 use crate::shmem::slots::NamespaceKey;
 use crate::store::log::{self, Caller};
-use crate::store::{Tables, counters};
+use crate::store::{Tables, changes, counters};
 use id_gen_core::Result;
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::MarkStorage;
@@ -31,6 +31,9 @@ impl Advance {
             }
             _ => (Tables.read_mark(registration, period)?, marks::lift(&mut Tables, registration, period, past)?),
         };
+        if !registration.definition.kind.locks_row() {
+            changes::note_advance(&self.namespace, period, past)?;
+        }
         if changed && registration.lease_key().is_some() {
             // Backends cache a snowflake's floor with its definition.
             registration.registry.announce_change();
@@ -43,11 +46,11 @@ impl Advance {
         log::write(&log::admin_entry(self.caller.clone(), Some(&self.namespace), &change))?;
         Ok(changed)
     }
+}
 
-    /// Once the write is durable. True if buffered IDs were passed over.
-    pub(super) fn skip_buffered(&self, database: &Attached, key: &NamespaceKey) -> bool {
-        let Some(slot) = database.used_namespace(key) else { return false };
-        let view = slot.view.read().filter(|view| view.period == self.period);
-        view.is_some_and(|view| slot.buffer.skip_past(self.past.saturating_add(view.offset)))
-    }
+/// Once an advance is durable. True if buffered IDs were passed over.
+pub(super) fn skip_buffered(database: &Attached, key: &NamespaceKey, period: i32, past: i64) -> bool {
+    let Some(slot) = database.used_namespace(key) else { return false };
+    let view = slot.view.read().filter(|view| view.period == period);
+    view.is_some_and(|view| slot.buffer.skip_past(past.saturating_add(view.offset)))
 }

@@ -4,6 +4,7 @@ use super::launch;
 use super::request::Request;
 use crate::pg::wait::{self, Event, Listener};
 use crate::pg::{time, transaction};
+use crate::registry::following;
 use crate::settings;
 use crate::shmem::backlog::Likeness;
 use crate::shmem::database::Attached;
@@ -29,7 +30,7 @@ pub struct Wait {
 
 impl Wait {
     pub fn new(database: Attached, event: Event) -> Result<Self> {
-        if transaction::on_standby() && !settings::coordinator::is_set() {
+        if transaction::on_standby() && !settings::coordinator::is_set() && !following::current()?.is_on {
             return Err(membership::standby_without_coordinator());
         }
         let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();

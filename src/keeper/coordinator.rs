@@ -1,7 +1,8 @@
-//! Connecting to the database that `id_gen.coordinator` names.
+//! Connecting to the database that `id_gen.coordinator` names, or else Citus's metadata.
 
 use crate::pg::libpq::{self, Connection, Deadline, Options};
 use crate::pg::{process, text, time, transaction};
+use crate::registry::{citus, following};
 use crate::settings;
 use crate::store::membership;
 use id_gen_core::protocol::{Answer, Call, unavailable, wire};
@@ -23,6 +24,17 @@ pub enum Peer {
 
 pub struct Coordinator(Connection);
 
+/// How to reach the coordinator; none if this database has not been given one. It needs a transaction.
+pub fn address() -> Result<Option<Options>> {
+    let Some(conninfo) = settings::coordinator::get() else {
+        return following::current()?.is_by_citus().then(citus::coordinator).transpose();
+    };
+    libpq::parse(&conninfo).map(Some).ok_or_else(|| {
+        let hint = "Give a libpq connection string, such as 'host=db1,db2 user=shard', and reload.";
+        Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not a valid connection string", hint)
+    })
+}
+
 /// Tries each host once, from `next_host` on, and leaves that at the host after the one that answered.
 ///
 /// libpq would do this itself only when it may block: otherwise a silent host holds up the rest for ever.
@@ -30,16 +42,12 @@ pub struct Coordinator(Connection);
 /// A database that `may_be_listed` looks for itself among all the hosts before it settles for another. Or a
 /// promoted standby would become a member of its old primary, if that still answers.
 pub fn connect(
-    conninfo: &CStr,
+    mut options: Options,
     database: &CStr,
     may_be_listed: bool,
     next_host: &mut usize,
     meanwhile: &mut dyn FnMut() -> Result<()>,
 ) -> Result<Peer> {
-    let mut options = libpq::parse(conninfo).ok_or_else(|| {
-        let hint = "Give a libpq connection string, such as 'host=db1,db2 user=shard', and reload.";
-        Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not a valid connection string", hint)
-    })?;
     let application = if transaction::on_standby() { STANDBY_APPLICATION } else { c"id_gen member" };
     for (name, value) in
         [("dbname", database), ("target_session_attrs", c"read-write"), ("fallback_application_name", application)]
@@ -139,7 +147,7 @@ impl Coordinator {
 
 /// For a backend, whose waits end by `id_gen.wait_timeout`. None if no coordinator is set.
 pub fn connect_once() -> Result<Option<Peer>> {
-    let Some(conninfo) = settings::coordinator::get() else { return Ok(None) };
+    let Some(address) = address()? else { return Ok(None) };
     let database = process::raw_database_name();
     let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
     let mut within_timeout = || {
@@ -149,5 +157,5 @@ pub fn connect_once() -> Result<Option<Peer>> {
             Err(Error::passing("no answer came within id_gen.wait_timeout"))
         }
     };
-    connect(&conninfo, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)
+    connect(address, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)
 }

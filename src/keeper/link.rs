@@ -1,11 +1,13 @@
 //! Where the keeper's grants come from: its own database, or a coordinator.
 
 use super::coordinator::{self, Peer};
-use crate::pg::libpq::Deadline;
+use crate::pg::libpq::{Deadline, Options};
 use crate::pg::{report, transaction};
+use crate::registry::{self, cutover};
 use crate::settings;
+use crate::store::{self, Tables};
 use id_gen_core::authority::membership::{self, Route, Target};
-use id_gen_core::protocol::{Answer, Call};
+use id_gen_core::protocol::{Answer, Call, Request};
 use id_gen_core::{Error, Result};
 use std::ffi::{CStr, CString};
 
@@ -13,19 +15,41 @@ use std::ffi::{CStr, CString};
 pub struct Link {
     /// The setting, and whether this was a standby, when `peer` was found.
     basis: (Option<CString>, bool),
+    address: Option<Options>,
     peer: Option<Peer>,
     next_host: usize,
-    has_routed: bool,
+    /// None before the first `route`.
+    is_successor: Option<bool>,
+}
+
+/// What this database's tables say of its place in the fleet.
+pub struct Standing {
+    pub joined: Option<String>,
     is_successor: bool,
+    address: Result<Option<Options>>,
+}
+
+impl Standing {
+    /// It needs a transaction.
+    pub fn read() -> Result<Self> {
+        // Without the extension, each job finds that its namespace or lease is gone.
+        let (joined, is_successor) = match registry::namespaces_table() {
+            Ok(_) => (store::membership::joined()?, cutover::current()?.is_successor),
+            Err(_) => (None, false),
+        };
+        Ok(Self { joined, is_successor, address: coordinator::address() })
+    }
 }
 
 impl Link {
-    /// Forgets what a reload or a promotion has outdated.
-    pub fn refresh(&mut self) {
+    /// Forgets what a reload or a promotion has outdated. True if there was such a thing.
+    pub fn refresh(&mut self) -> bool {
         let basis = (settings::coordinator::get(), transaction::on_standby());
-        if self.basis != basis {
+        let is_outdated = self.basis != basis;
+        if is_outdated {
             *self = Self { basis, ..Self::default() };
         }
+        is_outdated
     }
 
     /// As of the last `refresh`: a promotion in the middle of a call must not turn it into joining.
@@ -35,30 +59,33 @@ impl Link {
 
     /// Whether `route` would answer without connecting.
     pub fn is_ready(&self) -> bool {
-        self.basis.0.is_none() || self.peer.is_some() || self.is_successor
+        self.basis.0.is_none() && self.address.is_none() || self.peer.is_some() || self.is_successor == Some(true)
     }
 
-    /// Whether grants have been asked of another database.
+    /// Whether another database has been asked.
     pub fn is_remote(&self) -> bool {
-        self.has_routed && !self.is_successor && self.basis.0.is_some() && !matches!(self.peer, Some(Peer::Itself))
+        self.is_successor == Some(false) && self.address.is_some() && !matches!(self.peer, Some(Peer::Itself))
     }
 
-    /// Connects, if the setting names a database and that is not done yet.
+    /// Connects, if there is a coordinator and that is not done yet.
     pub fn route(
         &mut self,
         database: &CStr,
-        is_member: bool,
-        is_successor: bool,
+        standing: &Standing,
         meanwhile: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Route> {
-        (self.has_routed, self.is_successor) = (true, is_successor && !is_member && !self.is_for_standby());
-        if self.is_successor {
+        let may_grant = standing.joined.is_none() && !self.is_for_standby();
+        self.is_successor = Some(standing.is_successor && may_grant);
+        if self.is_successor == Some(true) {
             self.peer = None;
             return Ok(Route::Local);
         }
-        if let (Some(conninfo), None) = (&self.basis.0, &self.peer) {
-            let may_be_listed = !is_member && !self.is_for_standby();
-            let connect = || coordinator::connect(conninfo, database, may_be_listed, &mut self.next_host, meanwhile);
+        let address = standing.address.clone()?;
+        if self.address != address {
+            (self.address, self.peer) = (address, None);
+        }
+        if let (Some(address), None) = (&self.address, &self.peer) {
+            let connect = || coordinator::connect(address.clone(), database, may_grant, &mut self.next_host, meanwhile);
             self.peer = Some(report::catch(connect)?);
         }
         let target = match self.peer {
@@ -66,11 +93,36 @@ impl Link {
             Some(Peer::Itself) => Target::Itself,
             None => Target::Unset,
         };
-        membership::route(target, is_member, self.is_for_standby())
+        membership::route(target, standing.joined.is_some(), self.is_for_standby())
+    }
+
+    /// Calls the coordinator that `route` has found, and insists on the authority that this database must have.
+    pub fn ask(
+        &mut self,
+        standing: &Standing,
+        requests: Vec<Request>,
+        deadline: &mut Deadline,
+    ) -> Result<(Call, Answer)> {
+        let authority_id = match &standing.joined {
+            None if self.is_for_standby() => {
+                if transaction::run(|| membership::is_unnamed_copy(&mut Tables))? {
+                    // Any call makes the primary name its copy.
+                    self.call(&Call { authority_id: None, requests: Vec::new() }, deadline)?;
+                    return Err(Error::passing("this standby has not replayed its database's new name yet"));
+                }
+                transaction::run(|| membership::expected_authority(&mut Tables, true))?
+            }
+            None => transaction::run(|| {
+                registry::namespaces_table().map_or(Ok(None), |_| store::membership::expected_authority())
+            })?,
+            joined => joined.clone(),
+        };
+        let call = Call { authority_id, requests };
+        self.call(&call, deadline).map(|answer| (call, answer))
     }
 
     /// Keeps the connection only if the call succeeds.
-    pub fn call(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
+    fn call(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
         let Some(Peer::Coordinator(mut coordinator)) = self.peer.take() else {
             return Err(Error::passing("the coordinator is not connected"));
         };

@@ -1,5 +1,6 @@
 //! Serving the mailbox's requests that need no authority.
 
+use super::advance::skip_buffered;
 use super::commit::{self, Durability, JOBS_MAX};
 use super::request::Request;
 use crate::pg::transaction;
@@ -29,7 +30,9 @@ fn serve(database: &Attached, is_wanted: impl Fn(&Request) -> bool) -> bool {
         let outcomes = commit::each(Durability::Replicated, &batch, |(_, request)| write(request));
         for ((reply_to, request), outcome) in batch.into_iter().zip(outcomes) {
             reply_to.send(outcome.map(|(changed, key)| match (request, key) {
-                (Request::Advance(advance), Some(key)) => advance.skip_buffered(database, &key) || changed,
+                (Request::Advance(advance), Some(key)) => {
+                    skip_buffered(database, &key, advance.period, advance.past) || changed
+                }
                 _ => changed,
             }));
         }
@@ -51,6 +54,6 @@ fn write(request: &Request) -> Result<(bool, Option<NamespaceKey>)> {
                 registration.definition.kind.has_segments().then(|| registration.slot_key()),
             ))
         }
-        Request::Verify(_) => Ok((false, None)),
+        Request::Verify(_) | Request::Follow(_) => Ok((false, None)),
     }
 }

@@ -1,10 +1,11 @@
 //! The keeper's life: start, serve rounds, leave.
 
 use super::commit::{self, Durability};
+use super::contact::Contact;
 use super::link::Link;
 use super::log_writer::LogWriter;
 use super::retry::Retries;
-use super::{give_back, launch, sweep};
+use super::{give_back, launch, launcher, sweep};
 use crate::pg::local::Local;
 use crate::pg::wait::{self, Event};
 use crate::pg::{Oid, background, process, report, time, transaction};
@@ -28,6 +29,7 @@ const TURN_MS: u64 = 50;
 static STATE: Local<Cell<Option<&'static Database>>> = Local::new(Cell::new(None));
 /// It leaves for idleness or to yield, and so another may follow it.
 static MAY_RETURN: Local<Cell<bool>> = Local::new(Cell::new(false));
+static IS_MEMBER: Local<Cell<bool>> = Local::new(Cell::new(false));
 
 pub(super) struct Keeper {
     pub database: Attached,
@@ -36,6 +38,9 @@ pub(super) struct Keeper {
     pub region_code: String,
     pub caller: Caller,
     pub link: Link,
+    pub contact: Contact,
+    /// It was started for a heartbeat, and has had no other work.
+    pub is_unasked: bool,
     pub retries: Retries,
     pub log_writer: LogWriter,
     /// `cache::changes` at the last sweep.
@@ -59,6 +64,7 @@ fn run(oid: Oid) -> Result<()> {
     process::at_exit(leave);
     state.keeper.latch.own();
     state.keeper.wanted_since_ms.store(0, SeqCst);
+    let is_unasked = state.keeper.heartbeat_due_ms.swap(0, SeqCst) != 0;
     state.keeper.found_no_slot.store(false, SeqCst);
     state.keeper.last_work_at_ms.store(time::steady_ms(), SeqCst);
     background::handle_signals();
@@ -73,6 +79,8 @@ fn run(oid: Oid) -> Result<()> {
             region_code: settings::REGION_CODE.get(),
             caller: log::caller(),
             link: Link::default(),
+            contact: Contact::default(),
+            is_unasked,
             retries: Retries::default(),
             log_writer: LogWriter::default(),
             swept_changes: None,
@@ -89,6 +97,7 @@ fn run(oid: Oid) -> Result<()> {
 fn leave() {
     let Some(state) = STATE.take() else { return };
     state.keeper.wanted_since_ms.store(0, SeqCst);
+    state.follower.has_asked.store(false, SeqCst);
     state.keeper.pid.store(0, SeqCst);
     state.keeper.should_yield.store(false, SeqCst);
     state.progress.wake_all();
@@ -98,6 +107,9 @@ fn leave() {
             launch::enqueue(&state.keeper);
         }
         launch::start_waiting();
+    }
+    if IS_MEMBER.get() {
+        launcher::schedule_heartbeat(state);
     }
 }
 
@@ -110,8 +122,10 @@ impl Keeper {
         let (started_ms, mut checked_at_ms, mut checks) = (time::steady_ms(), 0, 0u64);
         loop {
             background::clear_interrupts();
-            background::reload_settings_if_asked();
-            self.link.refresh();
+            // Following may have been off meanwhile, and the registry changed by hand.
+            if background::reload_settings_if_asked() | self.link.refresh() {
+                self.contact = Contact::default();
+            }
             let is_check_due = time::steady_ms().abs_diff(checked_at_ms) >= CHECK_EVERY_MS as u64;
             if background::must_stop() || is_check_due && must_leave() {
                 return self.give_back();
@@ -126,6 +140,7 @@ impl Keeper {
                 checks += 1;
             }
             let was_busy = self.round();
+            IS_MEMBER.set(self.contact.is_member);
             if is_check_due && self.is_idle() {
                 MAY_RETURN.set(true);
                 return self.give_back();
@@ -166,7 +181,8 @@ impl Keeper {
         }
     }
 
-    pub(super) fn note_work(&self) {
+    pub(super) fn note_work(&mut self) {
+        self.is_unasked = false;
         self.database.keeper.last_work_at_ms.store(time::steady_ms(), SeqCst);
     }
 
@@ -181,6 +197,7 @@ impl Keeper {
             self.note_work();
         }
         let idle_ms = time::steady_ms().abs_diff(self.database.keeper.last_work_at_ms.load(SeqCst));
-        (1..=idle_ms).contains(&(settings::KEEPER_IDLE_TIMEOUT_MS.get() as u64)) && !self.link.is_remote()
+        let is_over = self.is_unasked || (1..=idle_ms).contains(&(settings::KEEPER_IDLE_TIMEOUT_MS.get() as u64));
+        is_over && !self.link.is_remote() && !self.contact.is_member
     }
 }

@@ -10,4 +10,6 @@ pub enum Request {
     Advance(Advance),
     /// Compare the named namespace with the coordinator's.
     Verify(String),
+    /// Ask the coordinator for changes now, and for the named namespace.
+    Follow(Option<String>),
 }

@@ -11,6 +11,7 @@ use super::segments::Refill;
 use super::{local_requests, sweep};
 use crate::pg::libpq::Deadline;
 use crate::pg::{background, transaction};
+use crate::shmem::database::Attached;
 use crate::shmem::demand::Demand;
 use crate::store::log;
 use id_gen_core::protocol::{Reply, unexpected_reply};
@@ -19,6 +20,15 @@ use std::sync::atomic::Ordering::SeqCst;
 
 /// A shutdown waits this long for the coordinator to take a lease back.
 const RELEASE_MS_MAX: i64 = 500;
+
+/// A slow coordinator must hold up neither audited IDs nor a DROP DATABASE.
+pub(super) fn while_waiting(database: &Attached, may_give_up: bool) -> Result<()> {
+    if may_give_up && must_leave() {
+        return Err(Error::passing("the keeper is stopping"));
+    }
+    local_requests::write_audit_rows(database);
+    Ok(())
+}
 
 impl Keeper {
     /// True if there was something to do, and so there may be more.
@@ -34,15 +44,13 @@ impl Keeper {
         if self.log_writer.due_in_ms(&self.database).is_some_and(|due_in_ms| due_in_ms <= 0) {
             self.log_writer.write(&self.database, &self.caller);
         }
-        let mut jobs = self.jobs();
+        let had_requests = self.contact_coordinator() | had_requests;
+        let jobs = self.jobs();
         let had_jobs = !jobs.is_empty();
         if had_requests || jobs.iter().any(|job| !matches!(job, Job::Lease(_))) {
             self.note_work();
         }
-        while !jobs.is_empty() {
-            let batch = jobs.drain(..jobs.len().min(JOBS_MAX)).collect();
-            self.run(batch, Durability::Replicated, CALL_MS_MAX);
-        }
+        self.run_all(jobs, Durability::Replicated, CALL_MS_MAX);
         had_requests || had_jobs
     }
 
@@ -74,7 +82,7 @@ impl Keeper {
         jobs.extend(requests.into_iter().filter_map(|(reply_to, request)| match request {
             Request::Verify(name) => Some(Job::Verify(reply_to, name)),
             Request::Log(entry) => Some(Job::Log(reply_to, entry)),
-            Request::Advance(_) => None,
+            Request::Advance(_) | Request::Follow(_) => None,
         }));
         if asked && jobs.is_empty() {
             // Some were answered with no work.
@@ -83,16 +91,18 @@ impl Keeper {
         jobs
     }
 
+    fn run_all(&mut self, jobs: Vec<Job>, durability: Durability, wait_ms_max: i64) {
+        let (own, others): (Vec<_>, Vec<_>) = jobs.into_iter().partition(Job::is_own);
+        for mut jobs in [own, others] {
+            while !jobs.is_empty() {
+                self.run(jobs.drain(..jobs.len().min(JOBS_MAX)).collect(), durability, wait_ms_max);
+            }
+        }
+    }
+
     fn run(&mut self, jobs: Vec<Job>, durability: Durability, wait_ms_max: i64) {
         let database = self.database;
-        // A slow coordinator must hold up neither audited IDs nor a DROP DATABASE.
-        let mut meanwhile = || {
-            if durability == Durability::Replicated && must_leave() {
-                return Err(Error::passing("the keeper is stopping"));
-            }
-            local_requests::write_audit_rows(&database);
-            Ok(())
-        };
+        let mut meanwhile = || while_waiting(&database, durability == Durability::Replicated);
         let batch = Batch {
             database: &database,
             database_name: &self.database_name,
@@ -140,10 +150,9 @@ impl Keeper {
     /// If a release is lost, its window merely stays spent.
     pub(super) fn give_back_leases(&mut self) {
         background::clear_interrupts();
-        let jobs: Vec<Job> = self.database.used_leases().filter_map(Step::last).map(Job::Lease).collect();
-        if !jobs.is_empty() && self.link.is_ready() {
-            self.run(jobs, Durability::Local, RELEASE_MS_MAX);
-        }
+        let jobs = self.database.used_leases().filter_map(Step::last).map(Job::Lease);
+        let jobs = jobs.filter(|job| job.is_own() || self.link.is_ready()).collect();
+        self.run_all(jobs, Durability::Local, RELEASE_MS_MAX);
         self.log_writer.write(&self.database, &self.caller);
     }
 }

@@ -6,7 +6,7 @@
 use super::coordinator::{self, Coordinator, Peer};
 use crate::pg::libpq::Deadline;
 use crate::pg::process;
-use crate::registry::cutover;
+use crate::registry::{cutover, following};
 use crate::settings;
 use crate::shmem::database;
 use crate::store::{self, Tables, deferred_counters, namespaces, transfer};
@@ -34,6 +34,7 @@ struct Predecessor {
 
 /// False if it has taken over already.
 pub fn take_over() -> Result<bool> {
+    following::refuse_on_citus_worker("take over", None)?;
     let own = cutover::current()?;
     let is_done = own.has_taken_over && own.hand_over.is_none();
     if is_done && own.is_successor {
@@ -65,7 +66,7 @@ pub fn take_over() -> Result<bool> {
     // Or a template's copy would later drop the new names with its template's.
     membership::name_copy(&mut Tables)?;
     for (row, key) in &offer.namespaces {
-        namespaces::import(row.clone(), *key)?;
+        namespaces::import(row.clone(), *key, None)?;
     }
     TABLES.into_iter().try_for_each(|table| predecessor.merge(table, &offer))?;
     store::cutover::take_over(&offer, &predecessor.taker)?;

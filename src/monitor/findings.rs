@@ -2,7 +2,7 @@
 
 use crate::keeper::launch;
 use crate::pg::{role, time, transaction};
-use crate::registry::{self, Registration, Status, cutover};
+use crate::registry::{self, Registration, Status, cutover, following};
 use crate::settings;
 use crate::shmem;
 use crate::shmem::database::{self, Attached};
@@ -29,7 +29,12 @@ pub struct Finding {
     hint: String,
 }
 
-fn finding(check_name: &'static str, is_critical: bool, detail: impl Into<String>, hint: impl Into<String>) -> Finding {
+pub(super) fn finding(
+    check_name: &'static str,
+    is_critical: bool,
+    detail: impl Into<String>,
+    hint: impl Into<String>,
+) -> Finding {
     let status = if is_critical { "critical" } else { "warning" };
     Finding { check_name, namespace: None, status, detail: detail.into(), hint: hint.into() }
 }
@@ -45,9 +50,10 @@ fn from_error(check_name: &'static str, is_critical: bool, error: Error) -> Find
 
 pub fn findings() -> Result<Vec<Finding>> {
     let database = database::attach()?;
+    let staleness = super::following::staleness(&database);
     let registrations = registry::all()?;
     let mut findings: Vec<Finding> =
-        [keeper(&database), coordinator(&database)?, namespace_slots(&database, &registrations)?]
+        [staleness, keeper(&database), coordinator(&database)?, namespace_slots(&database, &registrations)?]
             .into_iter()
             .flatten()
             .collect();
@@ -64,6 +70,7 @@ pub fn findings() -> Result<Vec<Finding>> {
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
             key(registration),
             usage_role(registration),
+            super::following::own_namespace(registration),
         ];
         findings.extend(
             found
@@ -110,7 +117,8 @@ fn coordinator(database: &Attached) -> Result<Option<Finding>> {
             refusal.hint,
         )));
     }
-    let failure = match (settings::coordinator::is_set(), membership::joined()?) {
+    let failure = match (settings::coordinator::is_set() || following::current()?.is_by_citus(), membership::joined()?)
+    {
         _ if cutover.is_successor && !transaction::on_standby() => None,
         (true, _) => database.coordinator_failure.get(),
         (false, Some(_)) => Some(wrong_authority("id_gen.coordinator is not set")),

@@ -3,6 +3,7 @@
 mod capacity;
 pub mod disposable;
 mod findings;
+mod following;
 mod stats;
 
 pub use capacity::capacity;

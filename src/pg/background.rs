@@ -15,9 +15,11 @@ unsafe extern "C-unwind" {
     fn SignalHandlerForConfigReload(signal: c_int);
 }
 
-/// Asks the postmaster to run `function` of this library for a database. False if no slot is free.
+/// Asks the postmaster to run `function` of this library for a database, or for none. False if no slot is free.
 pub fn start(kind: &str, function: &str, database: Oid) -> bool {
-    BackgroundWorkerBuilder::new(&format!("{kind} for database {}", database.to_u32()))
+    let name =
+        if database == Oid::INVALID { kind.into() } else { format!("{kind} for database {}", database.to_u32()) };
+    BackgroundWorkerBuilder::new(&name)
         .set_type(kind)
         .set_library("id_gen")
         .set_function(function)
@@ -58,6 +60,26 @@ pub fn connect(database: Oid) {
     }
 }
 
+/// The databases that are no templates and take connections. For a process that is connected to none.
+pub fn databases() -> Vec<Oid> {
+    let mut found = Vec::new();
+    // SAFETY: the steps of the autovacuum launcher. Each tuple is a row of `pg_database`.
+    unsafe {
+        pg_sys::StartTransactionCommand();
+        let table = pg_sys::table_open(pg_sys::DatabaseRelationId, pg_sys::AccessShareLock as c_int);
+        let scan = pg_sys::table_beginscan_catalog(table, 0, std::ptr::null_mut());
+        while let Some(tuple) = pg_sys::heap_getnext(scan, pg_sys::ScanDirection::ForwardScanDirection).as_mut() {
+            let row = &*pg_sys::GETSTRUCT(tuple).cast::<pg_sys::FormData_pg_database>();
+            // A lower limit marks one whose DROP DATABASE was interrupted.
+            found.extend((row.datallowconn && !row.datistemplate && row.datconnlimit >= -1).then_some(row.oid));
+        }
+        pg_sys::heap_endscan(scan);
+        pg_sys::table_close(table, pg_sys::AccessShareLock as c_int);
+        pg_sys::CommitTransactionCommand();
+    }
+    found
+}
+
 /// Lets the database's owner signal this process, which DROP DATABASE WITH (FORCE) insists on.
 /// The process's rights stay as they are. It needs a transaction.
 pub fn answer_to_database_owner() {
@@ -96,13 +118,16 @@ pub fn was_interrupted() -> bool {
     WAS_INTERRUPTED.load(SeqCst) || must_stop() || unsafe { (&raw const pg_sys::ProcDiePending).read_volatile() } != 0
 }
 
-pub fn reload_settings_if_asked() {
+/// True if it was asked.
+pub fn reload_settings_if_asked() -> bool {
     // SAFETY: the steps of any process's main loop.
     unsafe {
-        if (&raw const pg_sys::ConfigReloadPending).read_volatile() != 0 {
+        let is_asked = (&raw const pg_sys::ConfigReloadPending).read_volatile() != 0;
+        if is_asked {
             (&raw mut pg_sys::ConfigReloadPending).write_volatile(0);
             pg_sys::ProcessConfigFile(pg_sys::GucContext::PGC_SIGHUP);
         }
+        is_asked
     }
 }
 

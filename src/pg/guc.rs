@@ -3,7 +3,7 @@
 use super::text;
 use pgrx::guc::{GucSetting, GucValue};
 use pgrx::pg_sys::{self, GucAction, GucContext, GucSource};
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 
 /// For a default that is not known until the server starts. The setting must not be defined yet.
 pub fn set_default<T: GucValue>(setting: &GucSetting<T>, default: T::Raw) {
@@ -75,6 +75,14 @@ pub fn with_setting<T>(name: &CStr, value: &CStr, body: impl FnOnce() -> T) -> T
 
 /// One of PostgreSQL's own settings.
 pub fn show(name: &CStr) -> String {
+    raw(name).map(|value| text::from_any_database(value.as_bytes())).unwrap_or_default()
+}
+
+/// None if there is no such setting.
+pub fn raw(name: &CStr) -> Option<CString> {
     // SAFETY: the argument is a C string, and so is the result unless it is null.
-    unsafe { text::from_c(pg_sys::GetConfigOption(name.as_ptr(), true, false)) }.unwrap_or_default()
+    unsafe {
+        let value = pg_sys::GetConfigOption(name.as_ptr(), true, false);
+        (!value.is_null()).then(|| CStr::from_ptr(value).to_owned())
+    }
 }

@@ -1,26 +1,33 @@
-//! Hearing of changes to tables and roles, which pgrx does not wrap.
+//! Hearing of changes to tables, roles and schemas, which pgrx does not wrap.
 
+use pgrx::pg_sys::SysCacheIdentifier::{self, AUTHMEMROLEMEM, AUTHOID, DATABASEOID, NAMESPACEOID};
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::ffi::c_int;
 
-/// Calls `on_table` when a table may have changed, with an invalid OID if any may have, and
-/// `on_roles` when a role or its members may have. Neither may panic.
-pub fn listen(on_table: fn(Oid), on_roles: fn()) {
-    unsafe extern "C-unwind" fn table_changed(callback: Datum, table: Oid) {
+/// A database's owner is the member of pg_database_owner.
+pub const ROLES: &[SysCacheIdentifier::Type] = &[AUTHOID, AUTHMEMROLEMEM, DATABASEOID];
+pub const SCHEMAS: &[SysCacheIdentifier::Type] = &[NAMESPACEOID];
+
+/// Calls `on_change` when a table may have changed, with an invalid OID if any may have. It must not panic.
+pub fn listen_to_tables(on_change: fn(Oid)) {
+    unsafe extern "C-unwind" fn changed(callback: Datum, table: Oid) {
         // SAFETY: registered below with this type.
         (unsafe { std::mem::transmute::<usize, fn(Oid)>(callback.value()) })(table);
     }
-    unsafe extern "C-unwind" fn roles_changed(callback: Datum, _cache: c_int, _hash: u32) {
+    // SAFETY: the callback is static.
+    unsafe { pg_sys::CacheRegisterRelcacheCallback(Some(changed), Datum::from(on_change as usize)) }
+}
+
+/// The same for `ROLES` or `SCHEMAS`.
+pub fn listen_to(caches: &[SysCacheIdentifier::Type], on_change: fn()) {
+    unsafe extern "C-unwind" fn changed(callback: Datum, _cache: c_int, _hash: u32) {
         // SAFETY: registered below with this type.
         (unsafe { std::mem::transmute::<usize, fn()>(callback.value()) })();
     }
-    use pg_sys::SysCacheIdentifier::{AUTHMEMROLEMEM, AUTHOID, DATABASEOID};
-    // SAFETY: the callbacks are static.
-    unsafe {
-        pg_sys::CacheRegisterRelcacheCallback(Some(table_changed), Datum::from(on_table as usize));
-        // A database's owner is the member of pg_database_owner.
-        for cache in [AUTHOID, AUTHMEMROLEMEM, DATABASEOID] {
-            pg_sys::CacheRegisterSyscacheCallback(cache as c_int, Some(roles_changed), Datum::from(on_roles as usize));
+    for cache in caches {
+        // SAFETY: the callback is static.
+        unsafe {
+            pg_sys::CacheRegisterSyscacheCallback(*cache as c_int, Some(changed), Datum::from(on_change as usize))
         }
     }
 }

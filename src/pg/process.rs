@@ -18,6 +18,11 @@ pub fn is_preloading() -> bool {
     unsafe { pg_sys::process_shared_preload_libraries_in_progress }
 }
 
+pub fn is_starting_parallel_worker() -> bool {
+    // SAFETY: reads a global.
+    unsafe { pg_sys::InitializingParallelWorker }
+}
+
 pub fn pid() -> i32 {
     // SAFETY: reads a global.
     unsafe { pg_sys::MyProcPid }

@@ -42,6 +42,13 @@ impl Table {
         Some(Self(oid))
     }
 
+    /// A table of `pg_catalog`, where only a superuser can put one.
+    pub fn in_catalog(name: &CStr) -> Option<Self> {
+        // SAFETY: the argument is a C string.
+        let oid = unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::PG_CATALOG_NAMESPACE.into()) };
+        (oid != Oid::INVALID).then_some(Self(oid))
+    }
+
     /// Reads from the table's row of `pg_class`, unless it was dropped.
     pub(super) fn catalog<T>(self, read: impl FnOnce(&pg_sys::FormData_pg_class) -> T) -> Option<T> {
         // SAFETY: the cache's tuple is a row of `pg_class`, and is read before its release.
@@ -84,7 +91,7 @@ impl Table {
         // SAFETY: the steps of a catalog scan, under the lock. An error's rollback releases everything.
         unsafe {
             let table = pg_sys::table_open(self.0, pg_sys::NoLock as c_int);
-            assert_eq!(pg_sys::SPI_gettypeid((*table).rd_att, 1), String::OID);
+            assert!(key.is_none() || pg_sys::SPI_gettypeid((*table).rd_att, 1) == String::OID);
             pg_sys::list_free(pg_sys::RelationGetIndexList(table));
             let index = (*table).rd_pkindex;
             let (strategy, equals) = (pg_sys::BTEqualStrategyNumber as u16, Oid::from(pg_sys::F_TEXTEQ));
@@ -138,6 +145,20 @@ impl Table {
     pub fn wait_for_lock(self, mode: u32) {
         // SAFETY: no precondition.
         unsafe { pg_sys::LockRelationOid(self.0, mode as c_int) }
+    }
+
+    /// Waits in line for a lock that stands for some of the table's rows, and holds it until the transaction ends.
+    pub fn wait_in_line(self, line: u32) {
+        let tag = pg_sys::LOCKTAG {
+            locktag_field1: super::process::database().to_u32(),
+            locktag_field2: self.0.to_u32(),
+            locktag_field3: line,
+            locktag_field4: 0,
+            locktag_type: pg_sys::LockTagType::LOCKTAG_OBJECT as u8,
+            locktag_lockmethodid: pg_sys::DEFAULT_LOCKMETHOD as u8,
+        };
+        // SAFETY: the tag outlives the call.
+        unsafe { pg_sys::LockAcquire(&tag, pg_sys::ExclusiveLock as c_int, false, false) };
     }
 
     fn try_lock(self) -> bool {

@@ -1,7 +1,7 @@
 //! What modules do as a session's transactions and savepoints end. pgrx's callbacks last for one transaction only.
 
 use super::local::Local;
-use super::{guc, report, transaction};
+use super::{guc, late_flush, report, transaction};
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, SubXactEvent, XactEvent};
 use std::cell::{Cell, OnceCell};
@@ -32,10 +32,17 @@ impl Listener {
 
 static LISTENERS: Local<OnceCell<&'static [Listener]>> = Local::new(OnceCell::new());
 static MUST_REPLICATE: Local<Cell<bool>> = Local::new(Cell::new(false));
+static FLUSHES_LATE: Local<Cell<bool>> = Local::new(Cell::new(false));
 
 /// Makes this transaction's commit wait for the disk and the synchronous standbys, whatever `synchronous_commit` says.
 pub fn require_replicated_commit() {
     MUST_REPLICATE.set(true);
+}
+
+/// The same, but the commit frees its locks before it waits. Only for writes that nobody acts on without writing too.
+pub fn require_late_replicated_commit() {
+    MUST_REPLICATE.set(true);
+    FLUSHES_LATE.set(true);
 }
 
 fn listeners() -> impl Iterator<Item = &'static Listener> {
@@ -59,7 +66,11 @@ unsafe extern "C-unwind" fn on_transaction(event: XactEvent::Type, _: *mut c_voi
             if MUST_REPLICATE.get() || listeners().any(|listener| (listener.has_work)()) =>
         {
             // SAFETY: PostgreSQL calls this.
-            return unsafe { report::at_boundary(before_commit) };
+            unsafe { report::at_boundary(before_commit) };
+            if FLUSHES_LATE.get() && event == XactEvent::XACT_EVENT_PRE_COMMIT {
+                late_flush::begin();
+            }
+            return;
         }
         XactEvent::XACT_EVENT_COMMIT => Outcome::Committed,
         XactEvent::XACT_EVENT_PREPARE => Outcome::Prepared,
@@ -67,6 +78,7 @@ unsafe extern "C-unwind" fn on_transaction(event: XactEvent::Type, _: *mut c_voi
         _ => return,
     };
     MUST_REPLICATE.set(false);
+    FLUSHES_LATE.set(false);
     listeners().for_each(|listener| (listener.after_end)(outcome));
 }
 

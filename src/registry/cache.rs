@@ -14,6 +14,7 @@ use id_gen_core::occupancy::Generation;
 use indexmap::IndexMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 /// Lets one role take the quick path. It holds all that a plain counter needs, and entries lie side by
 /// side: with thousands of namespaces in use, a call's time is the pages that it touches.
@@ -33,6 +34,8 @@ struct Entry {
 
 struct Cache {
     is_stale: Cell<bool>,
+    /// In a follower, the quick path is open only while this holds.
+    has_asked: Cell<Option<&'static AtomicBool>>,
     changes: Cell<u64>,
     /// An entry was loaded by a transaction that had written, and so may hold what a rollback undoes.
     has_uncommitted: Cell<bool>,
@@ -48,6 +51,7 @@ struct Contents {
 
 static CACHE: Local<Cache> = Local::new(Cache {
     is_stale: Cell::new(false),
+    has_asked: Cell::new(None),
     changes: Cell::new(0),
     has_uncommitted: Cell::new(false),
     registry: Cell::new(Oid::INVALID),
@@ -87,12 +91,12 @@ fn forget_uncommitted(is_undone: bool) {
 }
 
 pub fn listen() {
-    let on_table = |table| {
+    invalidation::listen_to(invalidation::ROLES, invalidate);
+    invalidation::listen_to_tables(|table| {
         if table == Oid::INVALID || table == CACHE.registry.get() {
             invalidate();
         }
-    };
-    invalidation::listen(on_table, invalidate);
+    });
 }
 
 /// Only sets a flag, as it may run in the middle of a load.
@@ -112,10 +116,14 @@ pub fn watch(registry: Oid) {
     CACHE.has_uncommitted.set(CACHE.has_uncommitted.get() || transaction::has_written());
 }
 
+pub fn require_for_quick_path(has_asked: Option<&'static AtomicBool>) {
+    CACHE.has_asked.set(has_asked);
+}
+
 /// Runs `issue` if the namespace is cached and the current role may take the quick path.
 #[inline(always)]
 pub fn if_allowed<T>(site: &Site, issue: impl FnOnce(&Namespace, &QuickAccess) -> Option<T>) -> Option<T> {
-    if CACHE.is_stale.get() {
+    if CACHE.is_stale.get() || CACHE.has_asked.get().is_some_and(|has_asked| !has_asked.load(SeqCst)) {
         return None;
     }
     let contents = CACHE.contents.try_borrow().ok()?;

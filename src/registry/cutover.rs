@@ -69,8 +69,13 @@ impl Cutover {
 
 /// For a caller's transaction that writes what a successor must get: a counter, a claim, an event or a new mark.
 pub fn hold_off() -> Result<()> {
+    held()?.allow_writing()
+}
+
+/// As `current`, and no step of a cutover begins until this transaction ends.
+pub fn held() -> Result<Cutover> {
     table().inspect(|table| table.wait_for_lock(RowShareLock));
-    current()?.allow_writing()
+    current()
 }
 
 /// The same for a grant. It has a lock of its own, as the transactions that a hand-over waits for may need grants.

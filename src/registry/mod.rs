@@ -1,7 +1,9 @@
 //! The registry: its rows as they are committed now, and each backend's cache of them.
 
 pub mod cache;
+pub mod citus;
 pub mod cutover;
+pub mod following;
 mod namespace;
 mod properties;
 mod registration;
@@ -11,7 +13,7 @@ pub mod uncommitted;
 pub use id_gen_core::authority::member::gone;
 pub use namespace::Namespace;
 pub use properties::properties;
-pub use registration::{Registration, Row, Status};
+pub use registration::{Mirroring, Registration, Row, Status};
 
 use crate::pg::table::Table;
 use crate::settings;

@@ -30,6 +30,19 @@ pub struct Row {
     pub owner_team: Option<String>,
     pub created_at: Option<String>,
     pub incarnation: Option<i64>,
+    pub mirroring: Option<Mirroring>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Mirroring {
+    Mirrored,
+    /// It was mirrored, and the coordinator no longer has it so.
+    Forgotten,
+    /// A Citus worker had it before it followed, and grants for it by itself.
+    Own,
+    /// The same, and another node has its name too.
+    Duplicate,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,18 +102,23 @@ impl Registration {
         (self.registry, &self.row.created_at) == (other.registry, &other.row.created_at)
     }
 
+    pub fn is_own(&self) -> bool {
+        matches!(self.row.mirroring, Some(Mirroring::Own | Mirroring::Duplicate))
+    }
+
     pub fn slot_key(&self) -> NamespaceKey {
         NamespaceKey {
             registry: self.registry.0,
             incarnation: self.incarnation,
             name: self.name().try_into().unwrap_or_default(),
+            is_own: self.is_own(),
         }
     }
 
     /// None unless it issues snowflakes.
     pub fn lease_key(&self) -> Option<LeaseKey> {
         let ring = Ring { layout: *self.definition.kind.layout()?, datacenter_code: settings::DATACENTER_CODE.get() };
-        Some(LeaseKey { registry: self.registry.0, ring })
+        Some(LeaseKey { registry: self.registry.0, ring, is_own: self.is_own() })
     }
 
     /// The digits of the current period; 0 for a generator without periods.

@@ -1,4 +1,4 @@
-//! `id_gen.coordinator`, whose password must reach no view and no log.
+//! `id_gen.coordinator`, whose password must reach no view and no log; and `id_gen.follow_coordinator`.
 //!
 //! PostgreSQL stores an empty text, since `pg_monitor` can read what it stores and a reload logs any change
 //! in that. The real text travels beside it, as the check hook's "extra", and superusers are shown it with
@@ -6,14 +6,15 @@
 
 use super::Text;
 use crate::pg::local::Local;
-use crate::pg::{guc, libpq, role, text};
-use pgrx::guc::{GucContext, GucFlags, GucRegistry};
+use crate::pg::{guc, libpq, process, role, text};
+use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting};
 use pgrx::{pg_guard, pg_sys};
 use sha2::{Digest, Sha256};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_void};
 
 static PLACEHOLDER: Text = Text::new(c"");
+static FOLLOWS: GucSetting<bool> = GucSetting::<bool>::new(false);
 static REAL: Local<RefCell<Option<CString>>> = Local::new(RefCell::new(None));
 static ON_CHANGE: Local<Cell<fn()>> = Local::new(Cell::new(|| ()));
 
@@ -23,6 +24,10 @@ pub fn get() -> Option<CString> {
 
 pub fn is_set() -> bool {
     REAL.borrow().is_some()
+}
+
+pub fn is_followed() -> bool {
+    FOLLOWS.get() && is_set()
 }
 
 /// Tells whether the setting has changed, and nothing of its secrets.
@@ -46,6 +51,17 @@ pub(super) fn define(on_change: fn()) {
             Some(check),
             Some(assign),
             Some(show),
+        );
+        GucRegistry::define_bool_guc_with_hooks(
+            c"id_gen.follow_coordinator",
+            c"Makes each member mirror its coordinator's registry.",
+            c"",
+            &FOLLOWS,
+            GucContext::Sighup,
+            GucFlags::empty(),
+            None,
+            Some(assign_follows),
+            None,
         );
     }
 }
@@ -84,10 +100,20 @@ unsafe extern "C-unwind" fn check(
 }
 
 unsafe extern "C-unwind" fn assign(_placeholder: *const c_char, extra: *mut c_void) {
+    // Its leader sends it only the placeholder. It keeps the text that it has from the postmaster.
+    if process::is_starting_parallel_worker() {
+        return;
+    }
     // SAFETY: it is null, or the C string that `check` made.
     let real = (!extra.is_null()).then(|| unsafe { CStr::from_ptr(extra.cast()) }.to_owned());
     let real = real.filter(|real| !real.as_bytes().trim_ascii().is_empty());
     if REAL.replace(real.clone()) != real {
+        ON_CHANGE.get()();
+    }
+}
+
+unsafe extern "C-unwind" fn assign_follows(follows: bool, _extra: *mut c_void) {
+    if follows != FOLLOWS.get() {
         ON_CHANGE.get()();
     }
 }

@@ -94,7 +94,7 @@ pub fn define_for_sessions() {
     }
 }
 
-/// `on_new_coordinator` must not panic.
+/// `on_new_coordinator` also hears of a change in following it, and must not panic.
 pub fn define_for_server(on_new_coordinator: fn()) {
     guc::set_default(&MAX_KEEPERS, (process::max_worker_processes() / 2).max(1));
     guc::set_default(&INSTANCE_ID.0, text::c_string(default_instance_id()).into_raw());

@@ -11,7 +11,7 @@ use crate::pg::wait::{Condition, Latch};
 use crate::pg::{Oid, process};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicU64, Ordering::SeqCst};
 use std::time::SystemTime;
 
 #[derive(Default)]
@@ -21,6 +21,7 @@ pub struct Database {
     /// Signalled whenever the keeper has answered something, or has left.
     pub progress: Condition,
     pub coordinator_failure: LastFailure,
+    pub follower: FollowerState,
     /// When a member last called, by the steady clock; 0 for never.
     pub member_called_at_ms: AtomicI64,
     /// For the keeper to free the slots of what is gone.
@@ -52,6 +53,20 @@ pub struct KeeperState {
     /// The last launch found no background process slot.
     pub found_no_slot: AtomicBool,
     pub should_yield: AtomicBool,
+    /// When a database without a keeper needs one for its next heartbeat; otherwise 0.
+    pub heartbeat_due_ms: AtomicI64,
+}
+
+#[derive(Default)]
+pub struct FollowerState {
+    /// The keeper that runs now has asked the coordinator for changes, with or without success.
+    pub has_asked: AtomicBool,
+    /// When it last got them; 0 for never.
+    pub current_at_ms: AtomicI64,
+    /// A hash of the coordinator's stamp at that time.
+    pub stamp_hash: AtomicU64,
+    /// Why the last attempt failed, or why a namespace could not be mirrored.
+    pub failure: LastFailure,
 }
 
 /// This process's database, which it is attached to until it exits.
@@ -136,6 +151,13 @@ pub fn with_all<T>(body: impl FnOnce(&[(Oid, &Database)]) -> T) -> Option<T> {
         let pinned: Vec<_> = databases.owners().filter_map(|oid| Some((oid, databases.find(oid, &())?))).collect();
         body(&pinned.iter().map(|(oid, state)| (*oid, &**state)).collect::<Vec<_>>())
     }))
+}
+
+/// Gives a database its share before any of its processes asks for it, if there is room.
+pub fn add(oid: Oid) {
+    if let Ok(shared) = shared() {
+        memory::locked(|lock| drop(shared.databases.find_or_insert(lock, oid, (), |_| Database::default())));
+    }
 }
 
 /// The databases that have a namespace's or a lease's slot, some of them many times.

@@ -22,12 +22,13 @@ mod table;
 
 use crate::pg::local::Local;
 use crate::pg::memory::{self, Arena};
-use crate::pg::{Oid, process};
+use crate::pg::{Oid, process, time};
 use crate::settings;
 use database::Database;
 use id_gen_core::{Error, Result, SqlState};
 use slots::{HotLine, LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicI64};
 use table::Table;
 
 #[derive(Clone, Copy)]
@@ -37,6 +38,19 @@ struct Shared {
     leases: Table<LeaseKey, LeaseSlot>,
     mailbox: &'static [mailbox::Slot],
     backlog: &'static [backlog::Slot],
+    launcher: &'static [LauncherState],
+    started_at_us: i64,
+}
+
+#[derive(Default)]
+pub struct LauncherState {
+    pub is_running: AtomicBool,
+    /// One has been started, or none is needed.
+    pub is_settled: AtomicBool,
+    /// When a process last tried to start one, by the steady clock; 0 for never.
+    pub tried_at_ms: AtomicI64,
+    /// Every database has been given a turn since the server started.
+    pub has_visited_all: AtomicBool,
 }
 
 static SHARED: Local<Cell<Option<Shared>>> = Local::new(Cell::new(None));
@@ -58,6 +72,8 @@ fn carve(arena: &mut Arena) {
         leases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
         mailbox: arena.take(process::max_connections(), |_| Default::default()),
         backlog: arena.take(backlog::SLOTS, |_| Default::default()),
+        launcher: arena.take(1, |_| Default::default()),
+        started_at_us: time::now_us(),
     }));
 }
 
@@ -79,6 +95,15 @@ fn not_preloaded() -> Error {
 #[inline]
 pub fn ordered_counter() -> Result<&'static id_gen_core::ordered::Counter> {
     ORDERED_COUNTER.get().first().map(|counter| &counter.0).ok_or_else(not_preloaded)
+}
+
+pub fn launcher() -> Option<&'static LauncherState> {
+    SHARED.get()?.launcher.first()
+}
+
+/// When the server last started, or began to recover from a crash.
+pub fn started_at_us() -> Result<i64> {
+    shared().map(|shared| shared.started_at_us)
 }
 
 pub fn require_preloaded() -> Result<()> {

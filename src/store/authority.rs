@@ -1,9 +1,10 @@
 //! This database as the authority. The core crate decides; `Tables` locks, reads and writes for it.
 
 use super::{Tables, log, namespaces};
-use crate::pg::{encoding, guc, process, time, transaction, wait};
+use crate::pg::{encoding, guc, process, time, transaction, transaction_end, wait};
 use crate::registry::{self, Registration};
 use id_gen_core::Result;
+use id_gen_core::authority::membership::is_unnamed_copy;
 use id_gen_core::authority::storage::{Environment, Storage};
 use id_gen_core::log::Entry;
 use id_gen_core::protocol::{Answer, Call, RegistryRow, Request};
@@ -13,7 +14,17 @@ use id_gen_core::text::Key;
 pub fn answer(call: Call<Result<Request>>) -> Result<Answer> {
     // Whatever the member's role sets: a grant must be durable, a cut-short wait for that must show, and
     // a locked row must not hold up the other requests.
-    guc::set_for_transaction(c"synchronous_commit", c"on");
+    let only = |is_kind: fn(&Request) -> bool| call.requests.iter().flatten().all(is_kind);
+    if only(|request| matches!(request, Request::Heartbeat(_) | Request::Follow { .. }))
+        && !is_unnamed_copy(&mut Tables)?
+    {
+        // An absent standby must not make the members look silent.
+        guc::set_for_transaction(c"synchronous_commit", c"off");
+    } else if only(|request| matches!(request, Request::Reserve(_) | Request::Lease { .. })) {
+        transaction_end::require_late_replicated_commit();
+    } else {
+        guc::set_for_transaction(c"synchronous_commit", c"on");
+    }
     guc::set_for_transaction(c"client_min_messages", c"warning");
     guc::set_for_transaction(c"lock_timeout", c"50ms");
     guc::set_for_transaction(c"id_gen.wait_timeout", c"50ms");
@@ -41,6 +52,10 @@ impl Storage for Tables {
             Ok((namespaces::exported(registration.row), key))
         };
         registry::all()?.into_iter().map(with_key).collect()
+    }
+
+    fn wait_for_turn(&mut self, namespace: &Registration) {
+        namespace.registry.wait_in_line(namespace.incarnation as u32);
     }
 
     fn write_log(&mut self, entry: &Entry) -> Result<()> {

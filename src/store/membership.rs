@@ -60,6 +60,7 @@ pub fn joined() -> Result<Option<String>> {
 
 /// True if it was a member.
 pub fn leave() -> Result<bool> {
+    super::mirror::end()?;
     write("DELETE FROM id_gen.id_membership WHERE role = 'member'", &[])
 }
 

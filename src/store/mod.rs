@@ -1,6 +1,7 @@
 //! The extension's tables. Everything here runs in its caller's transaction.
 
 pub mod authority;
+pub mod changes;
 pub mod claims;
 pub mod counters;
 pub mod cutover;
@@ -10,8 +11,10 @@ pub mod issued_columns;
 pub mod key_notes;
 pub mod log;
 mod marks;
+pub mod members;
 pub mod membership;
 pub mod merging;
+pub mod mirror;
 pub mod namespaces;
 pub mod rights;
 pub mod spare_keys;

@@ -2,7 +2,7 @@
 
 use super::{Tables, write};
 use crate::registry::uncommitted::{self, Origin};
-use crate::registry::{self, Registration, Row};
+use crate::registry::{self, Mirroring, Registration, Row};
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Namespace;
 use id_gen_core::definition::Columns;
@@ -44,8 +44,19 @@ fn store_key(name: &str, key: Key) -> Result<()> {
 
 /// A row as a coordinator sends it. Every field is named, so that a new column cannot be left out unnoticed.
 pub(super) fn exported(row: Row) -> RegistryRow {
-    let Row { frozen, step, max_capacity, status, usage_role, audit, biz_domain, owner_team, created_at, incarnation } =
-        row;
+    let Row {
+        frozen,
+        step,
+        max_capacity,
+        status,
+        usage_role,
+        audit,
+        biz_domain,
+        owner_team,
+        created_at,
+        incarnation,
+        mirroring: _,
+    } = row;
     let Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value } = frozen;
     RegistryRow {
         namespace,
@@ -67,7 +78,7 @@ pub(super) fn exported(row: Row) -> RegistryRow {
     }
 }
 
-fn imported(row: RegistryRow) -> Row {
+pub(super) fn imported(row: RegistryRow) -> Row {
     let RegistryRow {
         namespace,
         generator_type,
@@ -87,13 +98,25 @@ fn imported(row: RegistryRow) -> Row {
         incarnation,
     } = row;
     let frozen = Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value };
-    Row { frozen, step, max_capacity, status, usage_role, audit, biz_domain, owner_team, created_at, incarnation }
+    Row {
+        frozen,
+        step,
+        max_capacity,
+        status,
+        usage_role,
+        audit,
+        biz_domain,
+        owner_team,
+        created_at,
+        incarnation,
+        mirroring: None,
+    }
 }
 
 /// Copies one of the coordinator's namespaces. False if it is here already, and the same.
-pub fn import(row: RegistryRow, key: Option<Key>) -> Result<bool> {
+pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<bool> {
     let theirs = Registration::new(registry::namespaces_table()?, imported(row))?;
-    if copy(&theirs.row, key)? {
+    if copy(&theirs.row, key, mirroring)? {
         return Ok(true);
     }
     let ours = registry::find(theirs.name())?.ok_or_else(|| {
@@ -105,8 +128,8 @@ pub fn import(row: RegistryRow, key: Option<Key>) -> Result<bool> {
 }
 
 /// Registers a copy of another database's namespace. False if its name or prefix is taken.
-fn copy(row: &Row, key: Option<Key>) -> Result<bool> {
-    let row = Row { created_at: None, incarnation: None, ..row.clone() };
+fn copy(row: &Row, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<bool> {
+    let row = Row { created_at: None, incarnation: None, mirroring, ..row.clone() };
     let sql = "INSERT INTO id_gen.id_namespace SELECT * FROM json_populate_record(NULL::id_gen.id_namespace, $1::json)
                ON CONFLICT DO NOTHING";
     let is_new = write(sql, &[&serde_json::json!(row).to_string()])?;
@@ -119,7 +142,7 @@ fn copy(row: &Row, key: Option<Key>) -> Result<bool> {
 /// Registers a namespace with a new key, and with no default for a NULL `usage_role`. False if its name or prefix is taken.
 pub fn create_exactly(new: &Registration) -> Result<bool> {
     let needs_key = new.definition.is_hidden() && new.key().is_err();
-    copy(&new.row, needs_key.then(rand::random))
+    copy(&new.row, needs_key.then(rand::random), None)
 }
 
 /// Sets all the columns that may change, unless they have these values.

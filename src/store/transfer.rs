@@ -65,7 +65,7 @@ pub fn merge(table: Table, rows: &str, their_stamp: &str) -> Result<()> {
              SET (step, max_capacity, status, usage_role, audit, biz_domain, owner_team)
                = (t.step, t.max_capacity, t.status, t.usage_role, t.audit, t.biz_domain, t.owner_team)
              FROM json_populate_recordset(NULL::id_gen.id_namespace, $1::json) t
-             WHERE n.namespace = t.namespace AND t.updated_at > n.updated_at",
+             WHERE n.namespace = t.namespace AND (t.updated_at > n.updated_at OR n.mirroring = 'MIRRORED')",
         ),
         Table::Events => plain(
             "INSERT INTO id_gen.id_consumed_event

@@ -64,6 +64,21 @@ impl Builder {
         cluster
     }
 
+    /// Starts a new cluster with both libraries, and only Citus in its database `postgres`.
+    pub fn start_with_citus(self) -> Cluster {
+        let settings = [
+            ("shared_preload_libraries", "citus, id_gen"),
+            ("citus.node_conninfo", "sslmode=disable"),
+            ("citus.local_hostname", "127.0.0.1"),
+            ("citus.shard_count", "8"),
+            ("wal_level", "logical"),
+        ];
+        let cluster =
+            settings.iter().fold(self.without_extension(), |builder, (name, value)| builder.set(name, value)).start();
+        cluster.session().run("CREATE EXTENSION citus");
+        cluster
+    }
+
     /// Starts a streaming standby, whose `application_name` is `standby`. It inherits the primary's settings.
     pub fn standby_of(self, primary: &Cluster) -> Cluster {
         self.set("cluster_name", "standby").launch(|cluster| cluster.back_up(primary, &["--write-recovery-conf"]))

@@ -1,6 +1,7 @@
 //! Throwaway PostgreSQL clusters, and sessions on them. Run under `scripts/with-postgres`.
 
 mod checks;
+mod citus;
 mod clients;
 mod cluster;
 mod expectations;

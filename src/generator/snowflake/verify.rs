@@ -2,7 +2,7 @@
 
 use crate::keeper::client;
 use crate::keeper::request::Request;
-use crate::registry::Namespace;
+use crate::registry::{Namespace, following};
 use crate::settings;
 use crate::shmem::database;
 use id_gen_core::Result;
@@ -11,7 +11,10 @@ use std::sync::atomic::Ordering::SeqCst;
 
 /// A lease is for a layout, and names no namespace; so a member has each compared once by itself.
 pub fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
-    let Some(conninfo) = settings::coordinator::get() else { return Ok(()) };
+    let conninfo = settings::coordinator::get();
+    if namespace.is_own() || conninfo.is_none() && !following::current()?.is_by_citus() {
+        return Ok(());
+    }
     // An uncommitted namespace has no slot, and is refused on a member.
     let Some(slot) = namespace.slot()? else { return Ok(()) };
     let setting = foldhash::quality::FixedState::default().hash_one(conninfo) | 1;

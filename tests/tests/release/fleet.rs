@@ -1,7 +1,7 @@
 //! Servers of a real release and of this version work together, at each step of an upgrade under load.
 
 use crate::released::{Host, Release};
-use id_gen_tests::{Builder, Cluster, PASSING_STATES, Traffic, eventually};
+use id_gen_tests::{Builder, Cluster, PASSING_STATES, Traffic, assert_ascending, eventually};
 
 #[test]
 fn a_fleet_upgrades_its_coordinator_first() {
@@ -116,4 +116,62 @@ fn copy_namespace(member: &Cluster, namespace: &str) {
         });
     }
     session.poll(&format!("SELECT count(*) = 1 FROM id_gen.id_namespace WHERE namespace = '{namespace}'"));
+}
+
+#[test]
+fn an_old_member_is_listed_and_a_follower_outlasts_an_old_coordinator() {
+    for release in Release::all() {
+        let fleet = Fleet::start(release, |builder, _| builder.start());
+        let (coordinator, member) = (&fleet.coordinator, &fleet.member);
+        coordinator.upgrade_library();
+        coordinator.update_extension();
+        let listed = "SELECT version, follows, is_silent FROM id_gen.members";
+        coordinator.cluster.session().comes_to_print(listed, &format!("{}|f|", release.version));
+
+        let old = release.start(Builder::start);
+        old.cluster.session().register_granted();
+        let follower = Cluster::builder()
+            .set("id_gen.coordinator", &old.cluster.conninfo())
+            .set("id_gen.follow_coordinator", "on")
+            .start();
+        let mut here = follower.session();
+        here.run("SELECT id_gen.sync_namespaces()").prints("SELECT id_next_int64('segment')", "1");
+        let hint = "SELECT hint FROM id_gen.health WHERE check_name = 'following'";
+        here.confirm(&format!("SELECT ({hint}) ~ 'coordinator'"));
+        old.upgrade_library();
+        here.poll(&format!("SELECT ({hint}) ~ 'ALTER EXTENSION'"));
+        old.update_extension();
+        here.comes_to_print(hint, "");
+
+        member.upgrade_library();
+        coordinator.cluster.session().comes_to_print(listed, &format!("{}|f|f", env!("CARGO_PKG_VERSION")));
+    }
+}
+
+#[test]
+fn a_citus_worker_keeps_granting_for_what_it_had() {
+    for release in Release::all() {
+        let coordinator = Cluster::start();
+        let worker = release.start(|builder| builder.set("citus.node_conninfo", "").start());
+        coordinator.session().run("SELECT id_gen.register('both', 'SEGMENT'), id_gen.register('new', 'SEGMENT')");
+        let mut ids = worker
+            .cluster
+            .session()
+            .imitate_citus_worker()
+            .run("SELECT id_gen.register('both', 'SEGMENT')")
+            .next_many("both", 10);
+        worker.upgrade_library();
+        ids.extend(worker.cluster.session().next_many("both", 3000));
+        worker.update_extension();
+        let mut here = worker.cluster.session();
+        ids.extend(here.next_many("both", 30_000));
+        assert_ascending(&ids, 33_010);
+
+        let status = "SELECT status FROM id_gen.health WHERE check_name = 'own_namespace'";
+        here.prints(status, "warning").name_citus_coordinator(coordinator.port()).comes_to_print(status, "critical");
+        assert_eq!(
+            [here.next("new"), coordinator.session().next("new"), coordinator.session().next("both")],
+            [1, 1001, 1]
+        );
+    }
 }

@@ -38,8 +38,8 @@ pub(super) fn admit(storage: &mut impl Storage, request: &Request) -> Result<()>
     let is_refused = |hand_over: &HandOver| match request {
         Request::Reserve(_) | Request::Lease { .. } => true,
         // Whoever copies the namespaces joins.
-        Request::Namespaces => hand_over.taken_by.is_some(),
-        Request::Verify(_) | Request::Log(_) | Request::TakeOver { .. } => false,
+        Request::Namespaces | Request::Follow { .. } => hand_over.taken_by.is_some(),
+        Request::Verify(_) | Request::Log(_) | Request::TakeOver { .. } | Request::Heartbeat(_) => false,
     };
     storage.hand_over()?.filter(is_refused).map_or(Ok(()), |hand_over| Err(hand_over.refusal()))
 }

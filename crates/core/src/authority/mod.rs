@@ -24,6 +24,7 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
     match request {
         Request::Reserve(reservation) => {
             let namespace = verified(storage, &reservation.identity)?;
+            storage.wait_for_turn(&namespace);
             marks::reserve(storage, &namespace, reservation).map(Reply::Range)
         }
         Request::Lease { ring, request: lease::Request::Acquire(request) } => {
@@ -36,6 +37,8 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
         Request::Log(entry) => storage.write_log(entry).map(|()| Reply::Done),
         Request::Namespaces => storage.export_namespaces().map(Reply::Namespaces),
         Request::TakeOver { taker, step } => cutover::serve(storage, taker, step),
+        Request::Heartbeat(heartbeat) => storage.note_member(heartbeat).map(Reply::Duplicates),
+        Request::Follow { since, names } => storage.export_changes(since.as_ref(), names).map(Reply::Changes),
     }
 }
 

@@ -10,6 +10,7 @@ use super::worker::Worker;
 use crate::Result;
 use crate::lease::Ring;
 use crate::log::Entry;
+use crate::protocol::fleet::{Changes, Heartbeat, Position};
 use crate::protocol::take_over::{Page, Table};
 use crate::protocol::{Identity, RegistryRow};
 use crate::text::Key;
@@ -141,10 +142,22 @@ pub trait CutoverStorage {
     fn export_rows(&mut self, table: Table, after: Option<&str>) -> Result<Page>;
 }
 
-pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage + CutoverStorage {
+/// `_member` and `_change`.
+pub trait FleetStorage {
+    /// Returns those of its own namespaces whose name is in use elsewhere.
+    fn note_member(&mut self, heartbeat: &Heartbeat) -> Result<Vec<String>>;
+
+    fn export_changes(&mut self, since: Option<&Position>, names: &[String]) -> Result<Changes>;
+}
+
+pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage + CutoverStorage + FleetStorage {
     fn find_namespace(&mut self, name: &str) -> Result<Option<Self::Namespace>>;
 
     fn export_namespaces(&mut self) -> Result<Vec<(RegistryRow, Option<Key>)>>;
+
+    /// Before a reservation. Those that wait here are woken one at a time, where a row's lock would have each chase the
+    /// row's versions.
+    fn wait_for_turn(&mut self, _namespace: &Self::Namespace) {}
 
     fn write_log(&mut self, entry: &Entry) -> Result<()>;
 

@@ -3,6 +3,7 @@
 //! Members and their coordinator upgrade at different times. So a released message never gains, loses or renames a
 //! field: a new meaning is a new variant of `Request`, or a new `VERSION`. What a side does not know, it refuses.
 
+pub mod fleet;
 mod identity;
 pub mod take_over;
 pub mod wire;
@@ -38,6 +39,12 @@ pub enum Request {
         taker: String,
         step: take_over::Step,
     },
+    Heartbeat(fleet::Heartbeat),
+    /// The namespaces that have changed, and those that it names.
+    Follow {
+        since: Option<fleet::Position>,
+        names: Vec<String>,
+    },
 }
 
 /// A request for a segment.
@@ -59,6 +66,9 @@ pub enum Reply {
     Namespaces(Vec<(RegistryRow, Option<Key>)>),
     Offer(take_over::Offer),
     Page(take_over::Page),
+    /// Those of a member's own namespaces whose name the coordinator or another member has too.
+    Duplicates(Vec<String>),
+    Changes(fleet::Changes),
 }
 
 /// The columns of `id_namespace` that a member copies. They are listed here, so that the table can change without
@@ -100,6 +110,17 @@ pub struct Answer {
 }
 
 impl Request {
+    /// Who asks, if the request says so.
+    pub fn instance_id(&self) -> Option<&str> {
+        match self {
+            Self::Reserve(Reservation { instance_id, .. })
+            | Self::Lease { request: lease::Request::Acquire(lease::Acquire { instance_id, .. }), .. } => {
+                Some(instance_id)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether an authority could have replied so.
     pub fn admits(&self, reply: &Reply) -> bool {
         use lease::Reply::{ClockBehind, Granted, Lost, NoneFree, Released};
@@ -118,6 +139,7 @@ impl Request {
                 _ => false,
             },
             (Self::Verify(_) | Self::Log(_), Reply::Done) | (Self::Namespaces, Reply::Namespaces(_)) => true,
+            (Self::Heartbeat(_), Reply::Duplicates(_)) | (Self::Follow { .. }, Reply::Changes(_)) => true,
             (Self::TakeOver { step, .. }, reply) => matches!(
                 (step, reply),
                 (take_over::Step::Begin, Reply::Offer(_))

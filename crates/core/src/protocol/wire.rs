@@ -41,6 +41,11 @@ pub fn decode_call(json: &[u8]) -> Result<Call<Result<Request>>> {
     Ok(Call { authority_id: frame.authority_id, requests })
 }
 
+/// Whether a call is from id_gen 0.1.0, which sends no heartbeats.
+pub fn is_unversioned(json: &[u8]) -> bool {
+    serde_json::from_slice::<Value>(json).is_ok_and(|call| call.get("version").is_none())
+}
+
 /// The refusal of a whole call has one form in every version, so that any member can read it.
 pub fn encode_answer(answer: &Result<Answer>) -> String {
     let frame = answer.as_ref().map(|Answer { authority_id, replies }| AnswerFrame {

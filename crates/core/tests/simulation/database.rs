@@ -6,11 +6,12 @@ use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::marks::{self, Mark};
 use id_gen_core::authority::membership::Home;
 use id_gen_core::authority::storage::{
-    CutoverStorage, Environment, MarkStorage, MembershipStorage, Namespace, Storage, WorkerStorage,
+    CutoverStorage, Environment, FleetStorage, MarkStorage, MembershipStorage, Namespace, Storage, WorkerStorage,
 };
 use id_gen_core::authority::worker::{Status, Worker};
 use id_gen_core::lease::Ring;
 use id_gen_core::log::Entry;
+use id_gen_core::protocol::fleet::{Changes, Heartbeat, Position};
 use id_gen_core::protocol::take_over::{Page, Table};
 use id_gen_core::protocol::{Identity, RegistryRow};
 use id_gen_core::text::Key;
@@ -257,6 +258,16 @@ impl CutoverStorage for Database {
 
     fn export_rows(&mut self, _: Table, _: Option<&str>) -> Result<Page> {
         unreachable!("no database merges another's rows")
+    }
+}
+
+impl FleetStorage for Database {
+    fn note_member(&mut self, _: &Heartbeat) -> Result<Vec<String>> {
+        unreachable!("no grant depends on a heartbeat")
+    }
+
+    fn export_changes(&mut self, _: Option<&Position>, _: &[String]) -> Result<Changes> {
+        unreachable!("no registry changes")
     }
 }
 

@@ -1,0 +1,47 @@
+//! The rows of `id_gen.health` about a follower's registry.
+
+use super::findings::{Finding, finding};
+use crate::keeper::follower;
+use crate::pg::time;
+use crate::registry::{Mirroring, Registration};
+use crate::shmem::database::Attached;
+use std::sync::atomic::Ordering::SeqCst;
+
+/// A change applies within this time.
+const STALE_AFTER_MS: i64 = 2000;
+
+/// Before the registry is read, as it may have to be brought up to date.
+pub(super) fn staleness(database: &Attached) -> Option<Finding> {
+    let failure = match follower::catch_up() {
+        Ok(false) => return None,
+        Ok(true) => database.follower.failure.get(),
+        Err(error) => Some(error),
+    };
+    let current_at_ms = database.follower.current_at_ms.load(SeqCst);
+    let age_ms = time::steady_ms() - current_at_ms;
+    let age = match current_at_ms {
+        0 => "The registry has not been compared with the coordinator's since the server started.".into(),
+        _ => format!("The registry was last compared with the coordinator's {:.1} s ago.", age_ms as f64 / 1000.0),
+    };
+    match failure {
+        Some(error) => {
+            let detail = format!("{age} The last attempt failed: {}.", error.to_string().trim_end_matches('.'));
+            Some(finding("following", false, detail, error.hint))
+        }
+        None => (age_ms > STALE_AFTER_MS).then(|| {
+            finding("following", false, age, "Look for the keeper in pg_stat_activity, and see what it waits for.")
+        }),
+    }
+}
+
+pub(super) fn own_namespace(registration: &Registration) -> Option<Finding> {
+    let is_duplicate = registration.row.mirroring == Some(Mirroring::Duplicate);
+    let detail = match is_duplicate {
+        true => {
+            "This Citus worker grants for it by itself, and another node has the same name, so their IDs can repeat."
+        }
+        false => "This Citus worker grants for it by itself, and the other nodes do not know it.",
+    };
+    let hint = "Register it on Citus's coordinator, and advance it there past this worker's IDs. Then disable and forget it here.";
+    registration.is_own().then(|| finding("own_namespace", is_duplicate, detail, hint))
+}

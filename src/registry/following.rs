@@ -1,0 +1,76 @@
+//! Whether this database mirrors a coordinator's registry, and what it may then not do by itself.
+
+use super::{Mirroring, Registration, cache, citus, cutover};
+use crate::pg::local::Local;
+use crate::pg::{invalidation, transaction};
+use crate::settings;
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
+use std::cell::Cell;
+
+#[derive(Clone, Copy, Default)]
+pub struct Following {
+    /// Also where `id_gen.coordinator` turns out to name this very database.
+    pub is_on: bool,
+    pub is_citus_worker: bool,
+}
+
+/// With `cache::changes` at its load.
+static CACHED: Local<Cell<Option<(u64, Following)>>> = Local::new(Cell::new(None));
+
+/// 0.1.0's tables can record neither following nor members.
+pub fn has_tables() -> bool {
+    super::table(c"_change").is_ok()
+}
+
+pub fn current() -> Result<Following> {
+    if !settings::coordinator::is_followed() && !citus::is_loaded() {
+        return Ok(Following::default());
+    }
+    invalidation::hear_changes();
+    let changes = cache::changes();
+    if let Some((_, following)) = CACHED.get().filter(|(loaded_at, _)| *loaded_at == changes) {
+        return Ok(following);
+    }
+    // The keeper cannot see an extension that this transaction has created.
+    let Some(registry) = super::namespaces_table().ok().filter(|table| has_tables() && !table.is_uncommitted()) else {
+        return Ok(Following::default());
+    };
+    cache::watch(registry.0);
+    let is_citus_worker = citus::is_worker()?;
+    let is_on = match settings::coordinator::is_set() {
+        true => {
+            settings::coordinator::is_followed() && (!cutover::current()?.is_successor || transaction::on_standby())
+        }
+        false => is_citus_worker,
+    };
+    CACHED.set(Some((changes, Following { is_on, is_citus_worker })));
+    Ok(Following { is_on, is_citus_worker })
+}
+
+impl Following {
+    /// Whether the coordinator is the one in Citus's metadata.
+    pub fn is_by_citus(self) -> bool {
+        self.is_citus_worker && !settings::coordinator::is_set()
+    }
+}
+
+pub fn refuse_local_change(registration: &Registration) -> Result<()> {
+    let hint = match registration.row.mirroring {
+        Some(Mirroring::Mirrored) => "Make the change on the coordinator.",
+        Some(Mirroring::Forgotten) => "The coordinator has forgotten it. To remove it here too, call id_gen.forget.",
+        _ => return Ok(()),
+    };
+    let message = format!("namespace {} is mirrored from the coordinator", quoted(registration.name()));
+    if current()?.is_on { Err(Error::new(SqlState::WRONG_STATE, message, hint)) } else { Ok(()) }
+}
+
+/// For what must have one truth in a Citus cluster. A worker's own namespaces are no part of that.
+pub fn refuse_on_citus_worker(action: &str, registration: Option<&Registration>) -> Result<()> {
+    let Following { is_on, is_citus_worker } = current()?;
+    if !is_on || !is_citus_worker || registration.is_some_and(Registration::is_own) {
+        return Ok(());
+    }
+    let hint = "Call it on Citus's coordinator, in a statement that is not pushed down to the workers.";
+    Err(Error::new(SqlState::WRONG_STATE, format!("cannot {action} on a Citus worker"), hint))
+}

@@ -1,0 +1,117 @@
+//! A follower's writes to its own registry. None of them deletes anything, or replaces a key.
+
+use super::{Tables, membership, namespaces, rows, write};
+use crate::registry::{self, Mirroring, Registration};
+use id_gen_core::authority::marks;
+use id_gen_core::authority::storage::Namespace;
+use id_gen_core::error::quoted;
+use id_gen_core::protocol::Identity;
+use id_gen_core::protocol::fleet::Changed;
+use id_gen_core::{Error, Result, SqlState};
+use serde_json::json;
+
+fn read(changed: &Changed) -> Result<(Registration, Identity)> {
+    let theirs = Registration::new(registry::namespaces_table()?, namespaces::imported(changed.row.clone())).map_err(
+        |error| Error { state: SqlState::WRONG_STATE, hint: "Upgrade id_gen on the member.".into(), ..error },
+    )?;
+    if theirs.definition.is_hidden() && changed.key.is_none() {
+        let message = format!("namespace {} has lost its key on the coordinator", quoted(theirs.name()));
+        return Err(Error::new(SqlState::WRONG_STATE, message, "Restore table id_gen.id_key there."));
+    }
+    let identity = Identity::new(&theirs.definition, changed.key);
+    Ok((theirs, identity))
+}
+
+/// Makes one namespace here what it is on the coordinator, and returns it. None for a Citus worker's own.
+pub fn apply(changed: &Changed) -> Result<Option<Registration>> {
+    let name = changed.row.namespace.as_deref().unwrap_or_default();
+    let standing = registry::find(name)?;
+    if standing.as_ref().is_some_and(Registration::is_own) {
+        return Ok(None);
+    }
+    let (theirs, identity) = read(changed)?;
+    match standing {
+        None => drop(namespaces::import(changed.row.clone(), changed.key, Some(Mirroring::Mirrored))?),
+        Some(ours) => {
+            let may_become = ours.definition.kind.description().may_become;
+            if ours.row.mirroring == Some(Mirroring::Mirrored) && may_become == Some(theirs.definition.generator_type) {
+                let sql = "UPDATE id_gen.id_namespace SET (generator_type, options, max_capacity) = ($2, $3::jsonb, $4)
+                           WHERE namespace = $1";
+                let options = json!(theirs.row.frozen.options).to_string();
+                write(sql, &[&name, &theirs.definition.generator_type, &options, &theirs.row.max_capacity])?;
+                registry::get(name)?.identity()?.require_same(&identity)?;
+            } else {
+                ours.identity()?.require_same(&identity)?;
+            }
+            namespaces::update_exactly(&theirs)?;
+            set(name, Mirroring::Mirrored)?;
+        }
+    }
+    let ours = registry::get(name)?;
+    if let (Some(_), [(_, floor)]) = (ours.lease_key(), &changed.floors[..])
+        && *floor > ours.latest_mark()?
+    {
+        marks::lift(&mut Tables, &ours, 0, *floor)?;
+        ours.registry.announce_change();
+    }
+    Ok(Some(ours))
+}
+
+fn set(name: &str, mirroring: Mirroring) -> Result<()> {
+    let sql = "UPDATE id_gen.id_namespace SET mirroring = $2::json #>> '{}'
+               WHERE namespace = $1 AND mirroring IS DISTINCT FROM $2::json #>> '{}'";
+    write(sql, &[&name, &json!(mirroring).to_string()]).map(drop)
+}
+
+/// For a namespace that the coordinator lacks, or has in another form.
+pub fn disable(name: &str) -> Result<()> {
+    let sql = "UPDATE id_gen.id_namespace SET (status, mirroring) = ('DISABLED', 'FORGOTTEN')
+               WHERE namespace = $1 AND mirroring = 'MIRRORED'";
+    write(sql, &[&name]).map(drop)
+}
+
+pub fn mirrored_names() -> Result<Vec<String>> {
+    rows("SELECT namespace FROM id_gen.id_namespace WHERE mirroring = 'MIRRORED'", &[], |row| row.get(0))
+}
+
+pub fn own_names() -> Result<Vec<String>> {
+    let sql = "SELECT namespace FROM id_gen.id_namespace WHERE mirroring IN ('OWN', 'DUPLICATE') ORDER BY 1";
+    rows(sql, &[], |row| row.get(0))
+}
+
+/// Before a Citus worker joins. A restored dump has namespaces that no update script has marked. Those that are
+/// copies of the coordinator's will be mirrored instead.
+pub fn keep_own(theirs: &[Changed]) -> Result<()> {
+    if membership::joined()?.is_some() {
+        return Ok(());
+    }
+    for ours in registry::all()?.iter().filter(|ours| ours.row.mirroring.is_none()) {
+        let namesake = theirs.iter().find(|changed| changed.row.namespace.as_deref() == Some(ours.name()));
+        if namesake.is_none_or(|changed| {
+            read(changed).and_then(|(_, identity)| ours.identity()?.require_same(&identity)).is_err()
+        }) {
+            set(ours.name(), Mirroring::Own)?;
+        }
+    }
+    Ok(())
+}
+
+/// Notes whether another node has the name of one of a Citus worker's own namespaces.
+pub fn set_duplicate(name: &str, is_duplicate: bool) -> Result<()> {
+    let sql = "UPDATE id_gen.id_namespace SET mirroring = CASE WHEN $2 THEN 'DUPLICATE' ELSE 'OWN' END
+               WHERE namespace = $1 AND mirroring = CASE WHEN $2 THEN 'OWN' ELSE 'DUPLICATE' END";
+    write(sql, &[&name, &is_duplicate]).map(drop)
+}
+
+/// Makes it an ordinary namespace of a member, for good: the coordinator's mark will soon lie above the one here.
+pub fn give_up_own(name: &str) -> Result<()> {
+    let sql =
+        "UPDATE id_gen.id_namespace SET mirroring = NULL WHERE namespace = $1 AND mirroring IN ('OWN', 'DUPLICATE')";
+    write(sql, &[&name]).map(drop)
+}
+
+/// For a database that no longer has a coordinator.
+pub(super) fn end() -> Result<()> {
+    let sql = "UPDATE id_gen.id_namespace SET mirroring = NULL WHERE mirroring IN ('MIRRORED', 'FORGOTTEN')";
+    if registry::following::has_tables() { write(sql, &[]).map(drop) } else { Ok(()) }
+}
