@@ -262,3 +262,22 @@ fn a_coordinator_too_old_for_a_shard_field_is_named_as_the_cause() {
     assert_eq!(hints(json!({"authority_id": "central"})), ["Upgrade id_gen on the coordinator first.", "Ask again."]);
     assert_eq!(hints(json!({"authority_id": "central", "version": 1})), ["Ask again."; 2]);
 }
+
+#[test]
+fn heartbeats_and_polls_keep_their_form() {
+    let heartbeat = json!({"Heartbeat": {
+        "instance_id": "east", "version": "0.2.0", "datacenter_code": 1, "region_code": "eu", "follows": true,
+        "own_namespaces": ["sku"],
+    }});
+    let position = json!({"stamp": "1/1/9", "started_at_us": 5, "snapshot": "7:9:8"});
+    let row = exchanges().pop().unwrap().1["Ok"]["Namespaces"][0][0].clone();
+    let changed = json!({"row": row, "key": vec![7; 16], "floors": [[0, 50]]});
+    let changes = json!({"Ok": {"Changes": {"position": position, "namespaces": [changed], "absent": ["old"]}}});
+    let follow = json!({"Follow": {"since": position, "names": ["sku"]}});
+    let duplicates = json!({"Ok": {"Duplicates": ["sku"]}});
+    for (request, reply, other_reply) in [(&heartbeat, &duplicates, &changes), (&follow, &changes, &duplicates)] {
+        assert_eq!(json!(call_of(std::slice::from_ref(request)).requests[0]), *request);
+        assert_eq!(json!(answer_to(request, reply).unwrap().replies[0]), *reply);
+        assert!(answer_to(request, other_reply).unwrap().replies[0].is_err());
+    }
+}
