@@ -4,8 +4,8 @@ use crate::error::{Error, Result, SqlState, quoted};
 use crate::generator::{Generator, Hiding};
 use crate::generators::dispatch;
 use crate::kind::Kind;
-use crate::options::one_of;
-use crate::text::{Domain, prefix};
+use crate::options::{OPTIONAL, one_of};
+use crate::text::{Domain, Format, prefix};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -34,6 +34,7 @@ pub struct Definition {
     pub expose_scope: &'static str,
     pub id_type: &'static str,
     pub start_value: i64,
+    pub(crate) format: Option<Format>,
 }
 
 /// What two registrations must share to be the same, by the name that an error should give.
@@ -67,7 +68,22 @@ impl Definition {
             return Err(Error::bad_argument(format!("invalid start_value {start_value}"), hint));
         }
         let (generator_type, prefix) = (description.name, columns.prefix.clone());
-        Ok(Self { name: name.into(), kind, generator_type, prefix, time_zone, expose_scope, id_type, start_value })
+        let (name, format) = (name.into(), None);
+        let mut definition =
+            Self { name, kind, generator_type, prefix, time_zone, expose_scope, id_type, start_value, format };
+        let kind = &definition.kind;
+        dispatch!(&kind.0, generator => generator.check_hiding(definition.is_hidden()))?;
+        if let Some(pattern) = dispatch!(&kind.0, generator => generator.format()) {
+            definition.format = Some(Format::new(pattern, definition.prefix.as_deref(), kind.source())?);
+        }
+        Ok(definition)
+    }
+
+    /// An option that 0.1.0 cannot read as it is given here.
+    pub fn newer_option(&self) -> Option<&'static str> {
+        let options = dispatch!(&self.kind.0, generator => generator.options());
+        let optional = options.into_iter().map(|(name, _)| name).find(|name| OPTIONAL.contains(name));
+        optional.or_else(|| dispatch!(&self.kind.0, generator => generator.widened_option()))
     }
 
     /// Whether the text holds the ID under the namespace's secret permutation.
@@ -129,7 +145,8 @@ impl Definition {
     }
 }
 
-/// Each trait that differs, as `prefix is "a", not "b"`; none if the two agree.
+/// Each trait that differs, as `prefix is "a", not "b"`; none if the two agree. One that either side lacks is left
+/// out, as that side may be another release.
 pub fn differences(standing: &Traits, offered: &Traits) -> Option<String> {
     let found: Vec<String> = standing
         .iter()
@@ -137,6 +154,15 @@ pub fn differences(standing: &Traits, offered: &Traits) -> Option<String> {
         .map(|(name, value, other)| format!("{name} is {value}, not {other}"))
         .collect();
     (!found.is_empty()).then(|| found.join("; "))
+}
+
+/// `differences`, for two registrations that this release has read. An option that only one was given counts too.
+pub fn registration_differences(standing: &Traits, offered: &Traits) -> Option<String> {
+    let [standing, offered] = [standing, offered].map(|traits| {
+        let absent = OPTIONAL.map(|name| (name.to_owned(), Value::Null));
+        absent.into_iter().chain(traits.clone()).collect()
+    });
+    differences(&standing, &offered)
 }
 
 fn check_name(name: &str) -> Result<()> {

@@ -82,20 +82,28 @@ impl<Cipher, const FORWARDS: bool> BlockCipherEncClosure for Rounds<'_, Cipher, 
             backend.encrypt_block_inplace(&mut block);
             let value = divide(u128::from_be_bytes(block.into()) >> bits_dropped, modulus).1;
             (left, right) = if FORWARDS {
-                (right, divide((left + value).into(), modulus).1)
+                (right, reduce(left + value, modulus))
             } else {
-                (divide((right + modulus - value).into(), modulus).1, left)
+                (reduce(right + modulus - value, modulus), left)
             };
         }
         *self.halves = (left, right);
     }
 }
 
-/// Quotient and remainder. Every domain that id_gen prints is a power of two, and needs no division.
+/// The remainder of a sum below twice the modulus.
+#[inline(always)]
+fn reduce(sum: u64, modulus: u64) -> u64 {
+    sum.min(sum.wrapping_sub(modulus))
+}
+
+/// Quotient and remainder. The default domains are powers of two, and need no division.
 #[inline(always)]
 fn divide(value: u128, modulus: u64) -> (u64, u64) {
     if modulus & (modulus - 1) == 0 {
         ((value >> modulus.trailing_zeros()) as u64, value as u64 & (modulus - 1))
+    } else if let (Ok(value), 1..) = (u64::try_from(value), modulus) {
+        (value / modulus, value % modulus)
     } else {
         ((value / u128::from(modulus)) as u64, (value % u128::from(modulus)) as u64)
     }

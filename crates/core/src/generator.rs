@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::options::Options;
 use crate::ordered;
 use crate::period::{Day, Numbering};
-use crate::text::{Cause, Domain, Form, Text, number, prefix};
+use crate::text::{Alphabet, Cause, Domain, Form, Identified, Text, number, prefix};
 use serde_json::Value;
 
 /// A value of the implementing type holds the options of one namespace.
@@ -18,7 +18,8 @@ pub trait Generator: Sized {
     /// Reads and checks the options. Any that it does not read is refused.
     fn new(options: &mut Options) -> Result<Self>;
 
-    /// Every option that `new` read, in one spelling. Two registrations are the same only if these are.
+    /// Every option that `new` read, in one spelling, but those of `options::OPTIONAL` only if they were given. Two
+    /// registrations are the same only if these are.
     fn options(&self) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
@@ -35,6 +36,31 @@ pub trait Generator: Sized {
 
     fn hiding(&self) -> Hiding {
         Hiding::Never
+    }
+
+    /// Refuses options that do not suit a namespace that is hidden, or one that is not.
+    fn check_hiding(&self, _is_hidden: bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// The option `alphabet`, in which the default `push_id` prints a hidden ID.
+    fn alphabet(&self) -> Option<Alphabet> {
+        None
+    }
+
+    /// The option `format`. It prints and reads a counter in place of the prefix, `push_id` and `read_id`.
+    fn format(&self) -> Option<&str> {
+        None
+    }
+
+    /// An option that 0.1.0 has, with a value that it refuses.
+    fn widened_option(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether two of its texts may differ only in letter case.
+    fn relies_on_case(&self) -> bool {
+        false
     }
 
     /// The most characters after the prefix, for IDs up to `id_max`. None if there is no bound.
@@ -59,6 +85,11 @@ pub trait Generator: Sized {
     /// Appends a new ID to a text that holds the prefix, for a generator that draws on nothing.
     fn push_next(&self, _text: &mut Text, _inputs: &mut impl Inputs) -> Result<()> {
         Err(Self::DESCRIPTION.lacks("text of its own"))
+    }
+
+    /// For a generator that draws on nothing: what the whole text tells, if it has this form.
+    fn identify(&self, _text: &str, _form: &Form) -> Option<Identified> {
+        None
     }
 
     #[inline]
@@ -92,6 +123,10 @@ pub struct Description {
     /// The generator that an UPDATE may change it into. Only a change from a counter without periods to a
     /// lease can be shown to repeat no ID.
     pub may_become: Option<&'static str>,
+    /// Whether an ID is not issued if its text holds a rude word or reads as a number.
+    pub passes_over_unfit: bool,
+    /// Whether its texts sort by time only if they are compared byte by byte.
+    pub relies_on_byte_order: bool,
 }
 
 impl Description {
@@ -112,6 +147,8 @@ impl Description {
             has_time_zone: false,
             capacity_option: None,
             may_become: None,
+            passes_over_unfit: false,
+            relies_on_byte_order: false,
         }
     }
 
@@ -167,6 +204,17 @@ pub enum Source<'a> {
     Lease(&'a Layout),
     /// It has no `bigint`, and needs no grant.
     Nothing,
+}
+
+impl Source<'_> {
+    #[inline]
+    pub fn numbering(self) -> Option<Numbering> {
+        match self {
+            Self::Segment(numbering) => numbering,
+            Self::RowLock(numbering) => Some(numbering),
+            Self::Lease(_) | Self::Nothing => None,
+        }
+    }
 }
 
 /// When a text holds the ID under the namespace's secret permutation.

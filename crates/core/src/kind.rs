@@ -112,10 +112,11 @@ impl Kind {
 
     #[inline]
     pub fn numbering(&self) -> Option<Numbering> {
-        match self.source() {
-            Source::Segment(numbering) => numbering,
-            Source::RowLock(numbering) => Some(numbering),
-            Source::Lease(_) | Source::Nothing => None,
-        }
+        self.source().numbering()
+    }
+
+    /// Whether a collation that ignores letter case could take two of its texts for one.
+    pub fn relies_on_case(&self) -> bool {
+        dispatch!(&self.0, generator => generator.relies_on_case())
     }
 }

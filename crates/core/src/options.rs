@@ -4,6 +4,9 @@ use crate::error::{Error, Result, quoted};
 use serde_json::{Map, Value};
 use std::ops::RangeInclusive;
 
+/// The options that are among a namespace's traits only if they are given, as 0.1.0 does not know them.
+pub const OPTIONAL: [&str; 3] = ["alphabet", "fiscal_year_start", "format"];
+
 pub struct Options<'a> {
     given: &'a Map<String, Value>,
     known: Vec<&'static str>,
@@ -26,10 +29,15 @@ impl<'a> Options<'a> {
     }
 
     pub fn text(&mut self, name: &'static str, default: &'static str) -> Result<&'a str> {
+        Ok(self.optional_text(name, default)?.unwrap_or(default))
+    }
+
+    /// For an option without a default. `example` is for the hint.
+    pub fn optional_text(&mut self, name: &'static str, example: &str) -> Result<Option<&'a str>> {
         match self.get(name) {
-            None => Ok(default),
-            Some(Value::String(text)) => Ok(text),
-            Some(other) => Err(bad_value(name, &other.to_string(), format!("Give a string, such as \"{default}\"."))),
+            None => Ok(None),
+            Some(Value::String(text)) => Ok(Some(text)),
+            Some(other) => Err(bad_value(name, &other.to_string(), format!("Give a string, such as \"{example}\"."))),
         }
     }
 

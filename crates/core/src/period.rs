@@ -1,7 +1,7 @@
 //! Dated running numbers: the period's digits, then a counter of fixed width.
 
-use crate::error::Result;
-use crate::options::{Options, not_one_of};
+use crate::error::{Error, Result};
+use crate::options::{Options, bad_value, not_one_of};
 use serde_json::{Value, json};
 
 /// A day of the Gregorian calendar, in the years 1 to 9999.
@@ -47,7 +47,7 @@ pub enum Period {
 }
 
 impl Period {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Day => "day",
             Self::Month => "month",
@@ -65,7 +65,7 @@ impl Period {
         }
     }
 
-    /// The period that holds `day`, as its digits: 20260429, 202604, 2026 or 0.
+    /// The calendar's period that holds `day`. A namespace's is `Numbering::period_of`.
     #[inline]
     pub fn of(self, day: Day) -> i32 {
         match self {
@@ -76,14 +76,26 @@ impl Period {
         }
     }
 
+    /// The parts of a period's digits, with 1 for those that it lacks.
+    #[inline]
+    pub(crate) fn year_month_day(self, digits: i32) -> (i32, i32, i32) {
+        match self {
+            Self::Day => Day { digits }.year_month_day(),
+            Self::Month => (digits / 100, digits % 100, 1),
+            Self::Year => (digits, 1, 1),
+            Self::Never => (1, 1, 1),
+        }
+    }
+
+    /// Undoes `year_month_day`, whether or not there is such a day.
+    pub(crate) fn digits_of(self, year: i32, month: i32, day: i32) -> i32 {
+        self.of(Day { digits: year * 10_000 + month * 100 + day })
+    }
+
     fn exists(self, digits: i64) -> bool {
         let Ok(digits) = i32::try_from(digits) else { return false };
-        match self {
-            Self::Day => Day::from_digits(digits).is_some(),
-            Self::Month => Day::new(digits / 100, digits % 100, 1).is_some(),
-            Self::Year => Day::new(digits, 1, 1).is_some(),
-            Self::Never => digits == 0,
-        }
+        let (year, month, day) = self.year_month_day(digits);
+        if self == Self::Never { digits == 0 } else { Day::new(year, month, day).is_some() }
     }
 }
 
@@ -91,23 +103,52 @@ impl Period {
 pub struct Numbering {
     pub period: Period,
     pub width: u32,
+    /// As `MMdd`. Only a yearly period may have one.
+    pub fiscal_year_start: Option<u16>,
 }
 
 impl Numbering {
     /// The most digits that always fit a bigint.
     pub const DIGITS_MAX: u32 = 18;
 
-    /// Reads `period`, which must be one of `periods`, and `width`.
+    /// Reads `period`, which must be one of `periods`, `width` and `fiscal_year_start`.
     pub fn from_options(options: &mut Options, periods: &[Period]) -> Result<Self> {
         let given = options.text("period", "day")?;
         let Some(&period) = periods.iter().find(|period| period.name().eq_ignore_ascii_case(given.trim())) else {
             return Err(not_one_of("period", given, &periods.iter().map(|period| period.name()).collect::<Vec<_>>()));
         };
-        Ok(Self { period, width: options.number("width", 8, 1..=Self::DIGITS_MAX - period.digit_count())? })
+        let width = options.number("width", 8, 1..=Self::DIGITS_MAX - period.digit_count())?;
+        let start = options.optional_text("fiscal_year_start", "04-01")?;
+        Ok(Self { period, width, fiscal_year_start: start.map(|start| year_start(start, period)).transpose()? })
     }
 
     pub fn options(self) -> Vec<(&'static str, Value)> {
-        vec![("period", json!(self.period.name())), ("width", json!(self.width))]
+        let mut options = vec![("period", json!(self.period.name())), ("width", json!(self.width))];
+        let spell = |start: u16| json!(format!("{:02}-{:02}", start / 100, start % 100));
+        options.extend(self.fiscal_year_start.map(|start| ("fiscal_year_start", spell(start))));
+        options
+    }
+
+    /// The period that holds `day`, as its digits: 20260429, 202604, 2026 or 0. A fiscal year has the number of the
+    /// year in which it began.
+    #[inline]
+    pub fn period_of(self, day: Day) -> i32 {
+        let is_before_start = self.fiscal_year_start.is_some_and(|start| day.digits % 10_000 < start.into());
+        self.period.of(day) - i32::from(is_before_start)
+    }
+
+    /// The day on which the next period starts. None if there is none, up to the year 9999.
+    pub fn first_day_after(self, period: i32) -> Option<Day> {
+        let (year, month, day) = self.period.year_month_day(period);
+        let start = i32::from(self.fiscal_year_start.unwrap_or(101));
+        let next_year = || Day::new(year.checked_add(1)?, start / 100, start % 100);
+        let next_month = || Day::new(year, month + 1, 1).or_else(next_year);
+        match self.period {
+            Period::Day => Day::new(year, month, day + 1).or_else(next_month),
+            Period::Month => next_month(),
+            Period::Year => next_year(),
+            Period::Never => None,
+        }
     }
 
     #[inline]
@@ -140,4 +181,18 @@ impl Numbering {
     pub fn cap(self, period: i32, id_max: i64) -> i64 {
         (id_max - self.join(period, 0)).min(self.counter_max())
     }
+}
+
+fn year_start(given: &str, period: Period) -> Result<u16> {
+    const COMMON_YEAR: i32 = 2001;
+    if period != Period::Year {
+        return Err(Error::bad_argument(
+            format!("option \"fiscal_year_start\" does not suit the period \"{}\"", period.name()),
+            "Set the option \"period\" to \"year\".",
+        ));
+    }
+    let number = |digits: &str| (digits.len() == 2 && !digits.starts_with('+')).then(|| digits.parse().ok())?;
+    let day = given.trim().split_once('-').and_then(|(month, day)| Day::new(COMMON_YEAR, number(month)?, number(day)?));
+    let hint = "Give the month and then the day, such as \"04-01\" for 1 April. Every year must have that day.";
+    day.map(|day| (day.digits % 10_000) as u16).ok_or_else(|| bad_value("fiscal_year_start", given, hint))
 }

@@ -6,15 +6,17 @@ use crate::layout::Layout;
 use crate::options::Options;
 use crate::period::Day;
 use crate::text::order_no::{self, HIDDEN};
-use crate::text::{Cause, Domain, Form, Text, foreign_id, prefix};
+use crate::text::{Alphabet, Cause, Domain, Form, Text, foreign_id, number, prefix};
 use serde_json::{Value, json};
 
 /// A zone's rules may be corrected after a number was printed, by this much at most.
 const ZONE_SLACK_MS: i64 = 2 * 3_600_000;
+const BASE36_DOMAIN: Domain = Domain { radix: 2, digits: 63 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Business {
     layout: Layout,
+    alphabet: Option<Alphabet>,
 }
 
 impl Generator for Business {
@@ -28,11 +30,12 @@ impl Generator for Business {
     };
 
     fn new(options: &mut Options) -> Result<Self> {
-        Ok(Self { layout: Layout::parse(options.text("layout", "default")?)? })
+        let layout = Layout::parse(options.text("layout", "default")?)?;
+        Ok(Self { layout, alphabet: Alphabet::from_options(options)? })
     }
 
     fn options(&self) -> Vec<(&'static str, Value)> {
-        vec![("layout", json!(self.layout))]
+        [("layout", json!(self.layout))].into_iter().chain(self.alphabet.map(Alphabet::option)).collect()
     }
 
     #[inline]
@@ -41,17 +44,28 @@ impl Generator for Business {
     }
 
     fn hiding(&self) -> Hiding {
-        Hiding::WhenExposed(Domain { radix: 2, digits: 63 })
+        Hiding::WhenExposed(if self.alphabet.is_some() { number::domain(self.alphabet) } else { BASE36_DOMAIN })
+    }
+
+    fn alphabet(&self) -> Option<Alphabet> {
+        self.alphabet
+    }
+
+    fn widened_option(&self) -> Option<&'static str> {
+        self.layout.has_shard().then_some("layout")
     }
 
     fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
-        Some(order_no::BODY_LENGTH)
+        Some(self.alphabet.map_or(order_no::BODY_LENGTH, order_no::body_length_in))
     }
 
     fn push_id(&self, text: &mut Text, id: i64, form: &Form, day_at: impl Fn(i64) -> Option<Day>) -> Result<()> {
         let day = day_at(self.layout.time_of(id)).ok_or_else(|| foreign_id(id))?;
-        let number = form.permutation().map_or(id as u64, |permutation| HIDDEN + permutation.hide(id) as u64);
-        order_no::push(text, day, number)
+        let hidden = form.permutation().map(|permutation| permutation.hide(id));
+        match self.alphabet {
+            Some(alphabet) => order_no::push_in(alphabet, text, day, hidden.unwrap_or(id as u128)),
+            None => order_no::push(text, day, hidden.map_or(id as u64, |hidden| HIDDEN + hidden as u64)),
+        }
     }
 
     fn read_id(
@@ -60,20 +74,29 @@ impl Generator for Business {
         form: &Form,
         day_at: impl Fn(i64) -> Option<Day>,
     ) -> std::result::Result<u128, Cause> {
-        let order_no = order_no::read(clean)?;
-        if order_no.prefix != form.prefix() {
-            return Err(form.wrong_prefix());
-        }
-        let id = match (form.permutation(), order_no.id()) {
-            (None, Some(id)) => id,
-            (Some(permutation), None) => permutation.reveal((order_no.number - HIDDEN).into()) as i64,
-            (None, None) => return Err("it is a hidden number, and this namespace's are plain".into()),
-            (Some(_), Some(_)) => return Err("it is a plain number, and this namespace's are hidden".into()),
+        let (day, number) = match self.alphabet {
+            Some(alphabet) => order_no::read_in(alphabet, clean, form)?,
+            None => read_base36(clean, form)?,
         };
-        let is_day_at = |slack| day_at(self.layout.time_of(id).saturating_add(slack)) == Some(order_no.day);
+        let id = form.permutation().map_or(number, |permutation| permutation.reveal(number));
+        let is_day_at = |slack| {
+            i64::try_from(id).is_ok_and(|id| day_at(self.layout.time_of(id).saturating_add(slack)) == Some(day))
+        };
         if ![0, -ZONE_SLACK_MS, ZONE_SLACK_MS].into_iter().any(is_day_at) {
             return Err("its date is not that of its ID, so this namespace did not issue it".into());
         }
-        Ok(id as u128)
+        Ok(id)
+    }
+}
+
+fn read_base36(clean: &str, form: &Form) -> std::result::Result<(Day, u128), Cause> {
+    let order_no = order_no::read(clean)?;
+    if order_no.prefix != form.prefix() {
+        return Err(form.wrong_prefix());
+    }
+    match (form.permutation(), order_no.id()) {
+        (None, None) => Err("it is a hidden number, and this namespace's are plain".into()),
+        (Some(_), Some(_)) => Err("it is a plain number, and this namespace's are hidden".into()),
+        _ => Ok((order_no.day, (order_no.number % HIDDEN).into())),
     }
 }

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, quoted};
 use crate::generator::{Description, Generator, Results};
 use crate::options::{Options, bad_value};
+use crate::text::{Form, Identified};
 use serde_json::{Value, json};
 
 const SEPARATOR_BYTES_MAX: usize = 8;
@@ -60,5 +61,12 @@ impl Generator for Composite {
         }
         joined.splice(..0, prefix);
         Ok(joined.join(separator))
+    }
+
+    fn identify(&self, text: &str, form: &Form) -> Option<Identified> {
+        // Without a prefix, nearly any text would be a key.
+        let prefix = form.prefix().strip_suffix('_')?;
+        let parts = text.strip_prefix(prefix)?.strip_prefix(&self.separator)?.split(&self.separator);
+        self.compose(None, &parts.map(Some).collect::<Vec<_>>()).ok().map(|_| Identified::default())
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::generator::{Description, Generator, Inputs, Results};
 use crate::options::{Options, bad_value};
-use crate::text::Text;
+use crate::text::{Form, Identified, Text};
 use serde_json::{Value, json};
 
 const DEFAULT_ALPHABET: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
@@ -45,6 +45,16 @@ impl Generator for NanoId {
             .filter_map(|byte| self.by_byte.get(usize::from(byte)))
             .take(self.length as usize)
             .try_for_each(|character| text.push_ascii(*character))
+    }
+
+    fn relies_on_case(&self) -> bool {
+        self.alphabet.chars().any(|each| each.is_ascii_lowercase() && self.alphabet.contains(each.to_ascii_uppercase()))
+    }
+
+    fn identify(&self, text: &str, form: &Form) -> Option<Identified> {
+        let body = form.body(text)?;
+        (body.len() == self.length as usize && body.chars().all(|character| self.alphabet.contains(character)))
+            .then(Identified::default)
     }
 }
 

@@ -1,19 +1,29 @@
 //! SEGMENT: a counter.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::generator::{Description, Generator, Hiding, Results, Source};
 use crate::options::Options;
-use crate::text::number;
+use crate::text::{Alphabet, number};
+use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Segment;
+pub struct Segment {
+    format: Option<String>,
+    alphabet: Option<Alphabet>,
+}
 
 impl Generator for Segment {
     const DESCRIPTION: Description =
         Description { may_become: Some("SNOWFLAKE"), ..Description::new("SEGMENT", Results::Int64AndText) };
 
-    fn new(_: &mut Options) -> Result<Self> {
-        Ok(Self)
+    fn new(options: &mut Options) -> Result<Self> {
+        let format = options.optional_text("format", "C-{n:6}")?.map(String::from);
+        Ok(Self { format, alphabet: Alphabet::from_options(options)? })
+    }
+
+    fn options(&self) -> Vec<(&'static str, Value)> {
+        let format = self.format.iter().map(|format| ("format", json!(format)));
+        format.chain(self.alphabet.map(Alphabet::option)).collect()
     }
 
     #[inline]
@@ -22,10 +32,28 @@ impl Generator for Segment {
     }
 
     fn hiding(&self) -> Hiding {
-        Hiding::WhenExposed(number::DOMAIN)
+        Hiding::WhenExposed(number::domain(self.alphabet))
+    }
+
+    fn check_hiding(&self, is_hidden: bool) -> Result<()> {
+        if is_hidden && self.format.is_some() {
+            return Err(Error::bad_argument(
+                "option \"format\" is not for hidden IDs, as it prints the counter",
+                "Set expose_scope to INTERNAL, or leave the option out.",
+            ));
+        }
+        number::check_alphabet(self.alphabet, is_hidden)
+    }
+
+    fn alphabet(&self) -> Option<Alphabet> {
+        self.alphabet
+    }
+
+    fn format(&self) -> Option<&str> {
+        self.format.as_deref()
     }
 
     fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize> {
-        Some(number::length_max(id_max, is_hidden))
+        Some(number::length_max(id_max, is_hidden, self.alphabet))
     }
 }

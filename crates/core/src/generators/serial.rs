@@ -5,11 +5,12 @@ use crate::generator::{Description, Generator, Results, Source};
 use crate::options::Options;
 use crate::period::{Day, Numbering, Period};
 use crate::text::{Cause, Form, Text, dated, prefix};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Serial {
     numbering: Numbering,
+    format: Option<String>,
 }
 
 impl Generator for Serial {
@@ -21,16 +22,21 @@ impl Generator for Serial {
     };
 
     fn new(options: &mut Options) -> Result<Self> {
-        Ok(Self { numbering: Numbering::from_options(options, &[Period::Day, Period::Month, Period::Year])? })
+        let numbering = Numbering::from_options(options, &[Period::Day, Period::Month, Period::Year])?;
+        Ok(Self { numbering, format: options.optional_text("format", "{yyyy}{MM}{dd}-{n:4}")?.map(String::from) })
     }
 
     fn options(&self) -> Vec<(&'static str, Value)> {
-        self.numbering.options()
+        self.numbering.options().into_iter().chain(self.format.iter().map(|format| ("format", json!(format)))).collect()
     }
 
     #[inline]
     fn source(&self) -> Source<'_> {
         Source::Segment(Some(self.numbering))
+    }
+
+    fn format(&self) -> Option<&str> {
+        self.format.as_deref()
     }
 
     fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {

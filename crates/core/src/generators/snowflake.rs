@@ -4,23 +4,25 @@ use crate::error::Result;
 use crate::generator::{Description, Generator, Hiding, Results, Source};
 use crate::layout::Layout;
 use crate::options::Options;
-use crate::text::number;
+use crate::text::{Alphabet, number};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snowflake {
     layout: Layout,
+    alphabet: Option<Alphabet>,
 }
 
 impl Generator for Snowflake {
     const DESCRIPTION: Description = Description::new("SNOWFLAKE", Results::Int64AndText);
 
     fn new(options: &mut Options) -> Result<Self> {
-        Ok(Self { layout: Layout::parse(options.text("layout", "default")?)? })
+        let layout = Layout::parse(options.text("layout", "default")?)?;
+        Ok(Self { layout, alphabet: Alphabet::from_options(options)? })
     }
 
     fn options(&self) -> Vec<(&'static str, Value)> {
-        vec![("layout", json!(self.layout))]
+        [("layout", json!(self.layout))].into_iter().chain(self.alphabet.map(Alphabet::option)).collect()
     }
 
     #[inline]
@@ -29,10 +31,22 @@ impl Generator for Snowflake {
     }
 
     fn hiding(&self) -> Hiding {
-        Hiding::WhenExposed(number::DOMAIN)
+        Hiding::WhenExposed(number::domain(self.alphabet))
+    }
+
+    fn check_hiding(&self, is_hidden: bool) -> Result<()> {
+        number::check_alphabet(self.alphabet, is_hidden)
+    }
+
+    fn alphabet(&self) -> Option<Alphabet> {
+        self.alphabet
+    }
+
+    fn widened_option(&self) -> Option<&'static str> {
+        self.layout.has_shard().then_some("layout")
     }
 
     fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize> {
-        Some(number::length_max(id_max, is_hidden))
+        Some(number::length_max(id_max, is_hidden, self.alphabet))
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::generator::{Description, Generator, Inputs, Results};
 use crate::options::Options;
-use crate::text::{Text, wide};
+use crate::text::{Form, Identified, Text, wide};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ulid;
@@ -27,5 +27,9 @@ impl Generator for Ulid {
     #[inline]
     fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
         Some(inputs.ordered_uuid())
+    }
+
+    fn identify(&self, text: &str, form: &Form) -> Option<Identified> {
+        wide::identify_ulid(form.body(text)?)
     }
 }

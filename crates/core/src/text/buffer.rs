@@ -39,6 +39,11 @@ impl Text {
     }
 
     #[inline]
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    #[inline]
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -21,12 +21,59 @@ pub fn mod_37_36(body: &str) -> char {
     char::from(BASE36[usize::from(37 - product) % 36])
 }
 
-/// The check digit of a number's last `digits` base32 digits: their polynomial at x in GF(32),
-/// times x. It catches every wrong digit and every swap of two neighbours, itself included.
-pub fn base32(value: u128, digits: u32) -> u64 {
-    const X5_X2_1: u64 = 0b10_0101;
-    (0..digits).rev().fold(0, |check, place| {
-        let doubled = (check ^ (value >> (5 * place)) as u64 & 31) << 1;
+/// The polynomial of base32 digits at x in GF(32), times x. Like the next two, it catches every wrong digit and
+/// every swap of two neighbours, itself included.
+#[inline]
+pub(super) fn base32(digits: &[u8]) -> u8 {
+    const X5_X2_1: u8 = 0b10_0101;
+    digits.iter().fold(0, |check, digit| {
+        let doubled = (check ^ digit & 31) << 1;
         doubled ^ ((doubled >> 5) * X5_X2_1)
     })
+}
+
+/// ISO 7064's pure system, with the modulus 23 and the radix 2, for up to 50 digits.
+#[inline]
+pub(super) fn mod_23_2(digits: &[u8]) -> u8 {
+    let sum = digits.iter().fold(0u64, |sum, digit| sum.wrapping_add((*digit).into()) << 1);
+    ((24 - sum % 23) % 23) as u8
+}
+
+/// Verhoeff's check digit.
+#[inline]
+pub(super) fn verhoeff(digits: &[u8]) -> u8 {
+    // The symmetries of a pentagon: 0 to 4 turn it, and 5 to 9 mirror it. Rows of 16 let a mask bound each index.
+    const PRODUCT: [[u8; 16]; 16] = {
+        let mut product = [[0; 16]; 16];
+        let mut pair = 0;
+        while pair < 100 {
+            let (left, right) = (pair / 10, pair % 10);
+            let turn = if left < 5 { left + right } else { left + 10 - right } % 5;
+            product[left][right] = (turn + if (left < 5) == (right < 5) { 0 } else { 5 }) as u8;
+            pair += 1;
+        }
+        product
+    };
+    // What a digit becomes at each place from the right: one more application of this permutation for each.
+    const BY_PLACE: [[u8; 16]; 8] = {
+        let mut by_place = [[1, 5, 7, 6, 2, 8, 3, 0, 9, 4, 0, 0, 0, 0, 0, 0]; 8];
+        let mut pair = 10;
+        while pair < 80 {
+            let (place, digit) = (pair / 10, pair % 10);
+            by_place[place][digit] = by_place[0][by_place[place - 1][digit] as usize];
+            pair += 1;
+        }
+        by_place
+    };
+    let product = digits.iter().rev().enumerate().fold(0u8, |product, (place, digit)| {
+        PRODUCT[usize::from(product & 15)][usize::from(BY_PLACE[place % 8][usize::from(digit & 15)] & 15)]
+    });
+    if product < 5 { (5 - product) % 5 } else { product }
+}
+
+/// Luhn's check digit. It catches every wrong digit, and every swap of neighbours but 09 and 90.
+#[inline]
+pub(super) fn luhn(digits: impl DoubleEndedIterator<Item = u32>) -> u8 {
+    let weigh = |(place, digit): (usize, u32)| if place % 2 == 0 { digit * 2 % 10 + digit / 5 } else { digit };
+    ((10 - digits.rev().enumerate().map(weigh).sum::<u32>() % 10) % 10) as u8
 }

@@ -26,10 +26,14 @@ pub fn push<const RADIX: usize>(
 
 /// Reads at most 20 digits.
 pub fn read(text: &str, alphabet: &[u8]) -> Result<u128, Cause> {
-    text.bytes().try_fold(0, |value, byte| match alphabet.iter().position(|digit| *digit == byte) {
-        Some(digit) => Ok(value * alphabet.len() as u128 + digit as u128),
+    text.bytes().try_fold(0, |value, byte| Ok(value * alphabet.len() as u128 + u128::from(read_one(byte, alphabet)?)))
+}
+
+pub(super) fn read_one(byte: u8, alphabet: &[u8]) -> Result<u8, Cause> {
+    match alphabet.iter().position(|digit| *digit == byte) {
+        Some(digit) => Ok(digit as u8),
         None => Err(format!("{:?} does not belong where it stands", char::from(byte))),
-    })
+    }
 }
 
 pub fn expect_length(text: &str, expected: usize) -> Result<(), Cause> {

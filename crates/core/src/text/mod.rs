@@ -1,21 +1,30 @@
 //! Text forms. What they print outlives every release, so none of them may change.
 
+mod alphabet;
 mod buffer;
 pub mod check;
 pub mod code;
 pub mod dated;
 pub mod digits;
+mod fitness;
 mod form;
+mod format;
+mod index;
 pub mod number;
 pub mod order_no;
 mod permutation;
 pub mod prefix;
+pub mod rotation;
 mod typed;
 pub mod wide;
 
+pub use alphabet::Alphabet;
 pub use buffer::Text;
-pub use form::Form;
+pub use form::{Decoded, Form, Identified};
+pub(crate) use format::Format;
+pub use index::Index;
 pub use permutation::{Domain, Key, Permutation};
+pub use rotation::Rotation;
 
 use crate::error::{Error, SqlState, quoted};
 

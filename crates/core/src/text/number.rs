@@ -1,28 +1,43 @@
 //! The default text of a `bigint`: decimal, or a code if the namespace is hidden.
 
 use super::digits::{self, DECIMAL};
-use super::{Cause, Domain, Form, Text, code, typed};
-use crate::error::Result;
+use super::{Alphabet, Cause, Domain, Form, Text, code};
+use crate::error::{Error, Result};
 
-/// 13 digits hold any bigint; the check digit follows.
-const HIDDEN_LENGTH: u32 = 14;
-pub const DOMAIN: Domain = code::domain(HIDDEN_LENGTH);
+/// `domain`, for a generator without the option `alphabet`.
+pub const DOMAIN: Domain = code::domain(14);
 
-pub fn length_max(id_max: i64, is_hidden: bool) -> usize {
-    if is_hidden { HIDDEN_LENGTH as usize } else { id_max.to_string().len() }
+/// The least that holds any bigint.
+pub fn domain(alphabet: Option<Alphabet>) -> Domain {
+    alphabet.map_or(DOMAIN, |alphabet| alphabet.domain(alphabet.bigint_digits()))
+}
+
+pub fn length_max(id_max: i64, is_hidden: bool, alphabet: Option<Alphabet>) -> usize {
+    if is_hidden { domain(alphabet).digits as usize + 1 } else { id_max.to_string().len() }
+}
+
+/// A plain number is decimal, so an alphabet would do nothing for it.
+pub fn check_alphabet(alphabet: Option<Alphabet>, is_hidden: bool) -> Result<()> {
+    if is_hidden || alphabet.is_none() {
+        return Ok(());
+    }
+    Err(Error::bad_argument(
+        "option \"alphabet\" is only for hidden IDs",
+        "Set expose_scope to EXTERNAL or MIXED, or leave the option out.",
+    ))
 }
 
 #[inline]
 pub fn push(text: &mut Text, id: i64, form: &Form) -> Result<()> {
     match form.permutation() {
-        Some(permutation) => code::push(text, id, permutation),
+        Some(permutation) => code::push(text, id, permutation, form.alphabet()),
         None => text.push_str(itoa::Buffer::new().format(id)),
     }
 }
 
 pub fn read(clean: &str, form: &Form) -> std::result::Result<u128, Cause> {
     if let Some(permutation) = form.permutation() {
-        return code::read(&form.after_prefix(clean, typed::fold_lookalikes)?, permutation);
+        return code::read(clean, form, permutation);
     }
     let body = form.after_prefix(clean, str::to_owned)?;
     if !(1..=19).contains(&body.len()) {

@@ -1,7 +1,9 @@
-//! Order numbers: a prefix, `yyyyMMdd`, 13 base36 characters and a check character.
+//! Order numbers: a prefix, `yyyyMMdd`, the number and a check character. The number is 13 base36
+//! characters, unless a namespace has an alphabet.
 
+use super::buffer::too_long;
 use super::digits::{self, BASE36, DECIMAL};
-use super::{Cause, Text, check, invalid, prefix, typed};
+use super::{Alphabet, Cause, Form, Text, check, invalid, prefix, typed};
 use crate::error::{Error, Result, check_input_size};
 use crate::period::Day;
 
@@ -42,6 +44,27 @@ pub(crate) fn push(text: &mut Text, day: Day, number: u64) -> Result<()> {
     digits::push(text, DECIMAL, day.digits() as u64, DAY_DIGITS)?;
     digits::push(text, BASE36, number, ID_DIGITS)?;
     text.push(check::mod_37_36(text))
+}
+
+pub(crate) fn body_length_in(alphabet: Alphabet) -> usize {
+    DAY_DIGITS + alphabet.bigint_digits() as usize + 1
+}
+
+/// `push`, in an alphabet. Each starts with the ten digits, so its check covers the day too.
+pub(crate) fn push_in(alphabet: Alphabet, text: &mut Text, day: Day, number: u128) -> Result<()> {
+    let mut digits = [0; 32];
+    let digits = digits.get_mut(..body_length_in(alphabet) - 1).ok_or_else(too_long)?;
+    let (day_digits, number_digits) = digits.split_at_mut_checked(DAY_DIGITS).ok_or_else(too_long)?;
+    Alphabet::Digits.split(day.digits() as u128, day_digits);
+    alphabet.split(number, number_digits);
+    alphabet.push_checked(text, digits)
+}
+
+pub(crate) fn read_in(alphabet: Alphabet, clean: &str, form: &Form) -> std::result::Result<(Day, u128), Cause> {
+    let digits = alphabet.read_checked(clean, form, body_length_in(alphabet) - 1)?;
+    let (day, number) = digits.split_at(DAY_DIGITS);
+    let day = Day::from_digits(Alphabet::Digits.join(day) as i32).filter(|_| day.iter().all(|digit| *digit < 10));
+    Ok((day.ok_or("its first digits are not a date")?, alphabet.join(number)))
 }
 
 pub fn parse(text: &str) -> Result<OrderNo> {

@@ -1,6 +1,6 @@
 //! The forms wider than a bigint: ULID, UUID, TypeID and KSUID, each read as its spec says.
 
-use super::{Cause, Text, invalid, prefix};
+use super::{Cause, Identified, Text, invalid, prefix};
 use crate::error::{Result, SqlState, check_input_size};
 use crate::layout::Layout;
 use svix_ksuid::{Ksuid, KsuidLike};
@@ -88,6 +88,21 @@ pub fn time_of_uuid(bits: u128) -> Option<i64> {
         7 => (bits >> 80) as i64,
         _ => (timestamp.to_gregorian().0 / 10_000) as i64 - GREGORIAN_MS,
     })
+}
+
+pub(crate) fn identify_ulid(body: &str) -> Option<Identified> {
+    read_ulid(body).ok().map(|bits| Identified::at(Some(Ulid::from(bits).timestamp_ms() as i64)))
+}
+
+pub(crate) fn identify_uuid(body: &str, version: usize) -> Option<Identified> {
+    let uuid = Uuid::try_parse(body).ok()?;
+    (uuid.get_variant() == Variant::RFC4122 && uuid.get_version_num() == version)
+        .then(|| Identified::at(time_of_uuid(uuid.as_u128())))
+}
+
+pub(crate) fn identify_ksuid(body: &str) -> Option<Identified> {
+    let ksuid = (body.len() == KSUID_LEN).then(|| read_ksuid(body).ok())??;
+    Some(Identified::at(Some(ksuid.timestamp_seconds() * 1000)))
 }
 
 fn read<T>(text: &str, what: &str, read_body: impl Fn(&str) -> std::result::Result<T, Cause>) -> Result<T> {

@@ -1,7 +1,8 @@
 use crate::assert_refused;
 use crate::fixtures::{columns, define};
 use id_gen_core::SqlState;
-use id_gen_core::definition::{Definition, differences};
+use id_gen_core::definition::{Definition, differences, registration_differences};
+use id_gen_core::kind::Kind;
 use id_gen_core::period::{Day, Numbering, Period};
 use serde_json::json;
 
@@ -62,7 +63,20 @@ fn a_refused_definition_names_the_namespace_and_the_cause() {
         ("SNOWFLAKE", json!({"options": {"layout": 53}}), "invalid value \"53\" for option \"layout\""),
         ("BUSINESS", json!({"options": {"layout": "js"}}), "invalid layout \"js\""),
         ("CODE", json!({"options": {"length": 7}}), "invalid value \"7\" for option \"length\""),
-        ("CODE", json!({"options": {"length": 14}}), "invalid value \"14\" for option \"length\""),
+        ("CODE", json!({"options": {"length": 21}}), "invalid value \"21\" for option \"length\""),
+        ("CODE", json!({"options": {"length": 7, "alphabet": "digits"}}), "invalid value \"7\" for option \"length\""),
+        ("CODE", json!({"options": {"alphabet": "0123"}}), "invalid alphabet \"0123\""),
+        ("CODE", json!({"options": {"format": "{n}"}}), "unknown option \"format\""),
+        ("SNOWFLAKE", json!({"options": {"format": "{n}"}}), "unknown option \"format\""),
+        ("SERIAL", json!({"options": {"alphabet": "digits"}}), "unknown option \"alphabet\""),
+        ("SEGMENT", json!({"options": {"alphabet": "digits"}}), "option \"alphabet\" is only for hidden IDs"),
+        ("SNOWFLAKE", json!({"options": {"alphabet": "digits"}}), "option \"alphabet\" is only for hidden IDs"),
+        (
+            "SEGMENT",
+            json!({"expose_scope": "MIXED", "options": {"format": "{n}"}}),
+            "option \"format\" is not for hidden",
+        ),
+        ("SERIAL", json!({"options": {"fiscal_year_start": "04-01"}}), "option \"fiscal_year_start\" does not suit"),
         ("SERIAL", json!({"options": {"period": "never"}}), "invalid period \"never\""),
         ("SERIAL", json!({"options": {"width": 11}}), "invalid value \"11\" for option \"width\""),
         ("GAPLESS", json!({"options": {"width": 0}}), "invalid value \"0\" for option \"width\""),
@@ -85,6 +99,54 @@ fn registrations_differ_by_meaning_and_not_by_spelling() {
 }
 
 #[test]
+fn an_option_that_only_one_registration_has_is_a_difference() {
+    for (generator, common, name, value) in [
+        ("SEGMENT", json!({}), "format", "{n}"),
+        ("CODE", json!({}), "alphabet", "crockford"),
+        ("GAPLESS", json!({"period": "year"}), "fiscal_year_start", "01-01"),
+    ] {
+        let mut options = common.clone();
+        options[name] = json!(value);
+        let [without, with] = [common, options].map(|options| define(generator, json!({"options": options})));
+        assert_eq!((without.newer_option(), with.newer_option()), (None, Some(name)));
+        let (without, with) = (without.traits(), with.traits());
+        assert_eq!(registration_differences(&without, &with), Some(format!("{name} is null, not {value:?}")));
+        assert_eq!(registration_differences(&with, &without), Some(format!("{name} is {value:?}, not null")));
+        assert_eq!((registration_differences(&with, &with), differences(&with, &without)), (None, None));
+    }
+}
+
+#[test]
+fn a_segment_differs_from_the_snowflake_that_would_print_its_ids_otherwise() {
+    let change = |options| {
+        let mut snowflake = define("SNOWFLAKE", json!({})).traits();
+        snowflake.remove("generator_type");
+        registration_differences(&define("SEGMENT", json!({"options": options})).traits(), &snowflake)
+    };
+    assert_eq!(change(json!({})), None);
+    assert_eq!(change(json!({"format": "C{n}"})).unwrap(), "format is \"C{n}\", not null");
+}
+
+#[test]
+fn a_value_that_0_1_0_refuses_is_a_newer_option() {
+    let newer = |generator, options| define(generator, json!({"options": options})).newer_option();
+    assert_eq!([13, 14].map(|length| newer("CODE", json!({"length": length}))), [None, Some("length")]);
+    for generator in ["SNOWFLAKE", "BUSINESS"] {
+        let layouts = ["js53", "time=41 sequence=10 shard=7"];
+        assert_eq!(layouts.map(|layout| newer(generator, json!({"layout": layout}))), [None, Some("layout")]);
+    }
+}
+
+#[test]
+fn texts_say_what_they_need_of_a_collation() {
+    let by_order = Kind::names(|kind| kind.description().relies_on_byte_order);
+    assert_eq!((by_order.as_str(), Kind::names(Kind::relies_on_case).as_str()), ("KSUID", "KSUID or NANOID"));
+    let by_case =
+        |alphabet| define("NANOID", json!({"options": {"alphabet": alphabet, "length": 64}})).kind.relies_on_case();
+    assert_eq!(["abC", "01", "abA"].map(by_case), [false, false, true]);
+}
+
+#[test]
 fn days_are_those_of_the_gregorian_calendar() {
     for year in [1, 1900, 2000, 2026, 2028, 2100, 9999] {
         for (month, day) in (0..=13u8).flat_map(|month| (0..=32u8).map(move |day| (month, day))) {
@@ -97,7 +159,7 @@ fn days_are_those_of_the_gregorian_calendar() {
 
 #[test]
 fn a_period_is_capped_by_its_width_and_by_the_capacity() {
-    let numbering = Numbering { period: Period::Month, width: 3 };
+    let numbering = Numbering { period: Period::Month, width: 3, fiscal_year_start: None };
     assert_eq!([i64::MAX, 202_604_050, 202_603_999].map(|id_max| numbering.cap(202_604, id_max)), [999, 50, -1]);
     assert_eq!([202_604_999, 202_613_001, -1].map(|id| numbering.split(id)), [Some((202_604, 999)), None, None]);
 }

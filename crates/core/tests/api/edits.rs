@@ -42,6 +42,8 @@ pub fn registration(choice: u8, targets: &[(u8, Edit)]) -> Columns {
         json!({"generator_type": "CODE", "prefix": "GIFT", "start_value": 343_596, "options": {"length": "8"}}),
         json!({"generator_type": "SERIAL", "options": {"period": "month", "width": 12}}),
         json!({"generator_type": "GAPLESS", "prefix": "INV", "options": {"period": "never", "width": "18"}}),
+        json!({"generator_type": "CODE", "options": {"length": 20, "alphabet": "no_vowels"}}),
+        json!({"generator_type": "SERIAL", "options": {"period": "year", "fiscal_year_start": "04-01", "format": "{yy}/{n:5}"}}),
         json!({"generator_type": "TYPEID", "prefix": "user_role"}),
         json!({"generator_type": "ULID", "prefix": "draft", "id_type": "IDEMPOTENCY_KEY"}),
         json!({"generator_type": "NANOID", "prefix": "l", "options": {"length": "20", "alphabet": "0123456789"}}),
@@ -58,6 +60,31 @@ pub fn registration(choice: u8, targets: &[(u8, Edit)]) -> Columns {
         };
     }
     serde_json::from_value(sample).expect("each column keeps its type")
+}
+
+/// A counter whose format is made of the `pieces`, by their numbers, and has the fields that its period needs.
+pub fn formatted(choice: u8, pieces: &[u8], edits: &[Edit]) -> Columns {
+    const PIECES: [&str; 20] = [
+        "{scope}", "{scope}", "{scope}", "{luhn}", "{prefix}", "{yy+1}", "{yy}", "-", "-", "/", " ", ".", "0", "12",
+        "a", "{{", "}}", "\u{53f7}", "\u{ff11}", "\u{200c}",
+    ];
+    let (generator, period, mut parts) = match choice % 5 {
+        0 => ("SEGMENT", None, vec![]),
+        1 => ("GAPLESS", Some("never"), vec![]),
+        2 => ("GAPLESS", Some("year"), vec!["{yyyy}"]),
+        3 => ("GAPLESS", Some("month"), vec!["{MM}", "{yy}"]),
+        _ => ("SERIAL", Some("day"), vec!["{yyyy}", "{MM}", "{dd}"]),
+    };
+    let counter = ["{n}", "{n:2}", "{n:4}"][usize::from(choice / 5 % 3)];
+    parts.insert(usize::from(choice / 15) % (parts.len() + 1), counter);
+    for (piece, place) in pieces.iter().zip(pieces.iter().rev()) {
+        parts.insert(usize::from(place / 20) % (parts.len() + 1), PIECES[usize::from(piece % 20)]);
+    }
+    let format = apply(&parts.concat(), edits);
+    let options =
+        period.map_or(json!({"format": format}), |period| json!({"format": format, "period": period, "width": 4}));
+    let columns = json!({"namespace": "test", "generator_type": generator, "prefix": "INV", "options": options});
+    serde_json::from_value(columns).expect("the names are those of columns")
 }
 
 fn leaves(value: &mut Value) -> Vec<&mut Value> {

@@ -10,7 +10,8 @@ use rand::RngExt;
 #[test]
 fn every_domain_in_use_agrees_with_fpe() {
     let mut rng = seeded();
-    for (radix, digits) in (7..=13).map(|digits| (32, digits)).chain([(2, 63)]) {
+    let of_codes = [32, 23, 10].into_iter().flat_map(|radix| (7..=19).map(move |digits| (radix, digits)));
+    for (radix, digits) in of_codes.chain([(2, 63)]) {
         let base = u128::from(radix);
         let numerals = |value: u128| (0..digits).rev().map(|place| (value / base.pow(place) % base) as u16).collect();
         let size = base.pow(digits);

@@ -77,6 +77,14 @@ pub fn styles() -> Vec<Definition> {
         define("SERIAL", json!({"options": {"period": "month", "width": 12}})),
         define("GAPLESS", json!({"prefix": "INV", "options": {"period": "year", "width": 1}})),
         define("GAPLESS", json!({"prefix": "INV", "options": {"period": "never", "width": 18}})),
+        define("CODE", json!({"prefix": "OIL", "options": {"length": 20}})),
+        define("CODE", json!({"prefix": "GIFT", "options": {"alphabet": "no_vowels"}})),
+        define("CODE", json!({"options": {"alphabet": "digits", "length": 16}})),
+        define("SNOWFLAKE", json!({"prefix": "m", "expose_scope": "MIXED", "options": {"alphabet": "digits"}})),
+        define("BUSINESS", json!({"options": {"alphabet": "no_vowels"}})),
+        define("BUSINESS", json!({"expose_scope": "INTERNAL", "options": {"alphabet": "crockford"}})),
+        define("SEGMENT", json!({"prefix": "c", "options": {"format": "{prefix}-{n:6}{luhn}"}})),
+        define("GAPLESS", json!({"options": {"period": "year", "format": "INV/{yyyy}-{yy+1}/{n:5}"}})),
     ]
 }
 
@@ -85,7 +93,14 @@ pub fn some_id(definition: &Definition, bits: u64) -> i64 {
     let number = (bits >> 1) as i64;
     match (definition.kind.numbering(), definition.kind.layout()) {
         (Some(numbering), _) => {
-            numbering.join(numbering.period.of(some_day(bits)), number % (numbering.counter_max() + 1))
+            let form = Form::new(definition, None);
+            let days =
+                [some_day(bits), utc_day((11_400 + (bits % 36_000) as i64) * DAY_MS).expect("it is in 2001 to 2099")];
+            let mut periods = days.into_iter().map(|day| numbering.period_of(day));
+            let period = periods.find(|period| {
+                form.check_period(*period).is_ok() && numbering.split(numbering.join(*period, 0)).is_some()
+            });
+            numbering.join(period.expect("every form prints this century"), number % (numbering.counter_max() + 1))
         }
         (_, Some(layout)) => {
             let is_dated = |id: &i64| layout.parts(*id).is_ok_and(|parts| utc_day(parts.unix_ms).is_some());

@@ -5,6 +5,7 @@ use crate::{laws, seeded};
 use id_gen_core::definition::Definition;
 use id_gen_core::generator::Results;
 use id_gen_core::kind::Kind;
+use id_gen_core::options::OPTIONAL;
 use id_gen_core::text::{Form, Text, prefix, wide};
 use rand::RngExt;
 use serde_json::{Value, json};
@@ -50,6 +51,7 @@ fn each_reports_every_option_that_it_takes() {
         let hint = Definition::new(&columns(description.name, json!({"options": {"?": 1}}))).unwrap_err().hint;
         let mut taken: Vec<_> =
             hint.split_once(": ").map_or(vec![], |(_, list)| list.trim_end_matches('.').split(", ").collect());
+        taken.retain(|name| !OPTIONAL.contains(name) || (description.name, *name) == ("NANOID", "alphabet"));
         taken.extend(["generator_type", "prefix", "expose_scope", "start_value"]);
         taken.sort_unstable();
         assert_eq!(define(description.name, json!({})).traits().keys().collect::<Vec<_>>(), taken);

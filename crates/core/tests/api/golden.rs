@@ -1,17 +1,42 @@
 //! What is printed on receipts and stored in users' tables. A failure here means that a change would
 //! break them: mend the code, never the expected value.
 
-use crate::fixtures::{define, form_of};
+use crate::fixtures::{KEY, define, form_of, utc_day};
 use crate::{laws, rows};
 use id_gen_core::keys::idempotency_key;
 use id_gen_core::layout::Layout;
 use id_gen_core::period::Day;
-use id_gen_core::text::{Text, order_no, wide};
+use id_gen_core::text::{Form, Rotation, Text, order_no, wide};
+use serde_json::json;
 
+/// The checks of `no_vowels` were computed by python-stdnum, with `iso7064.mod_37_2` over that alphabet.
 #[test]
 fn every_text_of_a_bigint_is_pinned() {
     for [generator, columns, id, text] in rows(include_str!("golden.tsv")) {
         let form = form_of(&define(&generator, columns.parse().unwrap()));
+        assert_eq!(laws::encoding(&form, id.parse().unwrap()).as_str(), text, "{generator} {columns}");
+    }
+}
+
+#[test]
+fn texts_with_a_scope_are_pinned() {
+    for (format, scope, text) in [
+        ("{scope}/{yyyy}/{n:5}", "acme", "acme/2026/00042"),
+        ("{n}-{yy}{scope}", "\u{6771}\u{4eac} 1", "42-26\u{6771}\u{4eac} 1"),
+        ("{scope}.{yy}{n}{luhn}", "b7", "b7.26422"),
+    ] {
+        let form = form_of(&define("GAPLESS", json!({"options": {"period": "year", "width": 5, "format": format}})));
+        assert_eq!(form.encode_in_scope(202_600_042, scope, utc_day).unwrap().as_str(), text);
+    }
+}
+
+/// The first rotation's key is sixteen bytes of 1, and the second's of 2.
+#[test]
+fn texts_after_rotations_are_pinned() {
+    for [generator, columns, boundaries, id, text] in rows(include_str!("golden_rotated.tsv")) {
+        let rotation = |(byte, boundary): (u8, &str)| Rotation { boundary: boundary.parse().unwrap(), key: [byte; 16] };
+        let rotations: Vec<_> = (1..).zip(boundaries.split(' ')).map(rotation).collect();
+        let form = Form::with_rotations(&define(&generator, columns.parse().unwrap()), Some(&KEY), &rotations).unwrap();
         assert_eq!(laws::encoding(&form, id.parse().unwrap()).as_str(), text, "{generator} {columns}");
     }
 }

@@ -5,7 +5,7 @@ use crate::fixtures::{FixedInputs, form_of, some_id, utc_day};
 use id_gen_core::definition::{Columns, Definition};
 use id_gen_core::error::INPUT_BYTES_MAX;
 use id_gen_core::layout::Layout;
-use id_gen_core::text::{Form, Text, order_no, wide};
+use id_gen_core::text::{Decoded, Form, Index, Text, order_no, wide};
 use id_gen_core::{Error, SqlState};
 use serde_json::json;
 
@@ -44,6 +44,29 @@ pub fn encoding(form: &Form, id: i64) -> Text {
 
 pub fn decoding(form: &Form, text: &str) -> bool {
     accepted(text, form.decode(text, utc_day)).map(|id| encoding(form, id)).is_some()
+}
+
+/// Reading gives back the ID and the scope, so no other pair prints alike. `typed` is any text.
+pub fn format(columns: &Columns, bits: u64, scope: &str, typed: &str) -> bool {
+    if !definition(columns, bits) {
+        return false;
+    }
+    let definition = Definition::new(columns).unwrap();
+    let (form, id) = (form_of(&definition), some_id(&definition, bits));
+    let printed = form.encode_in_scope(id, scope, utc_day);
+    assert_eq!(form.check_scope(scope).err(), printed.clone().err());
+    if let Ok(text) = printed {
+        let expected = Decoded { id, scope: form.has_scope().then(|| scope.into()) };
+        assert_eq!(form.decode_with_scope(&text, utc_day), Ok(expected), "{text:?} of {:?}", columns.options);
+        assert!(text.is_ascii() || !form.is_always_ascii());
+    }
+    if let Some(Decoded { id, scope }) = accepted(typed, form.decode_with_scope(typed, utc_day)) {
+        form.encode_in_scope(id, &scope.unwrap_or_default(), utc_day).unwrap();
+        let mut index = Index::default();
+        index.insert(&definition, ());
+        assert_eq!(index.candidates(typed).unwrap().len(), 1, "{typed:?} of {:?}", columns.options);
+    }
+    true
 }
 
 /// An ID's bits as a ULID, a UUID, a TypeID and a KSUID, and some of them as a snowflake.
@@ -110,7 +133,7 @@ pub fn definition(columns: &Columns, bits: u64) -> bool {
 
     if definition.kind.has_int64() {
         let id = some_id(&definition, bits);
-        assert!(encoding(&form_of(&definition), id).len() <= Form::length_max(&definition, id).unwrap());
+        assert!(encoding(&form_of(&definition), id).chars().count() <= Form::length_max(&definition, id).unwrap());
     } else if !definition.kind.has_parts() {
         let mut words = (0..).map(|count: u64| bits.wrapping_add(count).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let text = FixedInputs::new(|| words.next().unwrap()).next_text(&form_of(&definition)).unwrap();

@@ -1,21 +1,27 @@
 //! The core crate through its public interface.
 
+mod alphabets;
 mod buffer;
 mod definitions;
 mod edits;
 mod ff1;
+mod fitness;
 mod fixtures;
+mod formats;
 mod generators;
 mod golden;
 mod hiding;
+mod identify;
 mod keys;
 mod laws;
 mod layouts;
 mod leases;
 mod nanoid;
 mod ordered;
+mod periods;
 mod properties;
 mod protocol;
+mod rotations;
 mod segments;
 mod shard_keys;
 mod snowflakes;

@@ -1,8 +1,9 @@
 //! Each parser keeps its laws on valid inputs, damaged ones and noise.
 
 use crate::edits::{self, Edit, LAYOUTS};
-use crate::fixtures::{form_of, some_day, some_id, styles};
+use crate::fixtures::{form_of, some_day, some_id, styles, utc_day};
 use crate::{Rng, laws, seeded};
+use id_gen_core::definition::Definition;
 use id_gen_core::text::order_no;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -76,6 +77,21 @@ fn layouts() {
         let (valid, id) = (LAYOUTS.choose(rng).unwrap(), any_size(rng) as i64);
         assert!(laws::layout(valid, id), "{valid}");
         laws::layout(&damage(rng, valid), id)
+    });
+}
+
+#[test]
+fn formats() {
+    check(|rng| {
+        let pieces: Vec<u8> = (0..rng.random_range(0..6)).map(|_| rng.random()).collect();
+        let edits: Vec<_> = (0..rng.random_range(0..8) / 7).map(|_| edit(rng)).collect();
+        let (columns, bits) = (edits::formatted(rng.random(), &pieces, &edits), any_size(rng));
+        let valid_scope = *["", "7", "acme", "a-1", "1/2 3", "0.12", "\u{53f7}1"].choose(rng).unwrap();
+        let scope = damage(rng, valid_scope);
+        let valid = Definition::new(&columns).and_then(|definition| {
+            form_of(&definition).encode_in_scope(some_id(&definition, bits), valid_scope, utc_day)
+        });
+        laws::format(&columns, bits, &scope, &damage(rng, &valid.unwrap_or_default()))
     });
 }
 

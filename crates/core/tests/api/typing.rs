@@ -26,14 +26,14 @@ fn coupon_namespaces() -> impl Iterator<Item = Definition> {
     coupons.chain([define("SEGMENT", json!({"expose_scope": "EXTERNAL"}))])
 }
 
-fn with_one_wrong_character(text: &str) -> impl Iterator<Item = String> {
+pub fn with_one_wrong_character(text: &str) -> impl Iterator<Item = String> {
     let replace = move |place, other| format!("{}{other}{}", &text[..place], &text[place + 1..]);
     let all =
         (0..text.len()).flat_map(move |place| ('0'..='9').chain('A'..='Z').map(move |other| replace(place, other)));
     all.filter(move |typed| typed != text)
 }
 
-fn with_neighbours_swapped(text: &str) -> impl Iterator<Item = String> {
+pub fn with_neighbours_swapped(text: &str) -> impl Iterator<Item = String> {
     let swap = |at: usize| [&text[..at - 1], &text[at..=at], &text[at - 1..at], &text[at + 1..]].concat();
     (1..text.len()).map(swap).filter(move |typed| typed != text)
 }
@@ -120,6 +120,9 @@ fn harmless_variations_read_as_the_clean_text() {
 #[test]
 fn lookalike_letters_read_as_digits_in_crockford_forms() {
     for definition in styles().iter().filter(|it| it.is_hidden() && it.generator_type != "BUSINESS") {
+        if definition.traits().get("alphabet") == Some(&json!("digits")) {
+            continue;
+        }
         let form = form_of(definition);
         for (digit, letter) in [('0', "O"), ('0', "o"), ('1', "I"), ('1', "i"), ('1', "L"), ('1', "l")] {
             let mut codes = (1..).map(|id| (id, laws::encoding(&form, id)));
