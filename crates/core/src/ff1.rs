@@ -41,18 +41,23 @@ impl<Cipher: BlockCipherEncrypt<BlockSize = U16>> Ff1<Cipher> {
     }
 
     pub fn encrypt(&self, value: u128) -> u128 {
-        self.permute::<true>(value)
+        self.permute::<true, 1>([value])[0]
+    }
+
+    /// A round waits for the one before it, so a few values at once take little longer than one.
+    pub fn encrypt_each<const COUNT: usize>(&self, values: [u128; COUNT]) -> [u128; COUNT] {
+        self.permute::<true, COUNT>(values)
     }
 
     pub fn decrypt(&self, value: u128) -> u128 {
-        self.permute::<false>(value)
+        self.permute::<false, 1>([value])[0]
     }
 
-    fn permute<const FORWARDS: bool>(&self, value: u128) -> u128 {
-        let mut halves = divide(value, self.moduli[1]);
+    fn permute<const FORWARDS: bool, const COUNT: usize>(&self, values: [u128; COUNT]) -> [u128; COUNT] {
+        let mut halves = values.map(|value| divide(value, self.moduli[1]));
         // All ten rounds in one visit: readying the processor's AES unit costs more than a block does.
-        self.cipher.encrypt_with_backend(Rounds::<_, FORWARDS> { ff1: self, halves: &mut halves });
-        self.join(halves.0, halves.1)
+        self.cipher.encrypt_with_backend(Rounds::<_, FORWARDS, COUNT> { ff1: self, halves: &mut halves });
+        halves.map(|(left, right)| self.join(left, right))
     }
 
     fn join(&self, left: u64, right: u64) -> u128 {
@@ -60,34 +65,36 @@ impl<Cipher: BlockCipherEncrypt<BlockSize = U16>> Ff1<Cipher> {
     }
 }
 
-struct Rounds<'a, Cipher, const FORWARDS: bool> {
+struct Rounds<'a, Cipher, const FORWARDS: bool, const COUNT: usize> {
     ff1: &'a Ff1<Cipher>,
-    halves: &'a mut (u64, u64),
+    halves: &'a mut [(u64, u64); COUNT],
 }
 
-impl<Cipher, const FORWARDS: bool> BlockSizeUser for Rounds<'_, Cipher, FORWARDS> {
+impl<Cipher, const FORWARDS: bool, const COUNT: usize> BlockSizeUser for Rounds<'_, Cipher, FORWARDS, COUNT> {
     type BlockSize = U16;
 }
 
-impl<Cipher, const FORWARDS: bool> BlockCipherEncClosure for Rounds<'_, Cipher, FORWARDS> {
+impl<Cipher, const FORWARDS: bool, const COUNT: usize> BlockCipherEncClosure for Rounds<'_, Cipher, FORWARDS, COUNT> {
     #[inline(always)]
     fn call<Backend: BlockCipherEncBackend<BlockSize = U16>>(self, backend: &Backend) {
         let Ff1 { moduli, half_bytes, prefix, .. } = *self.ff1;
         let bits_dropped = 128 - 8 * (half_bytes.next_multiple_of(4) + 4);
-        let (mut left, mut right) = *self.halves;
+        let mut halves = *self.halves;
         for step in 0..ROUNDS {
-            let (round, half) = if FORWARDS { (step, right) } else { (ROUNDS - 1 - step, left) };
-            let modulus = moduli[usize::from(round % 2)];
-            let mut block = (prefix ^ u128::from(round) << (8 * half_bytes) ^ u128::from(half)).to_be_bytes().into();
-            backend.encrypt_block_inplace(&mut block);
-            let value = divide(u128::from_be_bytes(block.into()) >> bits_dropped, modulus).1;
-            (left, right) = if FORWARDS {
-                (right, reduce(left + value, modulus))
-            } else {
-                (reduce(right + modulus - value, modulus), left)
-            };
+            let round = if FORWARDS { step } else { ROUNDS - 1 - step };
+            let (modulus, start) = (moduli[usize::from(round % 2)], prefix ^ u128::from(round) << (8 * half_bytes));
+            for (left, right) in &mut halves {
+                let mut block = (start ^ u128::from(if FORWARDS { *right } else { *left })).to_be_bytes().into();
+                backend.encrypt_block_inplace(&mut block);
+                let value = divide(u128::from_be_bytes(block.into()) >> bits_dropped, modulus).1;
+                (*left, *right) = if FORWARDS {
+                    (*right, reduce(*left + value, modulus))
+                } else {
+                    (reduce(*right + modulus - value, modulus), *left)
+                };
+            }
         }
-        *self.halves = (left, right);
+        *self.halves = halves;
     }
 }
 

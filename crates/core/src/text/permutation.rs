@@ -3,8 +3,14 @@
 use super::Rotation;
 use crate::ff1::Ff1;
 use aes::cipher::KeyInit;
+use std::cell::Cell;
 
 pub type Key = [u8; 16];
+
+/// Under several keys, so many neighbouring IDs are hidden at once, as a counter will ask for them next. It is a
+/// power of two, so a group of bigints holds only bigints.
+const GROUP_SIZE: usize = 4;
+type Group = [u128; GROUP_SIZE];
 
 /// The numbers that are permuted: all of so many digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +30,8 @@ pub struct Permutation {
     ff1: Ff1,
     /// Oldest first.
     rotations: Vec<UpperPermutation>,
+    /// By its first ID.
+    last_group: Cell<Option<(i64, Group)>>,
 }
 
 impl Permutation {
@@ -31,19 +39,31 @@ impl Permutation {
     pub(super) fn new(key: &Key, rotations: &[Rotation], domain: Domain) -> Self {
         let ff1 = |key: &Key| Ff1::new(aes::Aes128::new(key.into()), domain.radix, domain.digits, &[]);
         let upper = |rotation: &Rotation| UpperPermutation { least: rotation.least_id(), ff1: ff1(&rotation.key) };
-        Self { domain, ff1: ff1(key), rotations: rotations.iter().map(upper).collect() }
+        Self { domain, ff1: ff1(key), rotations: rotations.iter().map(upper).collect(), last_group: Cell::new(None) }
+    }
+
+    #[inline]
+    pub fn hide(&self, id: i64) -> u128 {
+        if self.rotations.is_empty() {
+            return self.ff1.encrypt(id as u128);
+        }
+        let (place, first) = (id as usize % GROUP_SIZE, id & !(GROUP_SIZE as i64 - 1));
+        let group = match self.last_group.get() {
+            Some((last_first, group)) if last_first == first => group,
+            _ => self.hide_each(std::array::from_fn(|place| first as u128 + place as u128)),
+        };
+        self.last_group.set(Some((first, group)));
+        group[place]
     }
 
     /// The newest key goes first. It keeps a later ID above its boundary, so the older keys give it a text that no
     /// earlier ID has.
-    #[inline]
-    pub fn hide(&self, id: i64) -> u128 {
-        let rotated = self.rotations.iter().rev().fold(id as u128, |value, upper| upper.apply(value, Ff1::encrypt));
-        self.ff1.encrypt(rotated)
+    fn hide_each(&self, ids: Group) -> Group {
+        self.ff1.encrypt_each(self.rotations.iter().rev().fold(ids, |values, upper| upper.encrypt_each(values)))
     }
 
     pub fn reveal(&self, hidden: u128) -> u128 {
-        self.rotations.iter().fold(self.ff1.decrypt(hidden), |value, upper| upper.apply(value, Ff1::decrypt))
+        self.rotations.iter().fold(self.ff1.decrypt(hidden), |value, upper| upper.decrypt(value))
     }
 }
 
@@ -54,17 +74,26 @@ struct UpperPermutation {
 }
 
 impl UpperPermutation {
-    /// Cycle walking. It ends, as the cycle would lead back to `value` itself.
-    #[inline]
-    fn apply(&self, mut value: u128, step: impl Fn(&Ff1, u128) -> u128) -> u128 {
-        if value < self.least {
-            return value;
+    fn encrypt_each(&self, values: Group) -> Group {
+        if values.iter().all(|value| *value < self.least) {
+            return values;
         }
-        loop {
+        let mut results = self.ff1.encrypt_each(values);
+        for (result, value) in results.iter_mut().zip(values) {
+            *result = if value < self.least { value } else { self.walk(*result, Ff1::encrypt) };
+        }
+        results
+    }
+
+    fn decrypt(&self, value: u128) -> u128 {
+        if value < self.least { value } else { self.walk(self.ff1.decrypt(value), Ff1::decrypt) }
+    }
+
+    /// Cycle walking, after its first step. It ends, as the cycle leads back to where it began.
+    fn walk(&self, mut value: u128, step: impl Fn(&Ff1, u128) -> u128) -> u128 {
+        while value < self.least {
             value = step(&self.ff1, value);
-            if value >= self.least {
-                return value;
-            }
         }
+        value
     }
 }
