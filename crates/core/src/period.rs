@@ -92,7 +92,7 @@ impl Period {
         self.of(Day { digits: year * 10_000 + month * 100 + day })
     }
 
-    fn exists(self, digits: i64) -> bool {
+    pub(crate) fn exists(self, digits: i64) -> bool {
         let Ok(digits) = i32::try_from(digits) else { return false };
         let (year, month, day) = self.year_month_day(digits);
         if self == Self::Never { digits == 0 } else { Day::new(year, month, day).is_some() }

@@ -3,7 +3,7 @@
 use super::fitness::Fitness;
 use super::{Alphabet, Cause, Format, Key, Permutation, Rotation, Text, foreign_id, invalid, rotation, typed};
 use crate::definition::Definition;
-use crate::error::{INPUT_BYTES_MAX, Result, check_input_size};
+use crate::error::{Error, INPUT_BYTES_MAX, Result, check_input_size};
 use crate::generator::{Generator, Inputs, Source};
 use crate::generators::{Any, dispatch};
 use crate::period::Day;
@@ -115,8 +115,15 @@ impl Form {
     }
 
     /// Refuses a period whose IDs could not be printed. Ask before one is taken.
-    #[inline]
     pub fn check_period(&self, period: i32) -> Result<()> {
+        let numbering = dispatch!(&self.generator, generator => generator.source()).numbering();
+        // A fiscal year may have begun before the year 1.
+        if numbering.is_some_and(|numbering| !numbering.period.exists(period.into())) {
+            return Err(Error::bad_argument(
+                format!("it has no period {period}"),
+                "Pass a day of the years 2 to 9999.",
+            ));
+        }
         self.format.as_ref().map_or(Ok(()), |format| format.check_period(period))
     }
 

@@ -97,9 +97,7 @@ pub fn some_id(definition: &Definition, bits: u64) -> i64 {
             let days =
                 [some_day(bits), utc_day((11_400 + (bits % 36_000) as i64) * DAY_MS).expect("it is in 2001 to 2099")];
             let mut periods = days.into_iter().map(|day| numbering.period_of(day));
-            let period = periods.find(|period| {
-                form.check_period(*period).is_ok() && numbering.split(numbering.join(*period, 0)).is_some()
-            });
+            let period = periods.find(|period| form.check_period(*period).is_ok());
             numbering.join(period.expect("every form prints this century"), number % (numbering.counter_max() + 1))
         }
         (_, Some(layout)) => {
