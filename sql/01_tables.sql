@@ -33,12 +33,14 @@ CREATE TABLE id_gen.id_namespace (
     created_at     timestamptz NOT NULL,
     updated_at     timestamptz NOT NULL,
     incarnation    bigint NOT NULL,
-    mirroring      text
+    mirroring      text,
+    cache          bigint NOT NULL DEFAULT 1
 );
 COMMENT ON TABLE id_gen.id_namespace IS 'The registry: one row for each kind of ID.';
 COMMENT ON COLUMN id_gen.id_namespace.incarnation IS
     'Tells this registration from earlier ones of its name. Only a restore supplies it.';
 COMMENT ON COLUMN id_gen.id_namespace.mirroring IS 'What following a coordinator has made of it; otherwise NULL.';
+COMMENT ON COLUMN id_gen.id_namespace.cache IS 'How many IDs each session takes at a time.';
 
 CREATE TABLE id_gen.id_key (
     namespace text COLLATE "C" PRIMARY KEY,
@@ -221,3 +223,17 @@ ALTER TABLE id_gen._change REPLICA IDENTITY FULL;
 CREATE INDEX ON id_gen._change (namespace);
 CREATE INDEX ON id_gen._change (xid);
 COMMENT ON TABLE id_gen._change IS 'Internal: for followers, the last change of each namespace, and the greatest advance of each period.';
+
+-- Not dumped, so that all that a restore brings counts as issued. It has no unique index, for the same reason as _key_note.
+CREATE TABLE id_gen._counter_advance (
+    namespace   text COLLATE "C" NOT NULL,
+    period      integer NOT NULL,
+    scope_hash  bytea NOT NULL,
+    advanced_to bigint NOT NULL,
+    issued_max  bigint NOT NULL,
+    stamp       text NOT NULL,
+    incarnation bigint NOT NULL
+);
+ALTER TABLE id_gen._counter_advance REPLICA IDENTITY FULL;
+CREATE INDEX ON id_gen._counter_advance (namespace, period, scope_hash);
+COMMENT ON TABLE id_gen._counter_advance IS 'Internal: for id_gen.rewind, the last number issued before a counter was advanced.';

@@ -20,9 +20,36 @@ CREATE FUNCTION @extschema@.id_next_uuid(namespace text) RETURNS uuid
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_uuid';
 COMMENT ON FUNCTION @extschema@.id_next_uuid(text) IS 'Issues the next ID of a namespace that has UUIDs.';
 
+CREATE FUNCTION @extschema@.id_next_dated(namespace text, day date, scope text DEFAULT '') RETURNS text
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_dated';
+COMMENT ON FUNCTION @extschema@.id_next_dated(text, date, text) IS 'Issues the next number of the period that holds a day, as text.';
+
 CREATE FUNCTION @extschema@.id_next_batch_int64(namespace text, size bigint) RETURNS bigint[]
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_batch_int64';
 COMMENT ON FUNCTION @extschema@.id_next_batch_int64(text, bigint) IS 'Issues up to 10,000,000 IDs, ascending.';
+
+CREATE FUNCTION @extschema@.id_next_batch_string(namespace text, size bigint) RETURNS text[]
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_batch_string';
+COMMENT ON FUNCTION @extschema@.id_next_batch_string(text, bigint) IS 'Issues up to 1,000,000 IDs as texts.';
+
+CREATE FUNCTION @extschema@.id_next_batch_uuid(namespace text, size bigint) RETURNS uuid[]
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_batch_uuid';
+COMMENT ON FUNCTION @extschema@.id_next_batch_uuid(text, bigint) IS 'Issues up to 1,000,000 UUIDs.';
+
+CREATE FUNCTION id_gen._reserve(namespace text, size bigint) RETURNS bigint[]
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_reserve';
+COMMENT ON FUNCTION id_gen._reserve(text, bigint) IS 'Internal: the rows of id_reserve, one after the other.';
+
+CREATE FUNCTION @extschema@.id_reserve(namespace text, size bigint) RETURNS TABLE (first_id bigint, last_id bigint)
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ends[at], ends[at + 1] FROM id_gen._reserve(namespace, size) ends, generate_series(1, cardinality(ends), 2) at
+$$;
+COMMENT ON FUNCTION @extschema@.id_reserve(text, bigint) IS 'Issues up to 1,000,000,000 IDs of a counter, as ascending ranges.';
+
+CREATE FUNCTION @extschema@.id_describe(namespace text, OUT generator text, OUT results text[], OUT status text,
+                            OUT audit boolean, OUT period_ends_at timestamptz)
+    LANGUAGE c VOLATILE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_describe';
+COMMENT ON FUNCTION @extschema@.id_describe(text) IS 'What a client that buffers IDs needs to know of a namespace.';
 
 CREATE FUNCTION @extschema@.id_claim(namespace text, key text, request_hash text DEFAULT NULL,
                          OUT id bigint, OUT value text, OUT is_new boolean)

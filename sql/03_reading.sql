@@ -4,9 +4,28 @@ CREATE FUNCTION @extschema@.id_encode(namespace text, id bigint) RETURNS text
     LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_encode';
 COMMENT ON FUNCTION @extschema@.id_encode(text, bigint) IS 'The text that id_next_string gives for this ID.';
 
+CREATE FUNCTION @extschema@.id_encode(namespace text, id bigint, scope text) RETURNS text
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_encode_in_scope';
+COMMENT ON FUNCTION @extschema@.id_encode(text, bigint, text) IS 'The text that id_next_string gives for this number of a scope.';
+
 CREATE FUNCTION @extschema@.id_decode(namespace text, value text) RETURNS bigint
     LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_decode';
 COMMENT ON FUNCTION @extschema@.id_decode(text, text) IS 'The ID behind a text, however it was typed.';
+
+CREATE FUNCTION @extschema@.id_try_decode(namespace text, value text) RETURNS bigint
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_try_decode';
+COMMENT ON FUNCTION @extschema@.id_try_decode(text, text) IS 'id_decode, but NULL for a text that is no ID of the namespace.';
+
+CREATE FUNCTION id_gen._identify(value text) RETURNS jsonb
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_identify';
+COMMENT ON FUNCTION id_gen._identify(text) IS 'Internal: the rows of id_identify.';
+
+CREATE FUNCTION @extschema@.id_identify(value text) RETURNS TABLE (namespace text, id bigint, issued_at timestamptz)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT namespace, id, to_timestamp(unix_ms / 1000) + unix_ms % 1000 * interval '1 ms'
+    FROM jsonb_to_recordset(id_gen._identify(value)) AS found (namespace text, id bigint, unix_ms bigint)
+$$;
+COMMENT ON FUNCTION @extschema@.id_identify(text) IS 'Each namespace that the caller may use and whose form a text has.';
 
 CREATE FUNCTION @extschema@.order_no_format(id bigint) RETURNS text
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_order_no_of_snowflake';

@@ -71,6 +71,10 @@ CREATE FUNCTION id_gen._capacity(registration json) RETURNS jsonb
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_capacity';
 COMMENT ON FUNCTION id_gen._capacity(json) IS 'Internal: one row of id_gen.capacity.';
 
+CREATE FUNCTION id_gen._sorts_capitals_first(collation_oid oid) RETURNS boolean
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_sorts_capitals_first';
+COMMENT ON FUNCTION id_gen._sorts_capitals_first(oid) IS 'Internal: whether a collation orders letters as their bytes are ordered.';
+
 CREATE FUNCTION id_gen._findings() RETURNS jsonb
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_runtime_findings';
 COMMENT ON FUNCTION id_gen._findings() IS 'Internal: the rows of id_gen.health that come from shared memory.';

@@ -24,7 +24,7 @@ CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_k
 CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_segment WHEN (NOT id_gen._is_own_write())
     EXECUTE FUNCTION id_gen._refuse('Raise a mark with id_gen.advance(). It cannot be lowered.');
 CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_counter WHEN (NOT id_gen._is_own_write())
-    EXECUTE FUNCTION id_gen._refuse('Raise a counter with id_gen.advance(). It cannot be lowered.');
+    EXECUTE FUNCTION id_gen._refuse('Raise a counter with id_gen.advance(), and take that back with id_gen.rewind().');
 CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_membership WHEN (NOT id_gen._is_own_write())
     EXECUTE FUNCTION id_gen._refuse('To leave a coordinator, call id_gen.detach().');
 CREATE TRIGGER refuse_by_hand BEFORE DELETE OR TRUNCATE ON id_gen.id_worker

@@ -5,6 +5,11 @@ CREATE FUNCTION id_gen.advance(namespace text, past bigint, scope text DEFAULT N
 COMMENT ON FUNCTION id_gen.advance(text, bigint, text) IS
     'Makes every later ID exceed past. It does not roll back, and never lowers.';
 
+CREATE FUNCTION id_gen.rewind(namespace text, to_value bigint, scope text DEFAULT '') RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_rewind';
+COMMENT ON FUNCTION id_gen.rewind(text, bigint, text) IS
+    'Takes back an advance of a counter without gaps, unless a number above to_value was issued.';
+
 CREATE FUNCTION id_gen.forget(namespace text) RETURNS boolean
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_forget';
 COMMENT ON FUNCTION id_gen.forget(text) IS 'Removes a DISABLED namespace. Its IDs may then be issued again.';
@@ -82,8 +87,29 @@ BEGIN
     RETURN false;
 END
 $$;
-COMMENT ON FUNCTION id_gen.register IS
+COMMENT ON FUNCTION id_gen.register(text, text, text, jsonb, text, bigint, bigint, bigint, text, boolean, text, text) IS
     'Creates a namespace, or applies the changeable arguments to one with the same definition. True if it created it.';
+
+-- The signature above is 0.1.0's, and stays. With varchar here, a call that fits both is not ambiguous.
+CREATE FUNCTION id_gen.register(
+    namespace varchar, generator_type text, prefix text DEFAULT NULL, options jsonb DEFAULT NULL,
+    expose_scope text DEFAULT NULL, start_value bigint DEFAULT NULL, step bigint DEFAULT NULL,
+    max_capacity bigint DEFAULT NULL, usage_role text DEFAULT NULL, audit boolean DEFAULT NULL,
+    biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL, cache bigint DEFAULT NULL
+) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
+#variable_conflict use_variable
+DECLARE
+    is_new boolean := id_gen.register(namespace::text, generator_type, prefix, options, expose_scope, start_value, step,
+                                      max_capacity, usage_role, audit, biz_domain, owner_team);
+BEGIN
+    IF is_new IS NOT NULL THEN
+        UPDATE id_gen.id_namespace n SET cache = cache WHERE n.namespace = namespace AND n.cache <> cache;
+    END IF;
+    RETURN is_new;
+END
+$$;
+COMMENT ON FUNCTION id_gen.register(varchar, text, text, jsonb, text, bigint, bigint, bigint, text, boolean, text, text, bigint) IS
+    'The same, with the argument cache.';
 
 CREATE FUNCTION id_gen.explain(namespace text, id bigint)
     RETURNS TABLE (issued_at timestamptz, datacenter_code integer, worker_id integer, sequence integer,

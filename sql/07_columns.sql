@@ -49,11 +49,11 @@ CREATE VIEW id_gen._default_calls AS
 COMMENT ON VIEW id_gen._default_calls IS 'Internal: each call that names a namespace, in the DEFAULT of a column or of its domain.';
 
 CREATE VIEW id_gen._issued_columns AS
-    SELECT DISTINCT relation, column_name, id_max, length_max, namespace, function_name = 'id_next_string' AS holds_text,
-           CASE WHEN function_name = 'id_next_string' THEN 'texts' WHEN holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds,
-           attnum, is_generated, has_triggers
-    FROM id_gen._default_calls
-    WHERE (function_name, argument_count) IN (('id_next_int64', 1), ('id_next_string', 1), ('id_next_in_shard', 2));
+    SELECT DISTINCT relation, column_name, id_max, length_max, namespace, holds_text,
+           CASE WHEN holds_text THEN 'texts' WHEN holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds,
+           attnum, is_generated, has_triggers, holds_text AND argument_count > 1 AS is_scoped
+    FROM id_gen._default_calls, LATERAL (SELECT function_name IN ('id_next_string', 'id_next_dated')) AS text (holds_text)
+    WHERE holds_text OR (function_name, argument_count) IN (('id_next_int64', 1), ('id_next_in_shard', 2));
 COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT, or whose domain''s, issues from a namespace.';
 
 CREATE FUNCTION id_gen._referring_columns(relation oid, attnum smallint) RETURNS TABLE (relid oid, place smallint)

@@ -4,7 +4,7 @@
 CREATE FUNCTION id_gen._repair_column(relation regclass, column_name name) RETURNS bigint
     LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT max(id_gen._lift_above(c.namespace, c.relation::oid, c.relation::text, quote_ident(c.column_name), c.holds))
-    FROM id_gen._issued_columns c WHERE (c.relation, c.column_name) = ($1, $2)
+    FROM id_gen._issued_columns c WHERE (c.relation, c.column_name) = ($1, $2) AND NOT c.is_scoped
 $$;
 COMMENT ON FUNCTION id_gen._repair_column IS 'Internal: lifts the namespace of a column''s DEFAULT above that column.';
 

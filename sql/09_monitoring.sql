@@ -62,7 +62,7 @@ CREATE VIEW id_gen.health AS
         FROM (SELECT * FROM issued WHERE has_triggers) i, id_gen._referring_columns(i.relation, i.attnum) r,
             LATERAL (SELECT * FROM id_gen._columns c WHERE (c.relation::oid, c.attnum) = (r.relid, r.place) LIMIT 1) c
     ), uses (relation, column_name, namespace, is_issuing, result) AS (
-        SELECT relation, column_name, namespace, function_name !~ 'code$',
+        SELECT relation, column_name, namespace, function_name !~ '(code|describe)$',
                substring(function_name FROM '^id_next_(int64|string|uuid|in_shard)$')
         FROM id_gen._default_calls WHERE NOT is_generated
         UNION
@@ -101,6 +101,23 @@ CREATE VIEW id_gen.health AS
         WHERE (c.id_max IS NOT NULL OR c.length_max IS NOT NULL)
           AND (c.id_max < (properties ->> 'id_max')::bigint
                OR c.holds_text AND c.length_max < (properties ->> 'length_max')::integer)
+        UNION ALL
+        SELECT 'column_collation', i.namespace, 'warning',
+               format('Column %I of table %s %s.', i.column_name, i.relation, fault),
+               'Give it the type text and the collation "C".'
+        FROM issued i
+        JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.relation::oid, i.attnum) AND a.attcollation <> 0
+        CROSS JOIN LATERAL (
+            SELECT id_gen._capacity(to_json(n)) AS properties FROM id_gen.id_namespace n
+            WHERE n.namespace = i.namespace AND n.status <> 'DISABLED' LIMIT 1) n
+        CROSS JOIN LATERAL (SELECT CASE
+            WHEN (properties -> 'relies_on_case')::boolean
+                 AND (NOT (SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation)
+                      OR (SELECT proname = 'citextout' FROM pg_type t JOIN pg_proc p ON p.oid = typoutput WHERE t.oid = a.atttypid))
+                THEN 'can take two of its IDs for one'
+            WHEN (properties -> 'relies_on_byte_order')::boolean AND NOT id_gen._sorts_capitals_first(a.attcollation)
+                THEN 'does not sort its IDs by time' END) AS found (fault)
+        WHERE i.holds_text AND fault IS NOT NULL
         UNION ALL
         SELECT 'column_default', u.namespace, 'critical',
                format('Column %I of table %s is filled from it, and it %s.', u.column_name, u.relation, fault),
@@ -141,9 +158,9 @@ CREATE VIEW id_gen.health AS
         GROUP BY own.namespace
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
-    FROM unnest(ARRAY['capacity', 'clock', 'column_default', 'column_width', 'coordinator', 'disposable', 'following',
-                      'free_workers', 'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots', 'own_namespace', 'prefetch',
-                      'prefix', 'usage_role']) AS check_name
+    FROM unnest(ARRAY['capacity', 'clock', 'column_collation', 'column_default', 'column_width', 'coordinator', 'disposable',
+                      'following', 'free_workers', 'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots',
+                      'own_namespace', 'prefetch', 'prefix', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';
 

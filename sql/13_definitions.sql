@@ -9,11 +9,11 @@ CREATE FUNCTION id_gen.define(
     namespace text, generator_type text, prefix text DEFAULT NULL, options jsonb DEFAULT NULL,
     expose_scope text DEFAULT NULL, id_type text DEFAULT NULL, start_value bigint DEFAULT NULL, step bigint DEFAULT NULL,
     max_capacity bigint DEFAULT NULL, status text DEFAULT NULL, usage_role text DEFAULT NULL, audit boolean DEFAULT NULL,
-    biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL
+    biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL, cache bigint DEFAULT NULL
 ) RETURNS boolean LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT id_gen._define(to_json(given))
     FROM (SELECT namespace, generator_type, prefix, options, expose_scope, id_type, start_value, step, max_capacity, status,
-                 usage_role, audit, biz_domain, owner_team) given
+                 usage_role, audit, biz_domain, owner_team, cache) given
     WHERE given.namespace IS NOT NULL
 $$;
 COMMENT ON FUNCTION id_gen.define IS
@@ -38,7 +38,7 @@ BEGIN
                        ELSE quote_literal(value) END, ', ' ORDER BY place) AS arguments
             FROM unnest((SELECT proargnames FROM pg_proc WHERE oid = 'id_gen.define'::regproc)) WITH ORDINALITY a (name, place),
                  LATERAL (SELECT to_jsonb(n) ->> name) v (value)
-            WHERE value IS NOT NULL) call), '');
+            WHERE value IS NOT NULL AND (name, value) <> ('cache', '1')) call), '');
 END
 $$;
 COMMENT ON FUNCTION id_gen.definitions IS 'SQL that registers every namespace, a line each, without keys or marks.';

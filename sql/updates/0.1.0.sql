@@ -82,3 +82,20 @@ BEGIN
 END
 $$;
 COMMENT ON COLUMN id_gen.id_namespace.mirroring IS 'What following a coordinator has made of it; otherwise NULL.';
+
+ALTER TABLE id_gen.id_namespace ADD cache bigint NOT NULL DEFAULT 1;
+COMMENT ON COLUMN id_gen.id_namespace.cache IS 'How many IDs each session takes at a time.';
+
+-- Not dumped, so that all that a restore brings counts as issued. It has no unique index, for the same reason as _key_note.
+CREATE TABLE id_gen._counter_advance (
+    namespace   text COLLATE "C" NOT NULL,
+    period      integer NOT NULL,
+    scope_hash  bytea NOT NULL,
+    advanced_to bigint NOT NULL,
+    issued_max  bigint NOT NULL,
+    stamp       text NOT NULL,
+    incarnation bigint NOT NULL
+);
+ALTER TABLE id_gen._counter_advance REPLICA IDENTITY FULL;
+CREATE INDEX ON id_gen._counter_advance (namespace, period, scope_hash);
+COMMENT ON TABLE id_gen._counter_advance IS 'Internal: for id_gen.rewind, the last number issued before a counter was advanced.';

@@ -10,8 +10,8 @@ use crate::pg::value::Json;
 use crate::registry::{self, Mirroring, following};
 use crate::shmem::database;
 use crate::store::log;
-use crate::store::{self, namespaces};
-use id_gen_core::definition::{Columns, Definition, differences};
+use crate::store::{self, namespaces, rights};
+use id_gen_core::definition::{Columns, Definition, registration_differences};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::{Value, json};
@@ -32,6 +32,12 @@ sql_functions! {
     fn advance(namespace: Option<String>, past: Option<i64>, scope: Option<String>) -> Result<Option<bool>> {
         let (Some(namespace), Some(past)) = (namespace, past) else { return Ok(None) };
         advance::advance(&*follower::namespace(&namespace)?, past, scope.as_deref()).map(Some)
+    }
+
+    fn rewind(namespace: Option<String>, to_value: Option<i64>, scope: Option<String>) -> Result<Option<bool>> {
+        rights::require_admin("rewind")?;
+        let (Some(namespace), Some(to_value)) = (namespace, to_value) else { return Ok(None) };
+        advance::rewind(&*follower::namespace(&namespace)?, to_value, scope.as_deref().unwrap_or_default()).map(Some)
     }
 
     fn forget(namespace: String) -> Result<bool> {
@@ -69,7 +75,7 @@ sql_functions! {
     }
 
     fn definition_differences(namespace: String, columns: Json<Columns>) -> Result<Option<String>> {
-        Ok(differences(&registry::get(&namespace)?.definition.traits(), &Definition::new(&columns.0)?.traits()))
+        Ok(registration_differences(&registry::get(&namespace)?.definition.traits(), &Definition::new(&columns.0)?.traits()))
     }
 
     fn log_admin(namespace: Option<String>, change: Json<Value>) -> Result<bool> {

@@ -47,7 +47,10 @@ sql_functions! {
         for reply in answer.replies {
             let Reply::Namespaces(rows) = reply? else { return Err(unexpected_reply()) };
             for (row, key) in rows {
-                has_copied |= namespaces::import(row, key, None)?;
+                match namespaces::import(row, key, None) {
+                    Err(error) if error.state == SqlState::UNTRANSLATABLE => report::warn(&Error { state: SqlState::WARNING, ..error }),
+                    outcome => has_copied |= outcome?,
+                }
             }
         }
         // From now on, granting to itself would repeat the coordinator's IDs.

@@ -5,7 +5,7 @@ use crate::pg::transaction;
 use crate::pg::value::Json;
 use crate::registry::{self, Registration, Row, following, rules};
 use crate::store::{namespaces, rights};
-use id_gen_core::definition::differences;
+use id_gen_core::definition::registration_differences;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 
@@ -34,7 +34,7 @@ fn require_same(given: &Registration) -> Result<()> {
         let hint = "Give it another prefix, or disable and forget the namespace that has this one.";
         Error::new(SqlState::DUPLICATE, format!("the prefix of namespace {name} belongs to another"), hint)
     })?;
-    differences(&rules::fixed_traits(&standing), &rules::fixed_traits(given)).map_or(Ok(()), |found| {
+    registration_differences(&rules::fixed_traits(&standing), &rules::fixed_traits(given)).map_or(Ok(()), |found| {
         let message = format!("namespace {name} already exists with another definition");
         let hint = "Bring this database up to date with its migrations, or load the definitions into a new one.";
         Err(Error::new(SqlState::DUPLICATE, message, hint).with_detail(format!("Its {found}.")))

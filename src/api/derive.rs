@@ -18,5 +18,5 @@ fn fill(trigger: &mut Trigger) -> Result<()> {
             "Store whole numbers in it.",
         )
     })?;
-    trigger.set(&column, Some(&readable(&namespace)?.encode(id)?))
+    trigger.set(&column, Some(&readable(&namespace)?.encode(id, "")?))
 }

@@ -1,10 +1,11 @@
 //! What applications call to get IDs.
 
-use crate::generator::{self, claim, quick};
-use crate::pg::array::Int64Array;
+use crate::generator::{self, batch, claim, dated, quick};
+use crate::pg::array::Array;
 use crate::pg::call::{IsOnlyPlanned, Record, sql_functions};
 use crate::pg::planning::SupportNode;
 use crate::pg::quick::quick_sql_function;
+use crate::pg::time::Date;
 use crate::pg::transaction;
 use crate::registry::{cutover, following};
 use crate::store::claims;
@@ -30,8 +31,24 @@ sql_functions! {
         namespace.map(|namespace| generator::text(&namespace, given(&scope))).transpose()
     }
 
-    fn id_next_batch_int64(namespace: Option<String>, size: Result<i64>) -> Result<Option<Int64Array>> {
-        namespace.map(|namespace| generator::batch(&namespace, size)).transpose()
+    fn id_next_dated(namespace: Option<String>, day: Result<Date>, scope: Result<String>) -> Result<Option<Text>> {
+        namespace.map(|namespace| dated::text(&namespace, day, scope)).transpose()
+    }
+
+    fn id_next_batch_int64(namespace: Option<String>, size: Result<i64>) -> Result<Option<Array<i64>>> {
+        namespace.map(|namespace| batch::int64(&namespace, size)).transpose()
+    }
+
+    fn id_next_batch_string(namespace: Option<String>, size: Result<i64>) -> Result<Option<Array<String>>> {
+        namespace.map(|namespace| batch::texts(&namespace, size)).transpose()
+    }
+
+    fn id_next_batch_uuid(namespace: Option<String>, size: Result<i64>) -> Result<Option<Array<u128>>> {
+        namespace.map(|namespace| batch::uuids(&namespace, size)).transpose()
+    }
+
+    fn reserve(namespace: Option<String>, size: Result<i64>) -> Result<Option<Array<i64>>> {
+        namespace.map(|namespace| batch::ranges(&namespace, size)).transpose()
     }
 
     fn id_compose(namespace: Option<String>, parts: Result<Vec<Option<String>>>, call: IsOnlyPlanned) -> Result<Option<String>> {

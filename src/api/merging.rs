@@ -10,7 +10,7 @@ use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, rules};
 use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, USE_LOADED};
 use crate::store::{self, changes, log, membership, merging, namespaces, spare_keys};
-use id_gen_core::definition::differences;
+use id_gen_core::definition::registration_differences;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use serde::Deserialize;
@@ -56,7 +56,9 @@ fn namespace(loaded: &Row) -> Result<bool> {
             None => Ok(false),
         };
     };
-    let Some(found) = differences(&rules::fixed_traits(&ours), &rules::fixed_traits(&theirs)) else { return Ok(true) };
+    let Some(found) = registration_differences(&rules::fixed_traits(&ours), &rules::fixed_traits(&theirs)) else {
+        return Ok(true);
+    };
     let message = format!("namespace {name} has another definition here than in the dump");
     let hint = "Migrate this database to the dump's definition, or disable and forget the namespace here. Then load the dump again.";
     Err(Error::new(SqlState::DUPLICATE, message, hint).with_detail(format!("Its {found}.")))

@@ -3,6 +3,7 @@
 use crate::monitor;
 use crate::pg::call::sql_functions;
 use crate::pg::value::Json;
+use crate::pg::{Oid, text};
 use crate::registry::{self, Registration, Row};
 use serde_json::{Value, json};
 
@@ -13,6 +14,10 @@ sql_functions! {
 
     fn namespace_capacity(row: Json<Row>) -> Result<Value> {
         monitor::capacity(&Registration::new(registry::namespaces_table()?, row.0)?)
+    }
+
+    fn sorts_capitals_first(collation: Oid) -> Result<bool> {
+        Ok(text::sorts_capitals_first(collation))
     }
 
     fn runtime_findings() -> Result<Value> {

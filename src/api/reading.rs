@@ -1,12 +1,14 @@
 //! Reading IDs, and writing them in another form.
 
 use crate::keeper::follower;
+use crate::pg::array::Array;
 use crate::pg::call::{Record, sql_functions};
 use crate::pg::time::Timestamp;
-use crate::registry::Namespace;
+use crate::registry::{Namespace, Row, identify};
 use id_gen_core::layout::Layout;
-use id_gen_core::text::{Text, wide};
-use id_gen_core::{Error, Result, ordered};
+use id_gen_core::text::{Identified, Text, wide};
+use id_gen_core::{Error, Result, SqlState, ordered};
+use serde_json::{Value, json};
 use std::rc::Rc;
 
 /// A namespace whose IDs the caller may encode and decode.
@@ -26,11 +28,46 @@ fn beyond(what: &str) -> Error {
 
 sql_functions! {
     fn id_encode(namespace: String, id: i64) -> Result<Text> {
-        readable(&namespace)?.encode(id)
+        readable(&namespace)?.encode(id, "")
+    }
+
+    fn id_encode_in_scope(namespace: String, id: i64, scope: String) -> Result<Text> {
+        let namespace = readable(&namespace)?;
+        namespace.require_scopes(Some(scope.as_str()).filter(|scope| !scope.is_empty()))?;
+        namespace.encode(id, &scope)
     }
 
     fn id_decode(namespace: String, value: String) -> Result<i64> {
-        readable(&namespace)?.decode(&value)
+        readable(&namespace)?.decode(&value).map(|decoded| decoded.id)
+    }
+
+    fn id_try_decode(namespace: String, value: String) -> Result<Option<i64>> {
+        match readable(&namespace)?.decode(&value) {
+            Err(error) if error.state == SqlState::BAD_TEXT => Ok(None),
+            decoded => decoded.map(|decoded| Some(decoded.id)),
+        }
+    }
+
+    fn identify(value: String) -> Result<Value> {
+        follower::catch_up()?;
+        let row = |(namespace, Identified { id, unix_ms })| {
+            json!({ "namespace": namespace, "id": id, "unix_ms": unix_ms.filter(|ms| Timestamp::from_unix_ms(*ms).is_ok()) })
+        };
+        Ok(identify::identify(&value)?.into_iter().map(row).collect())
+    }
+
+    fn id_describe(namespace: String) -> Result<Record> {
+        let namespace = follower::namespace(&namespace)?;
+        namespace.authorize()?;
+        let mut results = Array::of_text(3, 8);
+        for (function, result) in [("int64", "bigint"), ("string", "text"), ("uuid", "uuid")] {
+            if namespace.definition.kind.results().contains(&function) {
+                results.push(result);
+            }
+        }
+        let period_ends_at = namespace.period_end_s().map(|end_s| Timestamp::from_unix_ms(end_s * 1000)).transpose()?;
+        let Row { status, audit, .. } = &namespace.row;
+        Ok(Record::new(&[&namespace.definition.generator_type, &results, status, audit, &period_ends_at]))
     }
 
     fn id_time_of_int64(id: i64, layout: String) -> Result<Timestamp> {

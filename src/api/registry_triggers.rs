@@ -64,6 +64,9 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
         ("updated_at", updated_at.or(Some("now".into()))),
         ("incarnation", Some(incarnation.to_string())),
     ];
+    if registry::has_current_tables() {
+        trigger.set("cache", Some(&new.cache.to_string()))?;
+    }
     columns.iter().try_for_each(|(column, value)| trigger.set(column, value.as_deref()))
 }
 

@@ -38,7 +38,7 @@ pub fn pass_column(
         column.scan(member, &mut maxima, &mut skipped)?;
     }
     if let Some(id) = sequence_max
-        && !maxima.add(id)?
+        && !maxima.add(id, String::new())?
     {
         skipped.greatest_refused = skipped.greatest_refused.max(Some(id));
     }

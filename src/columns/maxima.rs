@@ -4,6 +4,7 @@ use crate::generator::advance;
 use crate::pg::time;
 use crate::registry::Namespace;
 use crate::shmem::database;
+use crate::store::counters;
 use id_gen_core::error::quoted;
 use id_gen_core::sizing::passable_max;
 use id_gen_core::{Error, Result};
@@ -15,18 +16,22 @@ const AHEAD_MS_MAX: i64 = 366 * 86_400_000;
 pub(super) struct Maxima<'a> {
     pub namespace: &'a Namespace,
     periods: BTreeMap<i32, Period>,
+    period_max: Option<i32>,
 }
 
 /// Its limit is fixed before anything moves, or a few columns could climb to the end in steps.
 struct Period {
     position: i64,
     limit: i64,
-    greatest: Option<i64>,
+    /// By scope.
+    greatest: BTreeMap<String, i64>,
 }
 
 impl<'a> Maxima<'a> {
     pub fn new(namespace: &'a Namespace) -> Self {
-        Self { namespace, periods: BTreeMap::new() }
+        let last_day = namespace.calendar.day_at(time::now_ms() + AHEAD_MS_MAX);
+        let period_max = namespace.definition.kind.numbering().zip(last_day).map(|(each, day)| each.period_of(day));
+        Self { namespace, periods: BTreeMap::new(), period_max }
     }
 
     fn period(&mut self, period: i32) -> Result<&mut Period> {
@@ -47,7 +52,7 @@ impl<'a> Maxima<'a> {
                 until_now.min(namespace.id_max).max(position)
             }
         };
-        Ok(entry.insert(Period { position, limit, greatest: None }))
+        Ok(entry.insert(Period { position, limit, greatest: BTreeMap::new() }))
     }
 
     /// The greatest ID that may be passed; none if that depends on its period.
@@ -56,7 +61,7 @@ impl<'a> Maxima<'a> {
     }
 
     /// False if the ID is too great to be passed. One that is negative or in no period is in nobody's way.
-    pub fn add(&mut self, id: i64) -> Result<bool> {
+    pub fn add(&mut self, id: i64, scope: String) -> Result<bool> {
         let numbering = self.namespace.definition.kind.numbering();
         let Some((period, counter @ 0..)) = numbering.map_or(Some((0, id)), |numbering| numbering.split(id)) else {
             return Ok(true);
@@ -65,18 +70,14 @@ impl<'a> Maxima<'a> {
             return Ok(false);
         }
         let period = self.period(period)?;
-        period.greatest = period.greatest.max(Some(counter).filter(|counter| *counter <= period.limit));
+        if counter <= period.limit {
+            period.greatest.entry(scope).and_modify(|greatest| *greatest = counter.max(*greatest)).or_insert(counter);
+        }
         Ok(counter <= period.limit)
     }
 
     fn is_far_ahead(&self, period: i32) -> bool {
-        let last_day = self.namespace.calendar.day_at(time::now_ms() + AHEAD_MS_MAX);
-        self.namespace
-            .definition
-            .kind
-            .numbering()
-            .zip(last_day)
-            .is_some_and(|(numbering, day)| period > numbering.period.of(day))
+        self.period_max.is_some_and(|period_max| period > period_max)
     }
 
     /// Why `add` refused an ID.
@@ -105,13 +106,16 @@ impl<'a> Maxima<'a> {
     pub fn pass(self, is_dry_run: bool) -> Result<Option<i64>> {
         let (namespace, mut advanced_past) = (self.namespace, None);
         for (period, Period { position, greatest, .. }) in self.periods {
-            let Some(counter) = greatest else { continue };
-            // The clock has passed an older snowflake by itself, so its new floor is no news.
-            let layout = namespace.definition.kind.layout();
-            let is_news = layout.is_none_or(|layout| layout.time_of(counter) >= time::now_ms());
-            let is_moved = if is_dry_run { counter > position } else { advance::lift(namespace, period, counter, "")? };
-            if is_moved && is_news {
-                advanced_past = Some(namespace.id_of(period, counter));
+            for (scope, counter) in greatest {
+                // The clock has passed an older snowflake by itself, so its new floor is no news.
+                let kind = &namespace.definition.kind;
+                let is_news = kind.layout().is_none_or(|layout| layout.time_of(counter) >= time::now_ms());
+                let is_moved = match is_dry_run {
+                    true if kind.locks_row() => counter > counters::read(namespace, &scope, period)?.unwrap_or(0),
+                    true => counter > position,
+                    false => advance::lift(namespace, period, counter, &scope, true)?,
+                };
+                advanced_past = advanced_past.max((is_moved && is_news).then(|| namespace.id_of(period, counter)));
             }
         }
         Ok(advanced_past)

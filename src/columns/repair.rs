@@ -28,7 +28,9 @@ pub fn repair_all(is_dry_run: bool) -> Result<Vec<(String, i64)>> {
             continue;
         }
         let mut repair = Repair::new(&namespace);
-        for column in columns {
+        // Such a text does not say which scope's counter it came from.
+        let hides_scopes = namespace.definition.kind.locks_row() && !namespace.form.has_scope();
+        for column in columns.iter().filter(|column| !(column.is_scoped && hides_scopes)) {
             let scanned = Column { name: &column.name, holds_text: column.holds_text };
             repair.scan_family(column.table, &scanned, column.is_generated)?;
             repair.problems.drain(..).for_each(|problem| report::warn(&Error { state: SqlState::WARNING, ..problem }));

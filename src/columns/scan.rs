@@ -5,6 +5,7 @@ use crate::pg::table::Table;
 use crate::pg::user_table::{self, UserTable};
 use crate::pg::{guc, role, spi};
 use id_gen_core::error::quoted;
+use id_gen_core::text::Decoded;
 use id_gen_core::{Error, Result, SqlState};
 
 pub(super) struct Column<'a> {
@@ -55,16 +56,20 @@ impl Column<'_> {
         };
         let mut read = |row: &spi::Row| {
             let text = row.get::<Result<String>>(0)?;
-            let id = match text.as_deref().map(str::trim) {
-                Ok("") => return Ok(()),
-                Ok(text) if self.holds_text => maxima.namespace.decode(text).ok(),
-                Ok(text) if column.is_number => Some(whole_part(text).unwrap_or(-1)),
-                Ok(text) => text.parse().ok(),
+            let unscoped = |id| Decoded { id, scope: None };
+            let decoded = match text.as_deref().map(|text| (text, text.trim())) {
+                Ok((_, "")) => return Ok(()),
+                Ok((text, _)) if self.holds_text => maxima.namespace.decode(text).ok(),
+                Ok((_, trimmed)) if column.is_number => Some(unscoped(whole_part(trimmed).unwrap_or(-1))),
+                Ok((_, trimmed)) => trimmed.parse().ok().map(unscoped),
                 Err(_) => None,
             };
-            match id {
-                Some(id) if maxima.add(id)? => {}
-                Some(id) => skipped.greatest_refused = skipped.greatest_refused.max(Some(id)),
+            match decoded {
+                Some(Decoded { id, scope }) => {
+                    if !maxima.add(id, scope.unwrap_or_default())? {
+                        skipped.greatest_refused = skipped.greatest_refused.max(Some(id));
+                    }
+                }
                 None => {
                     skipped.unreadable += 1;
                     skipped.example = skipped.example.take().or(text.ok());

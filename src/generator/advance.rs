@@ -1,46 +1,84 @@
-//! Moving a namespace past IDs that came from elsewhere.
+//! Moving a namespace past IDs that came from elsewhere, and taking such a move back.
 
 use super::uncommitted;
 use crate::keeper::advance::Advance;
 use crate::keeper::client;
 use crate::keeper::request::Request;
 use crate::pg::{time, transaction, transaction_end};
-use crate::registry::{Namespace, Registration, cutover};
+use crate::registry::{Namespace, Registration, cutover, following};
 use crate::shmem::database;
+use crate::store::rewinds::{self, Position};
 use crate::store::{Tables, counters, log};
 use id_gen_core::authority::storage::MarkStorage;
 use id_gen_core::error::quoted;
 use id_gen_core::generator::Source;
 use id_gen_core::kind::Kind;
-use id_gen_core::{Error, Result};
+use id_gen_core::{Error, Result, SqlState};
+use serde_json::json;
 
 /// Makes every later ID exceed `past`. True if that changed anything.
 pub fn advance(namespace: &Namespace, past: i64, scope: Option<&str>) -> Result<bool> {
     namespace.require_int64()?;
     namespace.require_scopes(scope)?;
-    let (period, counter) = match namespace.definition.kind.numbering() {
-        None => (0, past),
-        Some(numbering) if past <= numbering.counter_max() => (namespace.period_now(), past),
-        Some(numbering) => {
-            numbering.split(past).filter(|(period, _)| *period <= namespace.period_now()).ok_or_else(|| {
-                Error::bad_argument(
-                    format!(
-                        "{past} is not a number of namespace {} from this period or an earlier one",
-                        quoted(namespace.name())
-                    ),
-                    format!(
-                        "Pass one of its numbers, or a counter of the current period, up to {}.",
-                        numbering.counter_max()
-                    ),
-                )
-            })?
-        }
-    };
-    lift(namespace, period, counter, scope.unwrap_or_default())
+    let (period, counter) = split(namespace, past, namespace.period_now())?;
+    lift(namespace, period, counter, scope.unwrap_or_default(), false)
 }
 
-/// `advance`, for a period's counter.
-pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Result<bool> {
+/// The period and counter of a whole number up to `period_max`, or of a counter of the current period.
+fn split(namespace: &Namespace, value: i64, period_max: i32) -> Result<(i32, i64)> {
+    match namespace.definition.kind.numbering() {
+        None => Ok((0, value)),
+        Some(numbering) if value <= numbering.counter_max() => Ok((namespace.period_now(), value)),
+        Some(numbering) => numbering.split(value).filter(|(period, _)| *period <= period_max).ok_or_else(|| {
+            Error::bad_argument(
+                format!(
+                    "{value} is not a number of namespace {} from this period or an earlier one",
+                    quoted(namespace.name())
+                ),
+                format!(
+                    "Pass one of its numbers, or a counter of the current period, up to {}.",
+                    numbering.counter_max()
+                ),
+            )
+        }),
+    }
+}
+
+/// Takes back an `advance` of a locked counter, in the caller's transaction. True if that changed anything.
+pub fn rewind(namespace: &Namespace, to_value: i64, scope: &str) -> Result<bool> {
+    let name = quoted(namespace.name());
+    if !namespace.definition.kind.locks_row() {
+        let hint = format!("Leave the gap. Only {} records which numbers were issued.", Kind::names(Kind::locks_row));
+        return Err(Error { hint, ..namespace.definition.has_no("counter to rewind") });
+    }
+    if to_value < 0 {
+        let hint = "Pass the last number that was issued, or 0 if there was none.";
+        return Err(Error::bad_argument(format!("cannot rewind namespace {name} to {to_value}"), hint));
+    }
+    let (period, to) = split(namespace, to_value, i32::MAX)?;
+    let action = format!("rewind namespace {name}");
+    following::refuse_on_citus_worker(&action, Some(namespace))?;
+    transaction::require_writable(&action)?;
+    cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
+    let Position { last, issued_max } = rewinds::Counter { registration: namespace, scope, period }.rewind(to)?;
+    let id_of = |counter| namespace.id_of(period, counter);
+    if issued_max > to {
+        let message = format!("namespace {name} may have issued numbers up to {}", id_of(issued_max));
+        let hint = "Only numbers that the latest calls of id_gen.advance skipped, on this server, can be taken back.";
+        return Err(Error::new(SqlState::REUSE, message, hint));
+    }
+    if last > to {
+        let scope = Some(scope).filter(|scope| !scope.is_empty());
+        log::admin(
+            Some(namespace.name()),
+            json!({ "action": "rewind", "scope": scope, "old": id_of(last), "new": id_of(to) }),
+        )?;
+    }
+    Ok(last > to)
+}
+
+/// `advance`, for a period's counter. `is_issued` if a column holds that ID.
+pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str, is_issued: bool) -> Result<bool> {
     if past < 0 {
         return Ok(false);
     }
@@ -49,8 +87,14 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str) -> Resul
     }
     refuse_future_snowflake(namespace, past)?;
     cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
-    let advance =
-        Advance { namespace: namespace.name().into(), period, past, scope: scope.into(), caller: log::caller() };
+    let advance = Advance {
+        namespace: namespace.name().into(),
+        period,
+        past,
+        scope: scope.into(),
+        is_issued,
+        caller: log::caller(),
+    };
     match namespace.definition.kind.source() {
         // The keeper could not write these until this transaction ends.
         Source::RowLock(_) if namespace.is_uncommitted || counters::is_held_here(namespace, scope, period)? => {

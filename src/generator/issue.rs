@@ -1,10 +1,9 @@
 //! The full path: every check, every wait, the statistics and the log.
 
 use super::inputs::ServerInputs;
-use super::{row_lock, segment, snowflake, uncommitted};
+use super::{quick, row_lock, segment, snowflake, uncommitted};
 use crate::keeper::request::Request;
 use crate::keeper::{client, follower, sweep};
-use crate::pg::array::Int64Array;
 use crate::pg::local::Local;
 use crate::pg::{report, time, wait};
 use crate::registry::{self, Namespace, Status, cache};
@@ -19,12 +18,10 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-const BATCH_SIZE_MAX: i64 = 10_000_000;
-
 /// `scope` is only for a generator that locks a row.
 pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
     call(name, |namespace| {
-        let id = admitted_int64(namespace, scope.clone().map_err(|error| error.about(name))?)?;
+        let (id, _) = admitted_id(namespace, scope.clone().map_err(|error| error.about(name))?)?;
         record(namespace, 1, Some((id, id)), || id.to_string()).map(|()| id)
     })
 }
@@ -52,38 +49,6 @@ pub fn uuid(name: &str) -> Result<u128> {
         let definition = &namespace.definition;
         let bits = definition.kind.next_uuid(&mut ServerInputs::new()?).ok_or_else(|| definition.has_no("UUID"))?;
         record(namespace, 1, None, || uuid::Uuid::from_u128(bits).to_string()).map(|()| bits)
-    })
-}
-
-pub fn batch(name: &str, size: Result<i64>) -> Result<Int64Array> {
-    call(name, |namespace| {
-        let size = size.clone()?;
-        if !(0..=BATCH_SIZE_MAX).contains(&size) {
-            return Err(Error::bad_argument(
-                format!("invalid batch size {size}"),
-                format!("Ask for 0 to {BATCH_SIZE_MAX} IDs at a time."),
-            ));
-        }
-        admit(namespace)?;
-        namespace.require_int64()?;
-        namespace.definition.check_shard_key(false)?;
-        let mut ids = Int64Array::with_capacity(size as usize);
-        let (mut last, mut is_ascending) = (-1, true);
-        while ids.room() > 0 {
-            let run = take(namespace, "", 0, ids.room() as i64, last >= 0)?;
-            (is_ascending, last) = (is_ascending && run.first > last, run.last());
-            ids.extend(run.ids());
-            wait::check_for_interrupts();
-        }
-        if !is_ascending {
-            // The worker ID changed, or the clock returned to an earlier period.
-            ids.filled().sort_unstable();
-        }
-        if let [first, ..] = *ids.filled() {
-            let last = ids.filled()[size as usize - 1];
-            record(namespace, size as u64, Some((first, last)), || format!("{first}..{last}"))?;
-        }
-        Ok(ids)
     })
 }
 
@@ -166,7 +131,7 @@ fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {
 }
 
 /// Applies the namespace's status, and opens the quick path if nothing more needs doing for each call.
-fn admit(namespace: &Namespace) -> Result<()> {
+pub(super) fn admit(namespace: &Namespace) -> Result<()> {
     static WARNED: Local<RefCell<BTreeSet<i64>>> = Local::new(RefCell::new(BTreeSet::new()));
     if let Some(refusal) = &namespace.refusal {
         return Err(refusal.clone().about(namespace.name()));
@@ -188,27 +153,39 @@ fn admit(namespace: &Namespace) -> Result<()> {
         _ => {}
     }
     if namespace.row.audit != Some(true) {
+        quick::start_sampling();
         cache::allow_quick_path(namespace);
     }
     Ok(())
 }
 
-fn admitted_int64(namespace: &Namespace, scope: Option<&str>) -> Result<i64> {
+/// The next ID that is fit to print, and the `latest` namespace.
+fn admitted_id(namespace: &Namespace, scope: Option<&str>) -> Result<(i64, Option<Rc<Namespace>>)> {
     admit(namespace)?;
     namespace.require_scopes(scope)?;
     namespace.require_int64()?;
     namespace.definition.check_shard_key(false)?;
-    Ok(take(namespace, scope.unwrap_or_default(), 0, 1, false)?.first)
+    loop {
+        let id = take(namespace, scope.unwrap_or_default(), 0, 1, false)?.first;
+        let latest = latest(namespace)?;
+        if latest.as_deref().unwrap_or(namespace).is_fit(id)? {
+            return Ok((id, latest));
+        }
+        wait::check_for_interrupts();
+    }
+}
+
+/// A hidden namespace with the keys for an ID that has just been taken. They may have changed while the call waited.
+pub(super) fn latest(namespace: &Namespace) -> Result<Option<Rc<Namespace>>> {
+    let latest = namespace.definition.is_hidden().then(|| cache::get(namespace.name())).transpose()?;
+    Ok(latest.filter(|latest| latest.is_same_registration(namespace)))
 }
 
 /// The text, and the ID behind it if there is one.
 pub(super) fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Result<(Option<i64>, Text)> {
     if namespace.definition.kind.has_int64() || scope.is_some() {
-        let id = admitted_int64(namespace, scope)?;
-        // The key may have been replaced while the call waited.
-        let latest = namespace.definition.is_hidden().then(|| cache::get(namespace.name())).transpose()?;
-        let latest = latest.as_deref().filter(|latest| latest.is_same_registration(namespace));
-        return Ok((Some(id), latest.unwrap_or(namespace).encode(id)?));
+        let (id, latest) = admitted_id(namespace, scope)?;
+        return Ok((Some(id), latest.as_deref().unwrap_or(namespace).encode(id, scope.unwrap_or_default())?));
     }
     admit(namespace)?;
     if namespace.definition.kind.has_parts() {
@@ -220,9 +197,9 @@ pub(super) fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Resul
 }
 
 /// Takes at least one of the `wanted` IDs.
-fn take(namespace: &Namespace, scope: &str, shard_key: i64, wanted: i64, is_continued: bool) -> Result<Run> {
+pub(super) fn take(namespace: &Namespace, scope: &str, shard_key: i64, wanted: i64, is_continued: bool) -> Result<Run> {
     if namespace.definition.kind.locks_row() {
-        return row_lock::take(namespace, scope, wanted);
+        return row_lock::take(namespace, scope, namespace.period_now(), wanted);
     }
     if namespace.is_uncommitted {
         uncommitted::require_authority(namespace)?;
@@ -230,7 +207,7 @@ fn take(namespace: &Namespace, scope: &str, shard_key: i64, wanted: i64, is_cont
     match (namespace.lease_key(), namespace.slot().map_err(|error| error.about(namespace.name()))?) {
         (Some(key), _) => snowflake::take(namespace, key, shard_key, wanted, is_continued),
         (None, Some(slot)) => segment::take(namespace, &slot, wanted),
-        (None, None) => uncommitted::take(namespace, wanted),
+        (None, None) => uncommitted::take(namespace, namespace.period_now(), wanted),
     }
 }
 
@@ -256,7 +233,7 @@ pub(super) fn record(
         client::send(database::attach()?, &Request::Log(row)).map_err(|error| error.about(namespace.name()))?;
     }
     if let Some(slot) = slot {
-        slot.issued.add(count);
+        slot.stats.issued.add(count);
     }
     Ok(())
 }

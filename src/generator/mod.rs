@@ -1,7 +1,9 @@
 //! Issuing. `quick` serves a call from what is buffered; all else goes through `issue`, which may wait.
 
 pub mod advance;
+pub mod batch;
 pub mod claim;
+pub mod dated;
 mod inputs;
 mod issue;
 mod private_lease;
@@ -11,4 +13,4 @@ mod segment;
 pub mod snowflake;
 pub mod uncommitted;
 
-pub use issue::{batch, compose, in_shard, int64, text, uuid};
+pub use issue::{compose, in_shard, int64, text, uuid};

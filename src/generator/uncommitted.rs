@@ -10,7 +10,7 @@ use crate::pg::local::Local;
 use crate::pg::table::Table;
 use crate::pg::transaction;
 use crate::pg::transaction_end::{self, Listener, Outcome};
-use crate::registry::{self, Registration, cutover, uncommitted};
+use crate::registry::{self, Namespace, Registration, cutover, uncommitted};
 use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
@@ -113,7 +113,7 @@ fn cursor(registration: &Registration, period: i32) -> Result<Cursor> {
     Ok(Cursor { first_issued: None, issued: 0, last })
 }
 
-pub fn take(registration: &Registration, count: i64) -> Result<Run> {
+pub fn take(registration: &Namespace, period: i32, count: i64) -> Result<Run> {
     if uncommitted::origin(registration.incarnation) == Some(uncommitted::Origin::Merged) {
         let message = format!(
             "namespace {} cannot issue in the transaction that merges a dump into it",
@@ -121,7 +121,7 @@ pub fn take(registration: &Registration, count: i64) -> Result<Run> {
         );
         return Err(Error::new(SqlState::WRONG_STATE, message, "Commit the load first."));
     }
-    let period = registration.period_now();
+    registration.check_printable(period, "")?;
     let Cursor { first_issued, issued, last } = cursor(registration, period)?;
     if registration.cap(period).saturating_sub(last) < count {
         return Err(registration.used_up(period));
@@ -217,7 +217,7 @@ fn write() -> Result<()> {
 
 fn forget(outcome: Outcome) {
     if let Some(pending) = PENDING.take().filter(|_| outcome == Outcome::Committed) {
-        pending.issued.into_iter().for_each(|(slot, count)| slot.issued.add(count));
+        pending.issued.into_iter().for_each(|(slot, count)| slot.stats.issued.add(count));
     }
     if uncommitted::any() {
         uncommitted::forget_all();

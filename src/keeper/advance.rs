@@ -4,7 +4,7 @@ use crate::registry::Registration;
 use crate::shmem::database::Attached;
 use crate::shmem::slots::NamespaceKey;
 use crate::store::log::{self, Caller};
-use crate::store::{Tables, changes, counters};
+use crate::store::{Tables, changes, counters, rewinds};
 use id_gen_core::Result;
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::MarkStorage;
@@ -18,6 +18,8 @@ pub struct Advance {
     pub period: i32,
     pub past: i64,
     pub scope: String,
+    /// A column holds that ID, so no rewind may go below it.
+    pub is_issued: bool,
     pub caller: Caller,
 }
 
@@ -27,7 +29,8 @@ impl Advance {
         let Self { period, past, ref scope, .. } = *self;
         let (old, changed) = match registration.definition.kind.source() {
             Source::RowLock(_) => {
-                (counters::read(registration, scope, period)?, counters::lift(registration, scope, period, past)?)
+                let counter = rewinds::Counter { registration, scope, period };
+                (counters::read(registration, scope, period)?, counter.advance(past, self.is_issued)?)
             }
             _ => (Tables.read_mark(registration, period)?, marks::lift(&mut Tables, registration, period, past)?),
         };
@@ -52,5 +55,5 @@ impl Advance {
 pub(super) fn skip_buffered(database: &Attached, key: &NamespaceKey, period: i32, past: i64) -> bool {
     let Some(slot) = database.used_namespace(key) else { return false };
     let view = slot.view.read().filter(|view| view.period == period);
-    view.is_some_and(|view| slot.buffer.skip_past(past.saturating_add(view.offset)))
+    view.is_some_and(|view| slot.view.skip_past(&slot.buffer, past.saturating_add(view.offset)))
 }

@@ -9,6 +9,7 @@ use crate::settings;
 use crate::shmem::backlog::Likeness;
 use crate::shmem::database::Attached;
 use crate::shmem::demand::Demand;
+use crate::shmem::slots::{PinnedLease, PinnedNamespace};
 use crate::store::log::Entry;
 use id_gen_core::authority::membership;
 use id_gen_core::{Error, Result, SqlState};
@@ -37,11 +38,21 @@ impl Wait {
         Ok(Self { database, event, deadline_ms, ticket: None, listener: None })
     }
 
-    /// Asks the keeper to fill a slot, or sleeps until it may have. The caller looks again after each call.
-    pub fn for_slot(&mut self, demand: &Demand) -> Result<()> {
+    /// Asks the keeper to fill a buffer, or sleeps until it may have. The caller looks again after each call.
+    pub fn for_segment(&mut self, slot: &PinnedNamespace) -> Result<()> {
+        let database = self.database;
+        self.for_demand(&slot.demand, || database.ask_for_segment(slot))
+    }
+
+    /// The same for a lease.
+    pub fn for_lease(&mut self, slot: &PinnedLease) -> Result<()> {
+        self.for_demand(&slot.demand, || slot.demand.ask())
+    }
+
+    fn for_demand(&mut self, demand: &Demand, ask: impl FnOnce() -> u64) -> Result<()> {
         match self.ticket {
             None => {
-                self.ticket = Some(demand.ask());
+                self.ticket = Some(ask());
                 launch::wake(&self.database);
             }
             Some(ticket) if demand.is_answered(ticket) => {
@@ -102,13 +113,18 @@ impl Wait {
 }
 
 /// Asks for a slot to be filled, and does not wait.
-pub fn prefetch(database: &Attached, demand: &Demand) {
-    demand.ask();
+pub fn prefetch(database: &Attached, slot: &PinnedNamespace) {
+    database.ask_for_segment(slot);
     launch::wake(database);
 }
 
 /// Returns once the keeper has committed what the request asks for.
 pub fn send(database: Attached, request: &Request) -> Result<bool> {
+    ask(database, request)
+}
+
+/// `send`, for a request whose reply is a `T`.
+pub fn ask<T: serde::de::DeserializeOwned>(database: Attached, request: &Request) -> Result<T> {
     let mut wait = Wait::new(database, Event::Keeper)?;
     let mut cause = None;
     loop {

@@ -39,8 +39,8 @@ impl Contact {
     fn own_names(&mut self) -> Result<Vec<String>> {
         let changes = cache::changes();
         let known = self.own_names.take().filter(|(read_at, _)| *read_at == changes).map(|(_, names)| Ok(names));
-        let names =
-            known.unwrap_or_else(|| if following::has_tables() { mirror::own_names() } else { Ok(Vec::new()) })?;
+        let names = known
+            .unwrap_or_else(|| if registry::has_current_tables() { mirror::own_names() } else { Ok(Vec::new()) })?;
         Ok(self.own_names.insert((changes, names)).1.clone())
     }
 }

@@ -104,7 +104,7 @@ impl Follower {
                 continue;
             };
             if let Some(slot) = database.used_namespace(&key).filter(|_| may_lack_advances) {
-                slot.buffer.skip_past(slot.buffer.high_water());
+                slot.view.skip_all(&slot.buffer);
             }
             for (period, past) in &changed.floors {
                 skip_buffered(database, &key, *period, *past);

@@ -5,6 +5,7 @@ use super::contact::Contact;
 use super::link::Link;
 use super::log_writer::LogWriter;
 use super::retry::Retries;
+use super::watched::Watched;
 use super::{give_back, launch, launcher, sweep};
 use crate::pg::local::Local;
 use crate::pg::wait::{self, Event};
@@ -23,6 +24,8 @@ use std::sync::atomic::Ordering::SeqCst;
 const CHECK_EVERY_MS: i64 = 100;
 /// For what needs a transaction.
 const CHECKS_AN_UPKEEP: u64 = 10;
+/// Only a scan of all buffers shows that none is in use, so it is rare.
+const SCANS_A_TIMEOUT: u64 = 8;
 /// A keeper that must yield may stay this long from its start, as a lease can take more than one round.
 const TURN_MS: u64 = 50;
 
@@ -41,14 +44,15 @@ pub(super) struct Keeper {
     pub contact: Contact,
     /// It was started for a heartbeat, and has had no other work.
     pub is_unasked: bool,
+    pub watched: Watched,
     pub retries: Retries,
     pub log_writer: LogWriter,
     /// `cache::changes` at the last sweep.
     pub swept_changes: Option<u64>,
     /// The last snowflake of each lease, as of the last check.
     pub last_snowflakes: Vec<Option<i64>>,
-    /// The sum of the buffers' cursors, as of the last check.
-    pub cursors: i64,
+    /// The sum of the buffers' cursors, and when it was taken.
+    pub cursors: (i64, i64),
 }
 
 #[unsafe(no_mangle)]
@@ -81,11 +85,12 @@ fn run(oid: Oid) -> Result<()> {
             link: Link::default(),
             contact: Contact::default(),
             is_unasked,
+            watched: Watched::new(database::attach()?),
             retries: Retries::default(),
             log_writer: LogWriter::default(),
             swept_changes: None,
             last_snowflakes: Vec::new(),
-            cursors: 0,
+            cursors: (0, time::steady_ms()),
         })
     })?;
     // From here on, a keeper that leaves may be replaced at once. One that fails earlier is not.
@@ -189,15 +194,24 @@ impl Keeper {
     /// A member's keeper is never idle: its lease and its prefetches bridge an outage of the coordinator.
     fn is_idle(&mut self) -> bool {
         // Snowflakes and buffered IDs flow with no word to the keeper.
-        let last_snowflakes: Vec<_> = self.database.used_leases().map(|slot| slot.counter.last()).collect();
-        let cursors = self.database.used_namespaces().map(|slot| slot.buffer.cursor()).fold(0, i64::wrapping_add);
-        if (std::mem::replace(&mut self.last_snowflakes, last_snowflakes) != self.last_snowflakes)
-            | (std::mem::replace(&mut self.cursors, cursors) != cursors)
-        {
+        let last_snowflakes: Vec<_> = self.watched.leases().iter().map(|slot| slot.counter.last()).collect();
+        if std::mem::replace(&mut self.last_snowflakes, last_snowflakes) != self.last_snowflakes {
             self.note_work();
         }
+        let may_leave = !self.link.is_remote() && !self.contact.is_member;
+        let timeout_ms = settings::KEEPER_IDLE_TIMEOUT_MS.get() as u64;
+        let is_scan_due = timeout_ms > 0 && time::steady_ms().abs_diff(self.cursors.1) >= timeout_ms / SCANS_A_TIMEOUT;
+        if may_leave && (is_scan_due || self.has_outstayed(timeout_ms)) {
+            let sum = self.database.used_namespaces().map(|slot| slot.buffer.cursor()).fold(0, i64::wrapping_add);
+            if std::mem::replace(&mut self.cursors, (sum, time::steady_ms())).0 != sum {
+                self.note_work();
+            }
+        }
+        may_leave && self.has_outstayed(timeout_ms)
+    }
+
+    fn has_outstayed(&self, timeout_ms: u64) -> bool {
         let idle_ms = time::steady_ms().abs_diff(self.database.keeper.last_work_at_ms.load(SeqCst));
-        let is_over = self.is_unasked || (1..=idle_ms).contains(&(settings::KEEPER_IDLE_TIMEOUT_MS.get() as u64));
-        is_over && !self.link.is_remote() && !self.contact.is_member
+        self.is_unasked || (1..=idle_ms).contains(&timeout_ms)
     }
 }

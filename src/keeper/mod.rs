@@ -24,3 +24,4 @@ mod round;
 mod segments;
 pub mod sweep;
 pub mod take_over;
+mod watched;

@@ -12,7 +12,6 @@ use super::{local_requests, sweep};
 use crate::pg::libpq::Deadline;
 use crate::pg::{background, transaction};
 use crate::shmem::database::Attached;
-use crate::shmem::demand::Demand;
 use crate::store::log;
 use id_gen_core::protocol::{Reply, unexpected_reply};
 use id_gen_core::{Error, Result, SqlState};
@@ -28,6 +27,10 @@ pub(super) fn while_waiting(database: &Attached, may_give_up: bool) -> Result<()
     }
     local_requests::write_audit_rows(database);
     Ok(())
+}
+
+fn range_of(reply: Reply) -> Result<Option<(i64, i64)>> {
+    if let Reply::Range(range) = reply { Ok(range) } else { Err(unexpected_reply()) }
 }
 
 impl Keeper {
@@ -54,33 +57,27 @@ impl Keeper {
         had_requests || had_jobs
     }
 
-    fn jobs(&self) -> Vec<Job> {
-        let Self { database, retries, .. } = self;
-        let mut asked = false;
-        let mut is_asked = |demand: &Demand| {
-            let is_pending = demand.pending().is_some();
-            asked |= is_pending;
-            is_pending
-        };
-        let leases = database.used_leases().filter(|slot| retries.is_due(&**slot, is_asked(&slot.demand)));
+    fn jobs(&mut self) -> Vec<Job> {
+        let (leases, namespaces) = (self.watched.leases(), self.watched.asked());
+        let Self { database, retries, .. } = &*self;
+        let asked = !namespaces.is_empty() || leases.iter().any(|slot| slot.demand.pending().is_some());
+        let leases = leases.into_iter().filter(|slot| retries.is_due(&**slot, slot.demand.pending().is_some()));
         let mut jobs: Vec<Job> = leases
             .filter_map(|slot| Step::if_due(slot, &self.instance_id, &self.region_code))
             .map(Job::Lease)
             .collect();
-
-        let wanted = database.used_namespaces().filter(|slot| is_asked(&slot.demand) && retries.is_due(&**slot, true));
-        let mut refills: Vec<Refill> = wanted.filter_map(Refill::if_wanted).collect();
-        // Members that lock in one order do not deadlock on their coordinator.
-        refills.sort_by_key(|refill| refill.slot.key().name);
-        jobs.extend(refills.into_iter().map(Job::Reserve));
+        let wanted = namespaces.into_iter().filter(|slot| retries.is_due(&**slot, true));
+        jobs.extend(wanted.filter_map(Refill::if_wanted).map(Job::Reserve));
 
         let on_standby = transaction::on_standby();
         let needs_authority = |request: &Request| {
-            matches!(request, Request::Verify(_)) || on_standby && matches!(request, Request::Log(_))
+            matches!(request, Request::Verify(_) | Request::ReserveOne { .. })
+                || on_standby && matches!(request, Request::Log(_))
         };
         let requests = database.mailbox().collect(needs_authority);
         jobs.extend(requests.into_iter().filter_map(|(reply_to, request)| match request {
             Request::Verify(name) => Some(Job::Verify(reply_to, name)),
+            Request::ReserveOne { key, period } => Some(Job::ReserveOne { reply_to, key, period }),
             Request::Log(entry) => Some(Job::Log(reply_to, entry)),
             Request::Advance(_) | Request::Follow(_) => None,
         }));
@@ -118,15 +115,15 @@ impl Keeper {
     fn finish(&mut self, job: Job, reply: Result<Reply>) {
         match job {
             Job::Reserve(refill) => {
-                let outcome =
-                    reply.and_then(
-                        |reply| if let Reply::Range(range) = reply { Ok(range) } else { Err(unexpected_reply()) },
-                    );
+                let outcome = reply.and_then(range_of);
                 self.retries.record(&*refill.slot, outcome.as_ref().err());
                 match outcome {
                     Ok(range) => refill.grant(range),
                     Err(error) => refill.fail(&error),
                 }
+            }
+            Job::ReserveOne { reply_to, .. } => {
+                reply_to.send(reply.and_then(range_of).map(|range| range.map(|(first, _)| first)))
             }
             Job::Lease(step) => {
                 let outcome = reply.and_then(|reply| {

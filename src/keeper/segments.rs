@@ -29,7 +29,7 @@ impl Refill {
             slot.demand.conclude(Some(ticket), None);
             return None;
         }
-        let issued = slot.issued.get().saturating_sub(reservations.issued_before) as i64;
+        let issued = slot.stats.issued.get().saturating_sub(reservations.issued_before) as i64;
         let size_wanted = adapted_size(issued, time::steady_ms() - reservations.last_at_ms);
         Some(Self { slot, want: reservations.want, ticket, size_wanted, tail: Cell::new(None) })
     }
@@ -50,10 +50,11 @@ impl Refill {
     /// The range must be durable.
     pub fn grant(&self, range: Option<(i64, i64)>) {
         let Self { slot, want, .. } = self;
+        let issued = slot.stats.issued.get();
         slot.reservations.with(|reservations| match range {
             None => reservations.used_up = Some((want.period, want.cap)),
             Some(_) => {
-                (reservations.issued_before, reservations.last_at_ms) = (slot.issued.get(), time::steady_ms());
+                (reservations.issued_before, reservations.last_at_ms) = (issued, time::steady_ms());
                 reservations.want.batch = 0;
                 reservations.tail = self.tail.get();
             }

@@ -74,7 +74,7 @@ pub fn take_over() -> Result<bool> {
 
     // They lie below the coordinator's last IDs, and perhaps below an `advance` there.
     for slot in database::attach()?.used_namespaces() {
-        slot.buffer.skip_past(slot.buffer.high_water());
+        slot.view.skip_all(&slot.buffer);
     }
     Ok(true)
 }

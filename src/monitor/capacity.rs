@@ -6,7 +6,6 @@ use crate::registry::{Registration, properties};
 use crate::shmem::database;
 use id_gen_core::Result;
 use id_gen_core::layout::Layout;
-use id_gen_core::period::Period;
 use serde_json::{Value, json};
 
 /// The end of the year 9999. A later end is shown as none, as many drivers cannot read it.
@@ -55,7 +54,7 @@ fn counter_used(registration: &Registration) -> Result<(f64, i64)> {
 /// None if it does not end at this rate, or not before a new period starts it again.
 fn counter_end_s(registration: &Registration, remaining: i64, per_second: f64) -> Option<f64> {
     let end_s = time::now_us() as f64 / 1e6 + if remaining == 0 { 0.0 } else { remaining as f64 / per_second };
-    let period = registration.definition.kind.numbering().map_or(Period::Never, |numbering| numbering.period);
     let end_day = (end_s <= FAR_FUTURE_S).then(|| registration.calendar.day_at((end_s * 1000.0) as i64))??;
-    (period.of(end_day) == registration.period_now()).then_some(end_s)
+    let period = registration.definition.kind.numbering().map_or(0, |numbering| numbering.period_of(end_day));
+    (period == registration.period_now()).then_some(end_s)
 }

@@ -20,7 +20,7 @@ pub fn stats(registration: &Registration) -> Result<Value> {
     let shown = (0..BUCKETS - 1).step_by(BUCKETS_A_BOUND).skip(1);
     let buckets = shown.map(|bucket| json!([(bucket_bound_ns(bucket) as f64 / 1e9).to_string(), cumulative[bucket]]));
     Ok(json!({
-        "issued": stats.issued(),
+        "issued": stats.issued_since_reset(),
         "failed": stats.get(Count::Failed),
         "waits": stats.get(Count::Waits),
         "segment_claims": stats.get(Count::SegmentsReserved),

@@ -32,6 +32,10 @@ fn encoding() -> c_int {
     unsafe { pg_sys::GetDatabaseEncoding() }
 }
 
+pub fn is_utf8() -> bool {
+    encoding() == UTF8
+}
+
 /// Whether the database stores UTF-8 as it is.
 fn takes_utf8() -> bool {
     [UTF8, pg_enc::PG_SQL_ASCII as c_int].contains(&encoding())

@@ -24,7 +24,7 @@ impl Plain for u128 {
     }
 }
 
-/// ASCII, and so the same in every database encoding.
+/// It must be ASCII, unless the database is in UTF-8.
 impl Plain for id_gen_core::text::Text {
     unsafe fn datum(&self, allocate: impl FnOnce(usize) -> *mut u8) -> Datum {
         let size = pg_sys::VARHDRSZ + self.len();

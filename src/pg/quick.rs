@@ -85,6 +85,13 @@ pub unsafe fn enter_quickly_with_key(
 pub struct Site(FunctionCallInfo);
 
 impl Site {
+    /// Runs the listeners for what has been committed since the call began. Nothing may be borrowed meanwhile.
+    #[inline(always)]
+    pub fn hear_changes(&self) {
+        // SAFETY: as at the start of `enter_quickly`, whose frame this is inlined in.
+        unsafe { AcceptInvalidationMessages() }
+    }
+
     /// None if the argument is compressed or stored apart.
     #[inline(always)]
     pub fn argument(&self) -> Option<&[u8]> {

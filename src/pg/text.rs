@@ -1,7 +1,7 @@
 //! C strings and varlenas. pgrx's `String` panics on a database that is not in UTF-8.
 
 pub use super::encoding::{from_database, to_database};
-use pgrx::pg_sys::Datum;
+use pgrx::pg_sys::{self, Datum, Oid};
 use pgrx::{FromDatum, IntoDatum};
 use std::ffi::{CStr, CString, c_char};
 
@@ -32,4 +32,13 @@ pub unsafe fn varlena_bytes<'a>(datum: Datum) -> &'a [u8] {
 /// A `text`, which is stored as a `bytea` is.
 pub fn to_datum(text: &str) -> Option<Datum> {
     to_database(text).as_ref().into_datum()
+}
+
+/// Whether a collation puts every capital letter before every small one, as their bytes do.
+pub fn sorts_capitals_first(collation: Oid) -> bool {
+    // SAFETY: each length is passed, and the collation is known to exist.
+    unsafe {
+        pg_sys::get_collation_name(collation).is_null()
+            || pg_sys::varstr_cmp(c"Z".as_ptr(), 1, c"a".as_ptr(), 1, collation) < 0
+    }
 }

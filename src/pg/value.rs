@@ -1,6 +1,5 @@
 //! SQL values as Rust values. pgrx converts them, but for texts, which need the database's encoding and a limit.
 
-use super::plain::Plain;
 use super::text;
 use super::time::Timestamp;
 use id_gen_core::error::check_input_size;
@@ -163,8 +162,7 @@ impl ToSql for String {
 
 impl ToSql for Text {
     fn to_sql(&self) -> Option<Datum> {
-        // SAFETY: this is `palloc`.
-        Some(unsafe { self.datum(|size| pg_sys::palloc(size).cast()) })
+        text::to_datum(self)
     }
 }
 

@@ -4,13 +4,15 @@ use super::Namespace;
 use crate::pg::local::Local;
 use crate::pg::quick::Site;
 use crate::pg::transaction_end::{Listener, Outcome};
-use crate::pg::{Oid, invalidation, role, transaction};
+use crate::pg::{Oid, encoding, invalidation, role, transaction};
+use crate::shmem::issued::{self, ProcessCount};
 use crate::shmem::slots::HotLine;
 use arrayvec::ArrayVec;
 use foldhash::fast::FixedState;
 use id_gen_core::Result;
 use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::occupancy::Generation;
+use id_gen_core::segment::PeriodView;
 use indexmap::IndexMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -22,9 +24,24 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 pub struct QuickAccess {
     role: Oid,
     pub hot: &'static HotLine,
+    /// `hot.view`, for a call that must not read that line.
+    pub view: &'static PeriodView,
     pub generation: Generation,
-    pub is_plain_counter: bool,
+    pub count: Option<&'static ProcessCount>,
+    pub counter: QuickCounter,
+    pub has_key: bool,
+    /// Its texts need no conversion to the database's encoding.
+    pub has_plain_text: bool,
     pub id_max: i64,
+}
+
+#[derive(Clone, Copy)]
+pub enum QuickCounter {
+    /// Each ID of the buffer, one by one.
+    Plain,
+    /// The same, through the session's cache.
+    Cached,
+    Other,
 }
 
 struct Entry {
@@ -74,6 +91,7 @@ impl Contents {
     fn empty(&mut self) {
         self.first_number += self.entries.len();
         self.entries.clear();
+        issued::release_all();
     }
 }
 
@@ -142,15 +160,32 @@ pub fn allow_quick_path(namespace: &Namespace) {
     if let Some(entry) = contents.entries.get_mut(namespace.name().as_bytes())
         && std::ptr::eq(&*entry.namespace, namespace)
     {
-        let is_plain_counter = namespace.definition.kind.is_plain_counter();
-        entry.access = namespace.slot().ok().flatten().map(|slot| QuickAccess {
-            role,
-            hot: slot.hot,
-            generation: slot.handle().generation,
-            is_plain_counter,
-            id_max: namespace.id_max,
+        let former = entry.access;
+        entry.access = namespace.slot().ok().flatten().map(|slot| {
+            let generation = slot.handle().generation;
+            let former = former.filter(|former| std::ptr::eq(former.hot, slot.hot) && former.generation == generation);
+            QuickAccess {
+                role,
+                hot: slot.hot,
+                view: slot.view,
+                generation,
+                count: former.map_or_else(|| issued::count_for(&slot), |former| former.count),
+                counter: match namespace.definition.kind.has_ranges() {
+                    true if namespace.cache > 1 => QuickCounter::Cached,
+                    true => QuickCounter::Plain,
+                    false => QuickCounter::Other,
+                },
+                has_key: namespace.definition.is_hidden(),
+                has_plain_text: namespace.form.is_always_ascii() || encoding::is_utf8(),
+                id_max: namespace.id_max,
+            }
         });
     }
+}
+
+#[inline(always)]
+pub fn is_stale() -> bool {
+    CACHE.is_stale.get()
 }
 
 pub fn get(name: &str) -> Result<Rc<Namespace>> {

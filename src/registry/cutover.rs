@@ -1,13 +1,11 @@
 //! Whether this database has handed over or taken over, and the locks by which a hand-over waits for others.
 
-use super::cache;
-use crate::pg::local::Local;
-use crate::pg::{invalidation, table::Table};
+use super::derived::Derived;
+use crate::pg::table::Table;
 use crate::settings;
 use id_gen_core::Result;
 use id_gen_core::authority::cutover::HandOver;
 use pgrx::pg_sys::{ExclusiveLock, RowShareLock};
-use std::cell::RefCell;
 
 #[derive(Clone, Default)]
 pub struct Cutover {
@@ -18,9 +16,6 @@ pub struct Cutover {
     is_member: bool,
 }
 
-/// With `cache::changes` at its load.
-static CACHED: Local<RefCell<Option<(u64, Cutover)>>> = Local::new(RefCell::new(None));
-
 /// 0.1.0 has none.
 fn table() -> Option<Table> {
     super::table(c"id_cutover").ok()
@@ -28,14 +23,12 @@ fn table() -> Option<Table> {
 
 /// As it is committed now. Whoever changes it must announce a change of the registry.
 pub fn current() -> Result<Cutover> {
-    invalidation::hear_changes();
-    let changes = cache::changes();
-    if let Some((_, cutover)) = CACHED.borrow().as_ref().filter(|(loaded_at, _)| *loaded_at == changes) {
-        return Ok(cutover.clone());
-    }
-    let Some(table) = table() else { return Ok(Cutover::default()) };
-    cache::watch(super::namespaces_table()?.0);
-    let rows = table.scan(None, settings::wait_timeout_ms(), |row| {
+    static CACHED: Derived<Cutover> = Derived::new();
+    Ok(CACHED.get(|| table().and(super::namespaces_table().ok()), load)?.unwrap_or_default())
+}
+
+fn load() -> Result<Cutover> {
+    let rows = super::table(c"id_cutover")?.scan(None, settings::wait_timeout_ms(), |row| {
         let hand_over = HandOver { id: row.get(0)?, successor: row.get(2)?, taken_by: row.get(3)? };
         Ok((row.get::<String>(1)? == "HANDED_OVER", hand_over, row.get::<Option<String>>(5)?))
     })?;
@@ -45,14 +38,12 @@ pub fn current() -> Result<Cutover> {
     let is_successor = has_taken_over && rows.iter().any(|(.., hash)| *hash == Some(settings::coordinator::hash()));
     // Dumps can bring several. One that was taken must not be hidden by one that could be resumed.
     let hand_overs = rows.into_iter().filter_map(|(is_handed_over, row, _)| is_handed_over.then_some(row));
-    let cutover = Cutover {
+    Ok(Cutover {
         hand_over: hand_overs.max_by_key(|row| row.taken_by.is_some()),
         is_successor,
         has_taken_over,
         is_member,
-    };
-    CACHED.replace(Some((changes, cutover.clone())));
-    Ok(cutover)
+    })
 }
 
 impl Cutover {

@@ -1,12 +1,12 @@
 //! Whether this database mirrors a coordinator's registry, and what it may then not do by itself.
 
-use super::{Mirroring, Registration, cache, citus, cutover};
-use crate::pg::local::Local;
-use crate::pg::{invalidation, transaction};
+use super::derived::Derived;
+use super::{Mirroring, Registration, citus, cutover};
+use crate::pg::table::Table;
+use crate::pg::transaction;
 use crate::settings;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
-use std::cell::Cell;
 
 #[derive(Clone, Copy, Default)]
 pub struct Following {
@@ -15,28 +15,17 @@ pub struct Following {
     pub is_citus_worker: bool,
 }
 
-/// With `cache::changes` at its load.
-static CACHED: Local<Cell<Option<(u64, Following)>>> = Local::new(Cell::new(None));
-
-/// 0.1.0's tables can record neither following nor members.
-pub fn has_tables() -> bool {
-    super::table(c"_change").is_ok()
-}
-
 pub fn current() -> Result<Following> {
     if !settings::coordinator::is_followed() && !citus::is_loaded() {
         return Ok(Following::default());
     }
-    invalidation::hear_changes();
-    let changes = cache::changes();
-    if let Some((_, following)) = CACHED.get().filter(|(loaded_at, _)| *loaded_at == changes) {
-        return Ok(following);
-    }
+    static CACHED: Derived<Following> = Derived::new();
     // The keeper cannot see an extension that this transaction has created.
-    let Some(registry) = super::namespaces_table().ok().filter(|table| has_tables() && !table.is_uncommitted()) else {
-        return Ok(Following::default());
-    };
-    cache::watch(registry.0);
+    let is_usable = |table: &Table| super::has_current_tables() && !table.is_uncommitted();
+    Ok(CACHED.get(|| super::namespaces_table().ok().filter(is_usable), load)?.unwrap_or_default())
+}
+
+fn load() -> Result<Following> {
     let is_citus_worker = citus::is_worker()?;
     let is_on = match settings::coordinator::is_set() {
         true => {
@@ -44,7 +33,6 @@ pub fn current() -> Result<Following> {
         }
         false => is_citus_worker,
     };
-    CACHED.set(Some((changes, Following { is_on, is_citus_worker })));
     Ok(Following { is_on, is_citus_worker })
 }
 

@@ -3,7 +3,9 @@
 pub mod cache;
 pub mod citus;
 pub mod cutover;
+mod derived;
 pub mod following;
+pub mod identify;
 mod namespace;
 mod properties;
 mod registration;
@@ -35,6 +37,11 @@ pub fn table(name: &CStr) -> Result<Table> {
 
 pub fn namespaces_table() -> Result<Table> {
     table(c"id_namespace")
+}
+
+/// False while the library runs on the tables of 0.1.0.
+pub fn has_current_tables() -> bool {
+    table(c"_change").is_ok()
 }
 
 fn rows(name: Option<&str>) -> Result<Vec<Registration>> {

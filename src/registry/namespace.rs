@@ -5,7 +5,8 @@ use crate::pg::{Oid, role};
 use crate::shmem::slots::{NamespaceHandle, PinnedLease, PinnedNamespace};
 use id_gen_core::error::quoted;
 use id_gen_core::kind::Kind;
-use id_gen_core::text::{Form, Text};
+use id_gen_core::session_cache::SessionCache;
+use id_gen_core::text::{Decoded, Form, Text};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::{Cell, OnceCell};
 
@@ -18,6 +19,7 @@ pub struct Namespace {
     pub floor: i64,
     pub registration: Registration,
     pub form: Form,
+    pub cached: SessionCache,
     pub is_uncommitted: bool,
     /// Why nothing may be issued in this database.
     pub refusal: Option<Box<Error>>,
@@ -41,6 +43,7 @@ impl Namespace {
             lease: OnceCell::new(),
             floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
             form: Form::new(&registration.definition, registration.key()?.as_ref()),
+            cached: SessionCache::default(),
             is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
             refusal: super::cutover::current()?.allow_issuing().err().map(Box::new),
             registration,
@@ -88,17 +91,29 @@ impl Namespace {
         Err(Error { hint, ..self.definition.has_no("scopes") })
     }
 
-    /// `encode`, into an empty text.
+    /// Prints an ID that is about to be issued into an empty text. False if it is to be passed over.
     #[inline]
-    pub fn push_id(&self, text: &mut Text, id: i64) -> Result<()> {
-        self.form.push_id(text, id, |unix_ms| self.calendar.day_at(unix_ms))
+    pub fn push_if_fit(&self, text: &mut Text, id: i64) -> Result<bool> {
+        self.form.push_if_fit(text, id, |unix_ms| self.calendar.day_at(unix_ms))
     }
 
-    pub fn encode(&self, id: i64) -> Result<Text> {
-        self.form.encode(id, |unix_ms| self.calendar.day_at(unix_ms)).map_err(|error| error.about(self.name()))
+    #[inline]
+    pub fn is_fit(&self, id: i64) -> Result<bool> {
+        self.form.is_fit(id, |unix_ms| self.calendar.day_at(unix_ms))
     }
 
-    pub fn decode(&self, text: &str) -> Result<i64> {
-        self.form.decode(text, |unix_ms| self.calendar.day_at(unix_ms)).map_err(|error| error.about(self.name()))
+    pub fn encode(&self, id: i64, scope: &str) -> Result<Text> {
+        let text = self.form.encode_in_scope(id, scope, |unix_ms| self.calendar.day_at(unix_ms));
+        text.map_err(|error| error.about(self.name()))
+    }
+
+    pub fn decode(&self, text: &str) -> Result<Decoded> {
+        let decoded = self.form.decode_with_scope(text, |unix_ms| self.calendar.day_at(unix_ms));
+        decoded.map_err(|error| error.about(self.name()))
+    }
+
+    /// Refuses a period or a scope whose numbers could not be printed.
+    pub fn check_printable(&self, period: i32, scope: &str) -> Result<()> {
+        self.form.check_period(period).and(self.form.check_scope(scope)).map_err(|error| error.about(self.name()))
     }
 }

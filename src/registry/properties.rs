@@ -22,6 +22,8 @@ pub fn properties(registration: &Registration) -> Map<String, Value> {
         ("has_int64", json!(kind.has_int64())),
         ("has_segments", json!(kind.has_segments())),
         ("is_plain_counter", json!(kind.is_plain_counter())),
+        ("relies_on_case", json!(kind.relies_on_case())),
+        ("relies_on_byte_order", json!(kind.description().relies_on_byte_order)),
         ("printed_prefix", json!(registration.shareable_prefix())),
         ("layout", json!(kind.layout())),
         ("id_min", json!(kind.has_int64().then_some(id_min))),

@@ -5,9 +5,8 @@ use crate::pg::time::{self, Calendar};
 use crate::settings;
 use crate::shmem::slots::{LeaseKey, NamespaceKey};
 use id_gen_core::definition::{Columns, Definition};
-use id_gen_core::kind::Kind;
-
 use id_gen_core::error::quoted;
+use id_gen_core::kind::Kind;
 use id_gen_core::lease::Ring;
 use id_gen_core::period::Numbering;
 use id_gen_core::text::Key;
@@ -31,6 +30,7 @@ pub struct Row {
     pub created_at: Option<String>,
     pub incarnation: Option<i64>,
     pub mirroring: Option<Mirroring>,
+    pub cache: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +58,7 @@ pub struct Registration {
     pub registry: Table,
     pub incarnation: i64,
     pub step: i64,
+    pub cache: i64,
     pub status: Status,
     /// The least of `max_capacity` and the generator's own bound.
     pub id_max: i64,
@@ -75,6 +76,7 @@ impl Registration {
             registry,
             incarnation: row.incarnation.unwrap_or_default(),
             step: row.step.unwrap_or(DEFAULT_STEP),
+            cache: row.cache.unwrap_or(1),
             status: match row.status.as_deref() {
                 Some("DISABLED") => Status::Disabled,
                 Some("DEPRECATED") => Status::Deprecated,
@@ -124,8 +126,29 @@ impl Registration {
     /// The digits of the current period; 0 for a generator without periods.
     #[inline]
     pub fn period_now(&self) -> i32 {
-        let period_of = |numbering: Numbering| Some(numbering.period.of(self.calendar.day_at(time::now_ms())?));
+        let period_of = |numbering: Numbering| Some(numbering.period_of(self.calendar.day_at(time::now_ms())?));
         self.definition.kind.numbering().and_then(period_of).unwrap_or(0)
+    }
+
+    /// When the period that its texts print next changes, in seconds since 1970. None if they print none.
+    pub fn period_end_s(&self) -> Option<i64> {
+        const PERIOD_S_MAX: i64 = 368 * 86_400;
+        self.definition.time_zone.as_ref()?;
+        let period_at = |unix_s: i64| {
+            let day = self.calendar.day_at(unix_s * 1000)?;
+            Some(self.definition.kind.numbering().map_or(day.digits(), |numbering| numbering.period_of(day)))
+        };
+        let mut within_s = time::now_ms().div_euclid(1000);
+        let (period, mut after_s) = (period_at(within_s), within_s + PERIOD_S_MAX);
+        if period_at(after_s) <= period {
+            return None;
+        }
+        // A search, as a zone's day need not start at midnight.
+        while after_s - within_s > 1 {
+            let middle_s = within_s.midpoint(after_s);
+            *(if period_at(middle_s) > period { &mut after_s } else { &mut within_s }) = middle_s;
+        }
+        Some(after_s)
     }
 
     /// The greatest counter allowed in a period.

@@ -3,10 +3,11 @@
 use super::{Registration, Row, Status};
 use crate::pg::table::Table;
 use crate::pg::{report, role, time};
-use id_gen_core::definition::{Traits, differences};
+use id_gen_core::definition::{Traits, registration_differences};
 use id_gen_core::error::{check_input_size, quoted};
 use id_gen_core::kind::Kind;
 use id_gen_core::options::one_of;
+use id_gen_core::session_cache::CACHE_MAX;
 use id_gen_core::{Error, Result, SqlState};
 
 /// Checks a row's own values, and returns it with its defaults filled in.
@@ -22,9 +23,16 @@ pub fn complete(registry: Table, mut row: Row) -> Result<Registration> {
 }
 
 fn check_values(registration: &Registration) -> Result<()> {
-    let Registration { definition, row, step, .. } = registration;
+    let Registration { definition, row, step, cache, .. } = registration;
     if *step < 1 {
         return Err(Error::bad_argument(format!("invalid step {step}"), "Give a step of 1 or more."));
+    }
+    if !(1..=CACHE_MAX).contains(cache) {
+        return Err(Error::bad_argument(format!("invalid cache {cache}"), format!("Give 1 to {CACHE_MAX}.")));
+    }
+    if *cache > 1 && !definition.kind.has_ranges() {
+        let hint = format!("Set cache to 1: only {} has one.", Kind::names(Kind::has_ranges));
+        return Err(Error::bad_argument(format!("{} has no cache", definition.generator_type), hint));
     }
     if let Some(capacity) = row.max_capacity {
         if !definition.kind.has_int64() {
@@ -149,7 +157,7 @@ pub fn change(old: &Registration, row: Row) -> Result<Registration> {
             return Err(Error::bad_argument(message, "Widen its columns to bigint, and set max_capacity to NULL."));
         }
     }
-    match differences(&old_traits, &new_traits) {
+    match registration_differences(&old_traits, &new_traits) {
         Some(found) => Err(reuse(old, format!("Its {found}."), &allowed_changes_hint())),
         None => Ok(new),
     }

@@ -1,5 +1,6 @@
 //! One database's share of the memory: its keeper's state, and its slots.
 
+use super::asked::Asked;
 use super::backlog::Backlog;
 use super::demand::{Demand, LastFailure};
 use super::mailbox::Mailbox;
@@ -26,6 +27,9 @@ pub struct Database {
     pub member_called_at_ms: AtomicI64,
     /// For the keeper to free the slots of what is gone.
     pub sweep: Demand,
+    asked: Asked,
+    /// A lease has got a slot since the keeper last listed them.
+    pub has_new_lease: AtomicBool,
     /// How many log rows found no room in the backlog.
     overflow: AtomicI64,
 }
@@ -206,6 +210,27 @@ impl Attached {
         self.shared.namespaces.owned_by(self.oid)
     }
 
+    /// Draws a ticket of the slot's demand, and lists the slot for the keeper.
+    pub fn ask_for_segment(&self, slot: &PinnedNamespace) -> u64 {
+        let ticket = slot.demand.ask();
+        self.asked.add(self.shared.namespaces.place_of(slot.hot) as u32);
+        ticket
+    }
+
+    /// The slots that were asked for since the last call, and maybe others.
+    pub fn take_asked(&self) -> Vec<PinnedNamespace> {
+        let pin = |place| self.shared.namespaces.pin(place as usize, self.oid);
+        match self.asked.take() {
+            Some(places) => places.into_iter().filter_map(pin).collect(),
+            None => self.asked_namespaces().collect(),
+        }
+    }
+
+    /// By a scan of all slots.
+    pub fn asked_namespaces(&self) -> impl Iterator<Item = PinnedNamespace> + use<> {
+        self.used_namespaces().filter(|slot| slot.demand.pending().is_some())
+    }
+
     pub fn free_namespaces(&self, is_stale: impl Fn(&NamespaceKey) -> bool) {
         memory::locked(|lock| self.shared.namespaces.free(lock, self.oid, is_stale));
     }
@@ -213,7 +238,7 @@ impl Attached {
     pub fn lease(&self, key: LeaseKey) -> Result<PinnedLease> {
         let table = self.shared.leases;
         let insert = |lock: &mut Lock| table.find_or_insert(lock, self.oid, key, |_| LeaseSlot::default());
-        with_room(self.shared, || table.is_full(), insert)
+        with_room(self.shared, || table.is_full(), insert).inspect(|_| self.has_new_lease.store(true, SeqCst))
     }
 
     pub fn used_lease(&self, key: &LeaseKey) -> Option<PinnedLease> {

@@ -91,7 +91,7 @@ impl Mailbox {
 }
 
 impl Sent {
-    pub fn reply(&self) -> Option<Result<bool>> {
+    pub fn reply<T: DeserializeOwned>(&self) -> Option<Result<T>> {
         (self.slot.database.load(SeqCst) == 0).then(|| self.slot.contents.with(|contents| contents.message.unpack()))?
     }
 }
@@ -103,7 +103,8 @@ impl Drop for Sent {
 }
 
 impl ReplyTo {
-    pub fn send(self, reply: Result<bool>) {
+    /// A value has the type that the sender of such a request expects.
+    pub fn send(self, reply: Result<impl Serialize>) {
         let message = match &reply {
             Ok(_) => Packed::new(&reply).unwrap_or_default(),
             Err(error) => Packed::with_error(error, Err::<bool, _>),

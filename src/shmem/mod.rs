@@ -10,9 +10,11 @@
 //!
 //! All capacities are fixed when the server starts.
 
+mod asked;
 pub mod backlog;
 pub mod database;
 pub mod demand;
+pub mod issued;
 pub mod mailbox;
 mod packed;
 pub mod pin;
@@ -65,6 +67,7 @@ fn carve(arena: &mut Arena) {
     // A database or a layout in use has a namespace, and nearly always several.
     let databases_or_layouts = (namespaces / 4).max(256);
     ORDERED_COUNTER.set(arena.take(1, |_| Default::default()));
+    issued::carve(arena);
     let views = arena.take(namespaces, |_| Default::default());
     SHARED.set(Some(Shared {
         databases: Table::carve(arena, databases_or_layouts, |_| Default::default()),

@@ -2,7 +2,7 @@
 
 use super::demand::Demand;
 use super::pin::{Handle, Pinned};
-use super::stats::{Issued, Stats};
+use super::stats::Stats;
 use super::table::Hot;
 use crate::pg::Oid;
 use crate::pg::memory::Locked;
@@ -18,7 +18,7 @@ use id_gen_core::snowflake::Counter;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 
 /// A new registry table has a new OID, and a new registration a new incarnation: neither meets a stale slot.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct NamespaceKey {
     pub registry: Oid,
     pub incarnation: i64,
@@ -31,7 +31,8 @@ pub struct NamespaceKey {
 #[repr(align(64))]
 pub struct HotLine {
     pub buffer: Buffer,
-    pub issued: Issued,
+    /// The IDs that no process has counted by itself.
+    pub shared_count: AtomicU64,
     pub occupancy: Occupancy,
     /// In an array of its own, as it does not fit this line.
     pub view: &'static PeriodView,
@@ -39,7 +40,7 @@ pub struct HotLine {
 
 impl HotLine {
     pub(super) fn new(view: &'static PeriodView) -> Self {
-        Self { buffer: Buffer::default(), issued: Issued::default(), occupancy: Occupancy::default(), view }
+        Self { buffer: Buffer::default(), shared_count: AtomicU64::new(0), occupancy: Occupancy::default(), view }
     }
 }
 
@@ -69,13 +70,14 @@ pub struct NamespaceSlot {
 
 impl NamespaceSlot {
     pub(super) fn new(hot: &'static HotLine) -> Self {
-        let stats = Stats::new(&hot.issued);
+        let stats = Stats::new(&hot.shared_count);
         stats.reset();
+        let issued_before = stats.issued.get();
         Self {
             hot,
             stats,
             demand: Demand::default(),
-            reservations: Locked::new(Reservations { issued_before: hot.issued.get(), ..Reservations::default() }),
+            reservations: Locked::new(Reservations { issued_before, ..Reservations::default() }),
             verified_under: AtomicU64::new(0),
         }
     }

@@ -1,5 +1,6 @@
 //! A namespace's counters, its sample of latencies and its rate.
 
+use super::issued::Issued;
 use crate::pg::time;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
@@ -30,29 +31,8 @@ struct Checkpoint {
     issued: AtomicU64,
 }
 
-/// How many IDs were issued. It is never reset, as the rate depends on it.
-#[derive(Default)]
-pub struct Issued(AtomicU64);
-
-impl Issued {
-    #[inline]
-    pub fn add(&self, count: u64) {
-        self.0.fetch_add(count, Relaxed);
-    }
-
-    #[inline]
-    pub fn is_sample_due(&self) -> bool {
-        self.get() % SAMPLE_EVERY == SAMPLE_EVERY - 1
-    }
-
-    #[inline]
-    pub fn get(&self) -> u64 {
-        self.0.load(Relaxed)
-    }
-}
-
 pub struct Stats {
-    issued: &'static Issued,
+    pub issued: Issued,
     issued_at_reset: AtomicU64,
     since_us: AtomicI64,
     counts: [AtomicU64; Count::LatencyNs as usize + 1],
@@ -66,9 +46,9 @@ pub fn bucket_bound_ns(bucket: usize) -> u64 {
 }
 
 impl Stats {
-    pub(super) fn new(issued: &'static Issued) -> Self {
+    pub(super) fn new(shared_count: &'static AtomicU64) -> Self {
         Self {
-            issued,
+            issued: Issued::new(shared_count),
             issued_at_reset: AtomicU64::new(0),
             since_us: AtomicI64::new(0),
             counts: Default::default(),
@@ -80,7 +60,7 @@ impl Stats {
 
     /// Those of a namespace that has no slot.
     pub fn unused() -> Self {
-        static NONE: Issued = Issued(AtomicU64::new(0));
+        static NONE: AtomicU64 = AtomicU64::new(0);
         Self::new(&NONE)
     }
 
@@ -100,10 +80,10 @@ impl Stats {
 
     /// Two processes may race here, which blurs an estimate and no more.
     fn move_checkpoints(&self, now_ms: i64) {
-        let issued = self.issued.get();
         let (newer_ms, newer_issued) = (self.newer.at_ms.load(Relaxed), self.newer.issued.load(Relaxed));
         let is_first = newer_ms == 0;
-        if is_first || now_ms - newer_ms >= SPAN_MS && issued >= newer_issued + SPAN_IDS {
+        let issued = (is_first || now_ms - newer_ms >= SPAN_MS).then(|| self.issued.get());
+        if let Some(issued) = issued.filter(|issued| is_first || *issued >= newer_issued + SPAN_IDS) {
             self.older.at_ms.store(if is_first { now_ms } else { newer_ms }, Relaxed);
             self.older.issued.store(if is_first { issued } else { newer_issued }, Relaxed);
             self.newer.at_ms.store(now_ms, Relaxed);
@@ -121,7 +101,7 @@ impl Stats {
         issued as f64 * 1000.0 / (now_ms - self.older.at_ms.load(Relaxed)).max(1) as f64
     }
 
-    pub fn issued(&self) -> u64 {
+    pub fn issued_since_reset(&self) -> u64 {
         let at_reset = self.issued_at_reset.load(Relaxed);
         self.issued.get().saturating_sub(at_reset)
     }

@@ -87,6 +87,11 @@ impl<Key: Eq + Hash + 'static, Slot: 'static, Part: Hot> Table<Key, Slot, Part> 
         self.places_of(owner).filter_map(move |at| self.pin(at, owner))
     }
 
+    /// Where the slot with that hot part stands.
+    pub fn place_of(self, hot: &Part) -> usize {
+        (std::ptr::from_ref(hot).addr() - self.hot_parts.as_ptr().addr()) / size_of::<Part>()
+    }
+
     /// The owner of each slot in use.
     pub fn owners(self) -> impl Iterator<Item = Oid> {
         self.tags.iter().map(owner_of).filter(|owner| *owner != Oid::INVALID)
@@ -116,7 +121,7 @@ impl<Key: Eq + Hash + 'static, Slot: 'static, Part: Hot> Table<Key, Slot, Part> 
         (u64::from(owner.to_u32()) << 32 | hash & 0xffff_ffff, places.map(move |at| (at, self.tags[at].load(SeqCst))))
     }
 
-    fn pin(self, at: usize, owner: Oid) -> Option<Pinned<Key, Slot>> {
+    pub fn pin(self, at: usize, owner: Oid) -> Option<Pinned<Key, Slot>> {
         // SAFETY: in bounds, and `find_or_insert` writes the entry only within `Occupancy::open`.
         let slot = unsafe { Handle::pin_occupant(self.hot_parts[at].occupancy(), self.entries.add(at)) }?;
         // Only now, as it may have changed hands before the pin.

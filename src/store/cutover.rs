@@ -66,6 +66,7 @@ pub fn resume() -> Result<bool> {
 pub fn take_over(offer: &Offer, taker: &str) -> Result<bool> {
     write("DELETE FROM id_gen.id_cutover WHERE state = 'HANDED_OVER'", &[])?;
     super::membership::leave()?;
+    super::rewinds::forget(None)?;
     for name in &offer.names {
         let sql =
             "INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', $1) ON CONFLICT DO NOTHING";

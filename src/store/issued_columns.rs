@@ -10,17 +10,20 @@ pub struct IssuedColumn {
     pub name: String,
     pub holds_text: bool,
     pub is_generated: bool,
+    /// Its DEFAULT may name a scope.
+    pub is_scoped: bool,
 }
 
 /// By namespace.
 pub fn all() -> Result<Vec<IssuedColumn>> {
-    let sql = "SELECT namespace, relation::oid, column_name::text, holds_text, is_generated
+    let sql = "SELECT namespace, relation::oid, column_name::text, holds_text, is_generated, is_scoped
                FROM id_gen._issued_columns c WHERE (SELECT true FROM id_gen.id_namespace n WHERE n.namespace = c.namespace)
                ORDER BY 1, 2, 3";
     let mut columns = Vec::new();
     let read = |row: &spi::Row| {
         let (namespace, table, name) = (row.get(0)?, Table(row.get(1)?), row.get(2)?);
-        columns.push(IssuedColumn { namespace, table, name, holds_text: row.get(3)?, is_generated: row.get(4)? });
+        let (holds_text, is_generated, is_scoped) = (row.get(3)?, row.get(4)?, row.get(5)?);
+        columns.push(IssuedColumn { namespace, table, name, holds_text, is_generated, is_scoped });
         Ok(())
     };
     // Planned afresh, and free to scan: no index leads to these rows.

@@ -1,7 +1,7 @@
 //! `_member`: who takes grants from this database.
 
 use super::{Tables, changes, rows, write};
-use crate::registry::following;
+use crate::registry;
 use id_gen_core::authority::storage::FleetStorage;
 use id_gen_core::protocol::fleet::{Changes, Heartbeat, Position};
 use id_gen_core::{Error, Result, SqlState};
@@ -36,7 +36,7 @@ impl FleetStorage for Tables {
 fn require_tables() -> Result<()> {
     let hint = "Run ALTER EXTENSION id_gen UPDATE on the coordinator.";
     let refusal = || Error::new(SqlState::WRONG_STATE, "the coordinator's extension is still at version 0.1.0", hint);
-    following::has_tables().then_some(()).ok_or_else(refusal)
+    registry::has_current_tables().then_some(()).ok_or_else(refusal)
 }
 
 /// For a member that sends no heartbeats, and has just asked for a grant.

@@ -41,6 +41,7 @@ pub fn counter(loaded: &Row) -> Result<bool> {
     let sql = "UPDATE id_gen.id_counter SET last_value = greatest(last_value, $4)
                WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
     let is_merged = write(sql, &[&name, &period, &scope_hash, &last])?;
+    super::rewinds::forget(Some(&name))?;
     if is_merged && let Some(registration) = registry::find(&name)? {
         counters::lift_deferred(&registration, &scope, period, last);
     }

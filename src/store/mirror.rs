@@ -35,7 +35,7 @@ pub fn apply(changed: &Changed) -> Result<Option<Registration>> {
         Some(ours) => {
             let may_become = ours.definition.kind.description().may_become;
             if ours.row.mirroring == Some(Mirroring::Mirrored) && may_become == Some(theirs.definition.generator_type) {
-                let sql = "UPDATE id_gen.id_namespace SET (generator_type, options, max_capacity) = ($2, $3::jsonb, $4)
+                let sql = "UPDATE id_gen.id_namespace SET (generator_type, options, max_capacity, cache) = ($2, $3::jsonb, $4, 1)
                            WHERE namespace = $1";
                 let options = json!(theirs.row.frozen.options).to_string();
                 write(sql, &[&name, &theirs.definition.generator_type, &options, &theirs.row.max_capacity])?;
@@ -113,5 +113,5 @@ pub fn give_up_own(name: &str) -> Result<()> {
 /// For a database that no longer has a coordinator.
 pub(super) fn end() -> Result<()> {
     let sql = "UPDATE id_gen.id_namespace SET mirroring = NULL WHERE mirroring IN ('MIRRORED', 'FORGOTTEN')";
-    if registry::following::has_tables() { write(sql, &[]).map(drop) } else { Ok(()) }
+    if registry::has_current_tables() { write(sql, &[]).map(drop) } else { Ok(()) }
 }

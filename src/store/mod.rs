@@ -16,6 +16,7 @@ pub mod membership;
 pub mod merging;
 pub mod mirror;
 pub mod namespaces;
+pub mod rewinds;
 pub mod rights;
 pub mod spare_keys;
 pub mod transfer;

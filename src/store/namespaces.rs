@@ -1,6 +1,7 @@
 //! Writes to the registry and to what hangs on it.
 
 use super::{Tables, write};
+use crate::pg::encoding;
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Mirroring, Registration, Row};
 use id_gen_core::authority::marks;
@@ -56,6 +57,7 @@ pub(super) fn exported(row: Row) -> RegistryRow {
         created_at,
         incarnation,
         mirroring: _,
+        cache,
     } = row;
     let Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value } = frozen;
     RegistryRow {
@@ -75,6 +77,7 @@ pub(super) fn exported(row: Row) -> RegistryRow {
         owner_team,
         created_at,
         incarnation,
+        cache: cache.filter(|cache| *cache > 1),
     }
 }
 
@@ -96,6 +99,7 @@ pub(super) fn imported(row: RegistryRow) -> Row {
         owner_team,
         created_at,
         incarnation,
+        cache,
     } = row;
     let frozen = Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value };
     Row {
@@ -110,12 +114,14 @@ pub(super) fn imported(row: RegistryRow) -> Row {
         created_at,
         incarnation,
         mirroring: None,
+        cache,
     }
 }
 
 /// Copies one of the coordinator's namespaces. False if it is here already, and the same.
 pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<bool> {
     let theirs = Registration::new(registry::namespaces_table()?, imported(row))?;
+    require_storable(&theirs.row)?;
     if copy(&theirs.row, key, mirroring)? {
         return Ok(true);
     }
@@ -125,6 +131,17 @@ pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) 
         Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
     })?;
     ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| false)
+}
+
+/// A format with other characters would print other texts.
+fn require_storable(row: &Row) -> Result<()> {
+    let options = serde_json::json!(row.frozen.options).to_string();
+    if encoding::as_stored(&options) == options {
+        return Ok(());
+    }
+    let message = "its format has a character that this database's encoding lacks";
+    let error = Error::new(SqlState::UNTRANSLATABLE, message, "Use it from a database in UTF8.");
+    Err(error.about(row.frozen.namespace.as_deref().unwrap_or_default()))
 }
 
 /// Registers a copy of another database's namespace. False if its name or prefix is taken.
@@ -147,17 +164,14 @@ pub fn create_exactly(new: &Registration) -> Result<bool> {
 
 /// Sets all the columns that may change, unless they have these values.
 pub fn update_exactly(new: &Registration) -> Result<()> {
-    let Registration { row, step, .. } = new;
+    let Registration { row, step, cache, .. } = new;
     let sql = "UPDATE id_gen.id_namespace
-               SET (step, max_capacity, status, usage_role, audit, biz_domain, owner_team) = ($2, $3, $4, $5, $6, $7, $8)
-               WHERE namespace = $1 AND (step, max_capacity, status, usage_role, audit, biz_domain, owner_team)
-                                        IS DISTINCT FROM ($2, $3, $4, $5, $6, $7, $8)";
-    let audit = row.audit.unwrap_or(false);
-    write(
-        sql,
-        &[&new.name(), step, &row.max_capacity, &row.status, &row.usage_role, &audit, &row.biz_domain, &row.owner_team],
-    )
-    .map(drop)
+               SET (step, max_capacity, status, usage_role, audit, biz_domain, owner_team, cache) = ($2, $3, $4, $5, $6, $7, $8, $9)
+               WHERE namespace = $1 AND (step, max_capacity, status, usage_role, audit, biz_domain, owner_team, cache)
+                                        IS DISTINCT FROM ($2, $3, $4, $5, $6, $7, $8, $9)";
+    let (Row { max_capacity, status, usage_role, biz_domain, owner_team, .. }, audit) =
+        (row, row.audit.unwrap_or(false));
+    write(sql, &[&new.name(), step, max_capacity, status, usage_role, &audit, biz_domain, owner_team, cache]).map(drop)
 }
 
 /// Removes a DISABLED namespace with all that is stored for it. False if it is not DISABLED.
@@ -168,5 +182,9 @@ pub fn remove(name: &str) -> Result<bool> {
                     counters AS (DELETE FROM id_gen.id_counter WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     claims AS (DELETE FROM id_gen.id_claim_record WHERE namespace = $1 AND EXISTS (TABLE namespace))
                TABLE namespace";
-    write(sql, &[&name])
+    let is_removed = write(sql, &[&name])?;
+    if is_removed {
+        super::rewinds::forget(Some(name))?;
+    }
+    Ok(is_removed)
 }

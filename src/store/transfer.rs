@@ -62,8 +62,8 @@ pub fn merge(table: Table, rows: &str, their_stamp: &str) -> Result<()> {
         Table::Claims => merge_claims(rows),
         Table::Namespaces => plain(
             "UPDATE id_gen.id_namespace n
-             SET (step, max_capacity, status, usage_role, audit, biz_domain, owner_team)
-               = (t.step, t.max_capacity, t.status, t.usage_role, t.audit, t.biz_domain, t.owner_team)
+             SET (step, max_capacity, status, usage_role, audit, biz_domain, owner_team, cache)
+               = (t.step, t.max_capacity, t.status, t.usage_role, t.audit, t.biz_domain, t.owner_team, t.cache)
              FROM json_populate_recordset(NULL::id_gen.id_namespace, $1::json) t
              WHERE n.namespace = t.namespace AND (t.updated_at > n.updated_at OR n.mirroring = 'MIRRORED')",
         ),

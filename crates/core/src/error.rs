@@ -17,6 +17,7 @@ impl SqlState {
     pub const USED_UP: Self = Self(*b"2200H");
     pub const BAD_ARGUMENT: Self = Self(*b"22023");
     pub const BAD_TEXT: Self = Self(*b"22P02");
+    pub const UNTRANSLATABLE: Self = Self(*b"22P05");
     pub const REUSE: Self = Self(*b"23001");
     pub const DUPLICATE: Self = Self(*b"23505");
     pub const KEY_CONFLICT: Self = Self(*b"23P01");
@@ -34,6 +35,7 @@ impl SqlState {
         [
             Self::USED_UP,
             Self::BAD_ARGUMENT,
+            Self::UNTRANSLATABLE,
             Self::STANDBY,
             Self::NO_PRIVILEGE,
             Self::UNKNOWN,

@@ -82,6 +82,11 @@ impl Kind {
         self.source() == Source::Segment(None)
     }
 
+    /// Whether every ID of a range may be issued, so that a client or a session can take a range at a time.
+    pub fn has_ranges(&self) -> bool {
+        self.is_plain_counter() && !self.description().passes_over_unfit
+    }
+
     /// Whether it counts in the caller's transaction, for each scope apart.
     pub fn locks_row(&self) -> bool {
         matches!(self.source(), Source::RowLock(_))

@@ -21,6 +21,7 @@ pub mod period;
 pub mod protocol;
 mod run;
 pub mod segment;
+pub mod session_cache;
 pub mod sizing;
 pub mod snowflake;
 pub mod text;

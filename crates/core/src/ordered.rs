@@ -16,7 +16,12 @@ pub struct Counter(AtomicU64);
 impl Counter {
     #[inline]
     pub fn next(&self, now_ms: i64, random: u64) -> u128 {
-        let after = |last: u64| (last + 1).max((now_ms.max(0) as u64) << COUNTER_BITS);
+        // An addition never has to try again, and fetches the cache line once.
+        let (least, next) = ((now_ms.max(0) as u64) << COUNTER_BITS, self.0.fetch_add(1, SeqCst) + 1);
+        if next >= least {
+            return version_7(next, random);
+        }
+        let after = |last: u64| (last + 1).max(least);
         let (Ok(last) | Err(last)) = self.0.fetch_update(SeqCst, SeqCst, |last| Some(after(last)));
         version_7(after(last), random)
     }

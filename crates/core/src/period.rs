@@ -137,20 +137,6 @@ impl Numbering {
         self.period.of(day) - i32::from(is_before_start)
     }
 
-    /// The day on which the next period starts. None if there is none, up to the year 9999.
-    pub fn first_day_after(self, period: i32) -> Option<Day> {
-        let (year, month, day) = self.period.year_month_day(period);
-        let start = i32::from(self.fiscal_year_start.unwrap_or(101));
-        let next_year = || Day::new(year.checked_add(1)?, start / 100, start % 100);
-        let next_month = || Day::new(year, month + 1, 1).or_else(next_year);
-        match self.period {
-            Period::Day => Day::new(year, month, day + 1).or_else(next_month),
-            Period::Month => next_month(),
-            Period::Year => next_year(),
-            Period::Never => None,
-        }
-    }
-
     #[inline]
     pub fn counter_max(self) -> i64 {
         const POWERS_OF_TEN: [i64; Numbering::DIGITS_MAX as usize + 1] = {

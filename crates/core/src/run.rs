@@ -9,6 +9,13 @@ pub struct Run {
 }
 
 impl Run {
+    pub const NONE: Self = Self { first: 1, count: 0, stride: 1 };
+
+    /// The IDs above `past` and up to `last`, which may be none.
+    pub fn between(past: i64, last: i64) -> Self {
+        if past < last { Self::consecutive(past + 1, last.saturating_sub(past)) } else { Self::NONE }
+    }
+
     pub fn consecutive(first: i64, count: i64) -> Self {
         Self { first, count, stride: 1 }
     }

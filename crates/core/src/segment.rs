@@ -134,11 +134,15 @@ impl Buffer {
         if cursor < NOTHING { mirrored(cursor) } else { cursor }
     }
 
-    /// How many granted IDs are still to be taken.
-    pub fn unissued(&self) -> i64 {
+    /// The granted IDs that are still to be taken: of the current range, and of the queued one.
+    fn unissued_runs(&self) -> [Run; 2] {
         let (cursor, limit) = (self.cursor(), self.limit.load(SeqCst));
         let before_next = (self.next_first.load(SeqCst) - 1).max(limit).max(cursor);
-        limit.saturating_sub(cursor).max(0) + self.next_last.load(SeqCst).saturating_sub(before_next).max(0)
+        [Run::between(cursor, limit), Run::between(before_next, self.next_last.load(SeqCst))]
+    }
+
+    pub fn unissued(&self) -> i64 {
+        self.unissued_runs().iter().map(|run| run.count).sum()
     }
 
     /// The greatest ID granted or skipped.
@@ -159,6 +163,8 @@ pub struct PeriodView {
     offset: AtomicI64,
     /// How many callers are within a turn or a batch, and `CLOSING`.
     users: AtomicU64,
+    /// One more than `floor`. Sessions' caches read it at each call, so it lies apart from the cursor.
+    skipped: AtomicU64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,6 +179,24 @@ impl PeriodView {
     pub fn reset(&self) {
         self.period.store(0, SeqCst);
         self.offset.store(0, SeqCst);
+        self.skipped.store(0, SeqCst);
+    }
+
+    /// `Buffer::skip_past`, which also applies to what sessions have cached.
+    pub fn skip_past(&self, buffer: &Buffer, past: i64) -> bool {
+        self.skipped.fetch_max((past.max(NOTHING) as u64).wrapping_add(1), SeqCst);
+        buffer.skip_past(past)
+    }
+
+    /// Drops all that is buffered or cached.
+    pub fn skip_all(&self, buffer: &Buffer) {
+        self.skip_past(buffer, buffer.high_water());
+    }
+
+    /// A cached ID may be issued only if it exceeds this.
+    #[inline]
+    pub fn floor(&self) -> i64 {
+        self.skipped.load(SeqCst).wrapping_sub(1) as i64
     }
 
     #[inline]
@@ -229,6 +253,16 @@ impl PeriodView {
         }
         let offset = self.offset.load(SeqCst);
         buffer.offer(first + offset, last + offset);
+    }
+
+    /// The counters of `period` that may still be issued: those that are buffered, and all above them up to `cap`.
+    pub fn remaining(&self, buffer: &Buffer, period: i32, cap: i64) -> [Run; 3] {
+        let Some(View { offset, .. }) = self.read().filter(|view| view.period == period) else {
+            return [Run::NONE, Run::NONE, Run::between(NOTHING, cap)];
+        };
+        let capped = |run: Run| Run::between(run.first - 1 - offset, (run.last() - offset).min(cap));
+        let [current, next] = buffer.unissued_runs().map(capped);
+        [current, next, Run::between(buffer.high_water() - offset, cap)]
     }
 
     /// `Buffer::high_water` in counter values, if the buffer serves `period`.

@@ -60,7 +60,7 @@ impl LeaseSource {
             slot.switch_from.fetch_max(generation + 1, SeqCst);
             *asked_to_switch = true;
         }
-        wait.for_slot(&slot.demand)
+        wait.for_lease(slot)
     }
 }
 

@@ -92,6 +92,9 @@ pub struct RegistryRow {
     pub owner_team: Option<String>,
     pub created_at: Option<String>,
     pub incarnation: Option<i64>,
+    /// Sent only above 1. A 0.1.0 member passes over it, and so caches nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache: Option<i64>,
 }
 
 /// One round trip's requests. On the coordinator, each is a `Result`, as it may be one that cannot be read there.

@@ -34,19 +34,3 @@ fn a_fiscal_year_starts_on_a_day_that_every_year_has() {
         assert_refused(outcome, SqlState::BAD_ARGUMENT, "for option \"fiscal_year_start\"");
     }
 }
-
-#[test]
-fn a_period_ends_where_the_next_begins() {
-    let calendar = ["day", "month", "year"].map(|period| json!({"period": period}));
-    let fiscal = ["01-01", "03-01", "12-31"].map(|start| json!({"period": "year", "fiscal_year_start": start}));
-    for numbering in calendar.into_iter().chain(fiscal).map(numbering) {
-        for days in 20_000..22_000 {
-            let [today, tomorrow] = [days, days + 1].map(|days| utc_day(days * DAY_MS).unwrap());
-            let period = numbering.period_of(today);
-            let next = numbering.first_day_after(period).unwrap();
-            assert!(next >= tomorrow && (next == tomorrow) == (numbering.period_of(tomorrow) != period), "{today:?}");
-        }
-        assert_eq!(numbering.first_day_after(numbering.period_of(Day::new(9999, 12, 31).unwrap())), None);
-    }
-    assert_eq!(numbering(json!({"period": "never"})).first_day_after(0), None);
-}

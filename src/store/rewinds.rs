@@ -1,0 +1,87 @@
+//! `_counter_advance`: how far a locked counter can be taken back.
+//!
+//! A row speaks only while its counter still stands where an `advance` left it, in this history of this table.
+
+use super::{Tables, counters, deferred_counters, hash, row, write};
+use crate::registry::{self, Registration};
+use id_gen_core::Result;
+use id_gen_core::authority::storage::Environment;
+
+pub struct Position {
+    pub last: i64,
+    /// No number above it was issued.
+    pub issued_max: i64,
+}
+
+pub struct Counter<'a> {
+    pub registration: &'a Registration,
+    pub scope: &'a str,
+    pub period: i32,
+}
+
+impl Counter<'_> {
+    /// Locks the counter, so that the answer holds until the transaction ends. None if it has no row.
+    fn lock(&self) -> Result<Option<Position>> {
+        let Self { registration, scope, period } = *self;
+        let (name, scope_hash) = (registration.name(), hash(scope));
+        let sql = "SELECT FROM id_gen.id_counter WHERE (namespace, period, scope_hash) = ($1, $2, $3) FOR UPDATE";
+        write(sql, &[&name, &period, &scope_hash])?;
+        let Some(last) = counters::read(registration, scope, period)? else { return Ok(None) };
+        let sql = "SELECT issued_max FROM id_gen._counter_advance
+                   WHERE (namespace, period, scope_hash) = ($1, $2, $3) AND (advanced_to, stamp, incarnation) = ($4, $5, $6)
+                   FOR UPDATE";
+        let (stamp, incarnation) = (Tables.stamp()?, registration.incarnation);
+        let issued_max = row(sql, &[&name, &period, &scope_hash, &last, &stamp, &incarnation], |row| row.get(0))?;
+        Ok(Some(Position { last, issued_max: issued_max.unwrap_or(last) }))
+    }
+
+    fn note(&self, Position { last, issued_max }: Position) -> Result<()> {
+        let Self { registration, scope, period } = *self;
+        let sql =
+            "WITH earlier AS (DELETE FROM id_gen._counter_advance WHERE (namespace, period, scope_hash) = ($1, $2, $3))
+                   INSERT INTO id_gen._counter_advance SELECT $1, $2, $3, $4, $5, $6, $7 WHERE $5 < $4";
+        let (stamp, incarnation) = (Tables.stamp()?, registration.incarnation);
+        write(sql, &[&registration.name(), &period, &hash(scope), &last, &issued_max, &stamp, &incarnation]).map(drop)
+    }
+
+    /// Raises the counter. `is_issued` if a number of that value is in use. True if it was lower.
+    pub fn advance(&self, past: i64, is_issued: bool) -> Result<bool> {
+        let Self { registration, scope, period } = *self;
+        if !registry::has_current_tables() {
+            return counters::lift(registration, scope, period, past);
+        }
+        // Without a row to lock, another transaction could issue the first numbers meanwhile.
+        let sql = "INSERT INTO id_gen.id_counter (namespace, scope, period, last_value, scope_hash)
+                   SELECT $1, $2, $3, 0, $4 WHERE $5 > 0 ON CONFLICT DO NOTHING";
+        write(sql, &[&registration.name(), &scope, &period, &hash(scope), &past])?;
+        let Some(Position { last, issued_max }) = self.lock()? else { return Ok(false) };
+        self.note(Position { last: last.max(past), issued_max: issued_max.max(if is_issued { past } else { 0 }) })?;
+        counters::lift(registration, scope, period, past)
+    }
+
+    /// Lowers the counter to `to`, unless a number above that was issued. Returns where it stood.
+    pub fn rewind(&self, to: i64) -> Result<Position> {
+        let Self { registration, scope, period } = *self;
+        let position = self.lock()?.unwrap_or(Position { last: 0, issued_max: 0 });
+        if (position.issued_max..position.last).contains(&to) {
+            let sql =
+                "UPDATE id_gen.id_counter SET last_value = $4 WHERE (namespace, period, scope_hash) = ($1, $2, $3)";
+            write(sql, &[&registration.name(), &period, &hash(scope), &to])?;
+            if deferred_counters::get(registration, scope, period).is_some() {
+                deferred_counters::set(registration, scope, period, to);
+            }
+            self.note(Position { last: to, ..position })?;
+        }
+        Ok(position)
+    }
+}
+
+/// For counters that come from elsewhere: all that they have passed counts as issued. None stands for every namespace.
+pub(super) fn forget(namespace: Option<&str>) -> Result<()> {
+    match namespace {
+        _ if !registry::has_current_tables() => Ok(false),
+        Some(name) => write("DELETE FROM id_gen._counter_advance WHERE namespace = $1", &[&name]),
+        None => write("DELETE FROM id_gen._counter_advance", &[]),
+    }
+    .map(drop)
+}
