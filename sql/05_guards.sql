@@ -20,7 +20,9 @@ ALTER TABLE id_gen.id_namespace ENABLE ALWAYS TRIGGER check_row, ENABLE ALWAYS T
 CREATE TRIGGER refuse_by_hand BEFORE DELETE OR TRUNCATE ON id_gen.id_namespace WHEN (NOT id_gen._is_own_write())
     EXECUTE FUNCTION id_gen._refuse('Set status to DISABLED. To remove the namespace for good, then call id_gen.forget().');
 CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_key WHEN (NOT id_gen._is_own_write())
-    EXECUTE FUNCTION id_gen._refuse('Printed codes depend on their key. For a new key, register a new namespace.');
+    EXECUTE FUNCTION id_gen._refuse('Printed codes depend on their key. For a new key, call id_gen.rotate_key().');
+CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_key_rotation WHEN (NOT id_gen._is_own_write())
+    EXECUTE FUNCTION id_gen._refuse('Printed codes depend on their key. For a new key, call id_gen.rotate_key().');
 CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_segment WHEN (NOT id_gen._is_own_write())
     EXECUTE FUNCTION id_gen._refuse('Raise a mark with id_gen.advance(). It cannot be lowered.');
 CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_counter WHEN (NOT id_gen._is_own_write())

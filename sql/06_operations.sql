@@ -14,6 +14,11 @@ CREATE FUNCTION id_gen.forget(namespace text) RETURNS boolean
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_forget';
 COMMENT ON FUNCTION id_gen.forget(text) IS 'Removes a DISABLED namespace. Its IDs may then be issued again.';
 
+CREATE FUNCTION id_gen.rotate_key(namespace text) RETURNS bigint
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_rotate_key';
+COMMENT ON FUNCTION id_gen.rotate_key(text) IS
+    'Hides the IDs above the boundary that it returns under a new key too. It does not roll back.';
+
 CREATE FUNCTION id_gen.switch_worker() RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_switch_worker';
 COMMENT ON FUNCTION id_gen.switch_worker() IS 'Takes another worker ID now, for each layout in the registry.';

@@ -16,6 +16,9 @@ ALTER TABLE id_gen.id_worker ENABLE ALWAYS TRIGGER add_loaded_row;
 CREATE TRIGGER add_loaded_row BEFORE INSERT ON id_gen.id_key FOR EACH ROW
     EXECUTE FUNCTION id_gen._merge_row();
 ALTER TABLE id_gen.id_key ENABLE ALWAYS TRIGGER add_loaded_row;
+CREATE TRIGGER add_loaded_row BEFORE INSERT ON id_gen.id_key_rotation FOR EACH ROW
+    EXECUTE FUNCTION id_gen._merge_row();
+ALTER TABLE id_gen.id_key_rotation ENABLE ALWAYS TRIGGER add_loaded_row;
 CREATE TRIGGER add_loaded_row BEFORE INSERT ON id_gen.id_spare_key FOR EACH ROW
     EXECUTE FUNCTION id_gen._merge_row();
 ALTER TABLE id_gen.id_spare_key ENABLE ALWAYS TRIGGER add_loaded_row;
@@ -59,6 +62,9 @@ COMMENT ON FUNCTION id_gen._refuse_two_used_keys() IS 'Internal: fails the state
 CREATE TRIGGER refuse_two_used_keys AFTER INSERT ON id_gen.id_key WHEN (NOT id_gen._is_own_write())
     EXECUTE FUNCTION id_gen._refuse_two_used_keys();
 ALTER TABLE id_gen.id_key ENABLE ALWAYS TRIGGER refuse_two_used_keys;
+CREATE TRIGGER refuse_two_used_keys AFTER INSERT ON id_gen.id_key_rotation WHEN (NOT id_gen._is_own_write())
+    EXECUTE FUNCTION id_gen._refuse_two_used_keys();
+ALTER TABLE id_gen.id_key_rotation ENABLE ALWAYS TRIGGER refuse_two_used_keys;
 CREATE TRIGGER refuse_two_used_keys AFTER INSERT ON id_gen.id_segment WHEN (NOT id_gen._is_own_write())
     EXECUTE FUNCTION id_gen._refuse_two_used_keys();
 ALTER TABLE id_gen.id_segment ENABLE ALWAYS TRIGGER refuse_two_used_keys;

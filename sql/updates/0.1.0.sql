@@ -99,3 +99,13 @@ CREATE TABLE id_gen._counter_advance (
 ALTER TABLE id_gen._counter_advance REPLICA IDENTITY FULL;
 CREATE INDEX ON id_gen._counter_advance (namespace, period, scope_hash);
 COMMENT ON TABLE id_gen._counter_advance IS 'Internal: for id_gen.rewind, the last number issued before a counter was advanced.';
+
+CREATE TABLE id_gen.id_key_rotation (
+    namespace  text COLLATE "C" NOT NULL,
+    boundary   bigint NOT NULL,
+    key        bytea NOT NULL,
+    rotated_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (namespace, boundary)
+);
+COMMENT ON TABLE id_gen.id_key_rotation IS 'The further secret keys of a namespace, each for the IDs above its boundary.';
+SELECT pg_extension_config_dump('id_gen.id_key_rotation', '');

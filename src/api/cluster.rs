@@ -41,7 +41,8 @@ sql_functions! {
                 return Err(Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not set", hint));
             }
         };
-        let call = Call { authority_id: store::membership::expected_authority()?, requests: vec![Request::Namespaces] };
+        let rotations = registry::has_current_tables().then(String::new);
+        let call = Call { authority_id: store::membership::expected_authority()?, rotations, requests: vec![Request::Namespaces] };
         let answer = coordinator.call(&call, &mut Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
         let mut has_copied = false;
         for reply in answer.replies {
@@ -53,6 +54,7 @@ sql_functions! {
                 }
             }
         }
+        store::rotations::copy_all(&answer.rotations.unwrap_or_default())?;
         // From now on, granting to itself would repeat the coordinator's IDs.
         let was_member = store::membership::joined()?.is_some();
         uncommitted::note_joining();
@@ -83,22 +85,21 @@ sql_functions! {
         monitor::disposable::note_call();
         let decoded = wire::decode_call(&call);
         let asker = decoded.iter().flat_map(|call| call.requests.iter().flatten()).find_map(Request::instance_id).map(str::to_owned);
-        let answer = decoded.and_then(authority::answer);
-        if let (Ok(_), Some(asker)) = (&answer, asker) {
-            note_if_unversioned(&call, &asker);
+        let is_unversioned = decoded.as_ref().is_ok_and(|decoded| decoded.rotations.is_none()) && wire::is_unversioned(&call);
+        let answer = decoded.and_then(|decoded| authority::answer(decoded, is_unversioned));
+        if let (true, Ok(_), Some(asker)) = (is_unversioned, &answer, asker) {
+            note_unversioned(&asker);
         }
         Ok(wire::encode_answer(&answer))
     }
 }
 
 /// Now and then, and never at the cost of a grant.
-fn note_if_unversioned(call: &[u8], instance_id: &str) {
+fn note_unversioned(instance_id: &str) {
     const EVERY_MS: u64 = 5000;
     static CHECKED_AT_MS: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
     if CHECKED_AT_MS.get().is_none_or(|at_ms| time::steady_ms().abs_diff(at_ms) >= EVERY_MS) {
         CHECKED_AT_MS.set(Some(time::steady_ms()));
-        if wire::is_unversioned(call) {
-            let _locked = transaction::attempt(|| members::note_unversioned(instance_id));
-        }
+        let _locked = transaction::attempt(|| members::note_unversioned(instance_id));
     }
 }

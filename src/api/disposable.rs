@@ -1,6 +1,6 @@
 //! What an admin may do to a test or staging database only.
 
-use crate::keeper::coordinator::{self, Peer};
+use crate::keeper::coordinator;
 use crate::pg::call::sql_functions;
 use crate::pg::{guc, transaction};
 use crate::registry::cutover;
@@ -28,13 +28,9 @@ fn require_disposable(function: &str) -> Result<()> {
     }
     transaction::require_writable(&format!("call id_gen.{function}"))?;
     cutover::hold_off()?;
-    if cutover::current()?.is_successor {
-        return Ok(());
-    }
-    // A database joins at its first grant.
-    match coordinator::connect_once() {
-        Ok(None | Some(Peer::Itself)) => Ok(()),
-        Ok(Some(Peer::Coordinator(_))) => Err(on_member),
+    match coordinator::why_member() {
+        Ok(None) => Ok(()),
+        Ok(Some(_)) => Err(on_member),
         Err(error) => Err(on_member.with_detail(format!("id_gen.coordinator is set, and {}.", error.message))),
     }
 }

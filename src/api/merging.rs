@@ -9,7 +9,7 @@ use crate::pg::{process, transaction};
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, rules};
 use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, USE_LOADED};
-use crate::store::{self, changes, log, membership, merging, namespaces, spare_keys};
+use crate::store::{self, changes, log, membership, merging, namespaces, rotations, spare_keys};
 use id_gen_core::definition::registration_differences;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
@@ -23,6 +23,7 @@ fn before_insert(trigger: &mut Trigger) -> Result<()> {
     let is_merged = match trigger.table_name() {
         "id_namespace" => namespace(&loaded)?,
         "id_key" => key(&loaded)?,
+        "id_key_rotation" => rotation(&loaded)?,
         "id_segment" => mark(&loaded)?,
         "id_worker" => lease(&loaded)?,
         "id_membership" => require_one_coordinator(&loaded).map(|()| false)?,
@@ -101,6 +102,28 @@ fn decline_key(name: &str, theirs: Vec<u8>) -> Result<()> {
         log::admin(Some(name), json!({ "action": "merge_key", "kept": "this database's" }))?;
     }
     key_notes::add(name, KEY_DECLINED)
+}
+
+/// It changes the texts of the IDs above its boundary, so none of those may have been granted here.
+fn rotation(loaded: &Row) -> Result<bool> {
+    merging::take_turn()?;
+    let (name, boundary, key): (String, i64, Vec<u8>) = (loaded.get(0)?, loaded.get(1)?, loaded.get(2)?);
+    let ours = registry::rotations::of(&name)?.into_iter().find(|ours| ours.boundary == boundary);
+    if ours.is_some_and(|ours| ours.key[..] == key) {
+        return Ok(true);
+    }
+    let mut is_in_conflict = ours.is_some();
+    if let Some(registration) = registry::find(&name)? {
+        registry::rotations::lock_for_change()?;
+        note_loaded_use(&registration)?;
+        is_in_conflict |= has_issued(&registration) || rotations::has_granted_above(&registration, boundary)?;
+    }
+    // A subscription's tables arrive at different times, and it fires no statement's triggers.
+    if is_in_conflict && process::has_client() {
+        [KEY_DECLINED, USE_LOADED].into_iter().try_for_each(|fact| key_notes::add(&name, fact))?;
+        return Ok(true);
+    }
+    Ok(false)
 }
 
 /// Before the row that shows the use is stored.

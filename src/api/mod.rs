@@ -13,3 +13,4 @@ mod monitoring;
 mod order_no;
 mod reading;
 mod registry_triggers;
+mod rotation;

@@ -45,10 +45,9 @@ impl<'a> Maxima<'a> {
             None => passable_max(position, namespace.cap(period)),
             Some(key) => {
                 let layout = key.ring.layout;
-                let later = layout.least_id(layout.next_tick_after(time::now_ms()));
                 let issued = database::attach()?.used_lease(&key).and_then(|slot| slot.counter.last());
                 let issued = issued.map_or(0, |last| layout.in_last_shard(last));
-                let until_now = later.map_or(layout.greatest_id(), |later| later - 1).max(issued);
+                let until_now = layout.greatest_id_at(time::now_ms()).max(issued);
                 until_now.min(namespace.id_max).max(position)
             }
         };

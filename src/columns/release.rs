@@ -3,13 +3,13 @@
 use super::adopt::lock_own;
 use super::scan::whole_part;
 use crate::generator::uncommitted;
-use crate::keeper::coordinator::{self, Peer};
+use crate::keeper::coordinator;
 use crate::pg::table::Table;
 use crate::pg::user_table::{self, UserTable};
 use crate::pg::{report, role, spi, time, transaction};
 use crate::registry::{self, Registration, cutover};
 use crate::settings;
-use crate::store::{Tables, counters, issued_columns, membership, workers};
+use crate::store::{Tables, counters, issued_columns, workers};
 use id_gen_core::authority::marks;
 use id_gen_core::error::quoted;
 use id_gen_core::generator::Source;
@@ -74,11 +74,7 @@ fn read_values(table: Table, column: &str, survey: &mut Survey) -> Result<()> {
 fn require_authority(namespace: &Registration) -> Result<()> {
     // After a hand-over, the marks and counters here fall behind the successor's.
     cutover::hold_off()?;
-    let is_member = || -> Result<bool> {
-        Ok(membership::joined()?.is_some()
-            || !cutover::current()?.is_successor && matches!(coordinator::connect_once()?, Some(Peer::Coordinator(_))))
-    };
-    if namespace.definition.kind.locks_row() || !is_member()? {
+    if namespace.definition.kind.locks_row() || coordinator::why_member()?.is_none() {
         return Ok(());
     }
     Err(Error::new(
@@ -95,8 +91,7 @@ fn greatest_reserved(namespace: &Registration) -> Result<i64> {
     match namespace.definition.kind.source() {
         Source::Lease(layout) => {
             let until_ms = workers::leased_until_ms(layout)?.unwrap_or(0).max(time::now_ms());
-            let later = layout.least_id(layout.next_tick_after(until_ms));
-            Ok(later.map_or(layout.greatest_id(), |later| later - 1).max(namespace.latest_mark()?))
+            Ok(layout.greatest_id_at(until_ms).max(namespace.latest_mark()?))
         }
         Source::RowLock(_) => {
             let current = namespace.id_of(period, counters::fullest(namespace, period)?);

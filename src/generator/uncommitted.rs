@@ -5,7 +5,7 @@
 //! incarnation that a reset makes.
 
 use super::private_lease::PrivateLease;
-use crate::keeper::coordinator::{self, Peer};
+use crate::keeper::coordinator;
 use crate::pg::local::Local;
 use crate::pg::table::Table;
 use crate::pg::transaction;
@@ -14,8 +14,8 @@ use crate::registry::{self, Namespace, Registration, cutover, uncommitted};
 use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
+use crate::store::Tables;
 use crate::store::log::{self, Entry};
-use crate::store::{self, Tables};
 use id_gen_core::authority::{marks, membership};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, Run, SqlState};
@@ -76,19 +76,13 @@ pub fn require_authority(registration: &Registration) -> Result<()> {
     if pending(|pending| pending.is_known_authority) {
         return Ok(());
     }
-    let peer = match store::membership::joined()? {
-        Some(_) => Err(Error::passing("it has joined one")),
-        None if pending(|pending| pending.has_taken_over) => Err(Error::passing("its take-over has not committed")),
-        None if cutover::current()?.is_successor => Ok(None),
-        None => coordinator::connect_once(),
+    let why = match pending(|pending| pending.has_taken_over) {
+        true => Some("its take-over has not committed".into()),
+        false => coordinator::why_member().unwrap_or_else(|error| Some(error.message)),
     };
-    let why = match peer {
-        Ok(None | Some(Peer::Itself)) => {
-            pending(|pending| pending.is_known_authority = true);
-            return Ok(());
-        }
-        Ok(Some(Peer::Coordinator(_))) => "id_gen.coordinator names another database".into(),
-        Err(error) => error.message,
+    let Some(why) = why else {
+        pending(|pending| pending.is_known_authority = true);
+        return Ok(());
     };
     Err(Error::new(
         SqlState::WRONG_STATE,

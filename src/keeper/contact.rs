@@ -100,7 +100,7 @@ impl Keeper {
             || settings::coordinator::is_set() && (standing.joined.is_some() || self.link.is_for_standby());
         let heartbeat = Heartbeat {
             instance_id: self.instance_id.clone(),
-            version: env!("CARGO_PKG_VERSION").into(),
+            version: if standing.has_current_tables { env!("CARGO_PKG_VERSION") } else { "0.1.0" }.into(),
             datacenter_code: settings::DATACENTER_CODE.get(),
             region_code: self.region_code.clone(),
             follows: following.is_on,
@@ -152,7 +152,7 @@ impl Keeper {
                 }
                 (_, Ok(Reply::Changes(changes))) => {
                     let joins = standing.joined.is_none().then_some((answer.authority_id.as_str(), following));
-                    self.contact.follower.apply(&database, changes, joins)?;
+                    self.contact.follower.apply(&database, changes, self.link.rotations(), joins)?;
                 }
                 (_, reply) => drop(reply?),
             }

@@ -2,7 +2,7 @@
 
 use crate::pg::libpq::{self, Connection, Deadline, Options};
 use crate::pg::{process, text, time, transaction};
-use crate::registry::{citus, following};
+use crate::registry::{citus, cutover, following};
 use crate::settings;
 use crate::store::membership;
 use id_gen_core::protocol::{Answer, Call, unavailable, wire};
@@ -158,4 +158,13 @@ pub fn connect_once() -> Result<Option<Peer>> {
         }
     };
     connect(address, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)
+}
+
+/// Why this database does not grant for itself; none if it does. It may connect, as a database joins only at its first grant.
+pub fn why_member() -> Result<Option<String>> {
+    if membership::joined()?.is_some() {
+        return Ok(Some("it has joined one".into()));
+    }
+    let is_other = !cutover::current()?.is_successor && matches!(connect_once()?, Some(Peer::Coordinator(_)));
+    Ok(is_other.then(|| "id_gen.coordinator names another database".into()))
 }

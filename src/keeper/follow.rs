@@ -10,6 +10,7 @@ use crate::store::{Tables, mirror};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::Request;
 use id_gen_core::protocol::fleet::{Changed, Changes, Position};
+use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::{Error, Result, SqlState};
 use std::collections::{BTreeMap, HashSet};
 use std::hash::BuildHasher;
@@ -44,7 +45,13 @@ impl Follower {
     }
 
     /// `joins` names the authority, for a database that has joined none.
-    pub fn apply(&mut self, database: &Attached, changes: Changes, joins: Option<(&str, Following)>) -> Result<()> {
+    pub fn apply(
+        &mut self,
+        database: &Attached,
+        changes: Changes,
+        rotations: &Rotations,
+        joins: Option<(&str, Following)>,
+    ) -> Result<()> {
         if let Some((authority_id, following)) = joins {
             let join = |_: &()| {
                 require_following()?;
@@ -66,7 +73,7 @@ impl Follower {
             }
         };
         self.failures.clear();
-        let outcomes = each(&changes.namespaces, mirror::apply);
+        let outcomes = each(&changes.namespaces, |changed| mirror::apply(changed, rotations));
         for (changed, outcome) in changes.namespaces.iter().zip(&outcomes) {
             let Err(error) = outcome else { continue };
             // It is another namespace now, which has only the name of the one that is here.

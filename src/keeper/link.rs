@@ -1,12 +1,14 @@
 //! Where the keeper's grants come from: its own database, or a coordinator.
 
 use super::coordinator::{self, Peer};
+use super::keys::Keys;
 use crate::pg::libpq::{Deadline, Options};
 use crate::pg::{report, transaction};
 use crate::registry::{self, cutover};
 use crate::settings;
 use crate::store::{self, Tables};
 use id_gen_core::authority::membership::{self, Route, Target};
+use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::protocol::{Answer, Call, Request};
 use id_gen_core::{Error, Result};
 use std::ffi::{CStr, CString};
@@ -20,12 +22,14 @@ pub struct Link {
     next_host: usize,
     /// None before the first `route`.
     is_successor: Option<bool>,
+    keys: Keys,
 }
 
 /// What this database's tables say of its place in the fleet.
 pub struct Standing {
     pub joined: Option<String>,
     is_successor: bool,
+    pub has_current_tables: bool,
     address: Result<Option<Options>>,
 }
 
@@ -37,7 +41,12 @@ impl Standing {
             Ok(_) => (store::membership::joined()?, cutover::current()?.is_successor),
             Err(_) => (None, false),
         };
-        Ok(Self { joined, is_successor, address: coordinator::address() })
+        Ok(Self {
+            joined,
+            is_successor,
+            has_current_tables: registry::has_current_tables(),
+            address: coordinator::address(),
+        })
     }
 }
 
@@ -107,7 +116,7 @@ impl Link {
             None if self.is_for_standby() => {
                 if transaction::run(|| membership::is_unnamed_copy(&mut Tables))? {
                     // Any call makes the primary name its copy.
-                    self.call(&Call { authority_id: None, requests: Vec::new() }, deadline)?;
+                    self.call(&Call { authority_id: None, rotations: None, requests: Vec::new() }, deadline)?;
                     return Err(Error::passing("this standby has not replayed its database's new name yet"));
                 }
                 transaction::run(|| membership::expected_authority(&mut Tables, true))?
@@ -117,8 +126,18 @@ impl Link {
             })?,
             joined => joined.clone(),
         };
-        let call = Call { authority_id, requests };
-        self.call(&call, deadline).map(|answer| (call, answer))
+        let rotations = standing.has_current_tables.then(|| self.rotations().digest.clone());
+        let call = Call { authority_id, rotations, requests };
+        let mut answer = self.call(&call, deadline)?;
+        if standing.has_current_tables {
+            self.keys.store(&call, &mut answer)?;
+        }
+        Ok((call, answer))
+    }
+
+    /// The coordinator's, as of its last answer.
+    pub fn rotations(&self) -> &Rotations {
+        &self.keys.rotations
     }
 
     /// Keeps the connection only if the call succeeds.

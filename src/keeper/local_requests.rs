@@ -54,6 +54,6 @@ fn write(request: &Request) -> Result<(bool, Option<NamespaceKey>)> {
                 registration.definition.kind.has_segments().then(|| registration.slot_key()),
             ))
         }
-        Request::Verify(_) | Request::ReserveOne { .. } | Request::Follow(_) => Ok((false, None)),
+        _ => Ok((false, None)),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::advance::Advance;
 use crate::shmem::slots::NamespaceKey;
-use crate::store::log::Entry;
+use crate::store::log::{Caller, Entry};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -15,6 +15,11 @@ pub enum Request {
     ReserveOne {
         key: NamespaceKey,
         period: i32,
+    },
+    /// The reply is the boundary, an `i64`.
+    Rotate {
+        key: NamespaceKey,
+        caller: Caller,
     },
     /// Ask the coordinator for changes now, and for the named namespace.
     Follow(Option<String>),

@@ -8,7 +8,7 @@ use super::leases::Step;
 use super::main_loop::{Keeper, must_leave};
 use super::request::Request;
 use super::segments::Refill;
-use super::{local_requests, sweep};
+use super::{local_requests, rotate, sweep};
 use crate::pg::libpq::Deadline;
 use crate::pg::{background, transaction};
 use crate::shmem::database::Attached;
@@ -43,7 +43,9 @@ impl Keeper {
             let _locked = sweep::sweep(&self.database);
             self.database.sweep.conclude(Some(ticket), None);
         }
-        let had_requests = local_requests::write_audit_rows(&self.database) | local_requests::advance(&self.database);
+        let had_requests = local_requests::write_audit_rows(&self.database)
+            | local_requests::advance(&self.database)
+            | rotate::serve(&self.database);
         if self.log_writer.due_in_ms(&self.database).is_some_and(|due_in_ms| due_in_ms <= 0) {
             self.log_writer.write(&self.database, &self.caller);
         }
@@ -79,7 +81,7 @@ impl Keeper {
             Request::Verify(name) => Some(Job::Verify(reply_to, name)),
             Request::ReserveOne { key, period } => Some(Job::ReserveOne { reply_to, key, period }),
             Request::Log(entry) => Some(Job::Log(reply_to, entry)),
-            Request::Advance(_) | Request::Follow(_) => None,
+            Request::Advance(_) | Request::Rotate { .. } | Request::Follow(_) => None,
         }));
         if asked && jobs.is_empty() {
             // Some were answered with no work.

@@ -11,6 +11,7 @@ use crate::settings;
 use crate::shmem::database;
 use crate::store::{self, Tables, deferred_counters, namespaces, transfer};
 use id_gen_core::authority::membership;
+use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::protocol::take_over::{Offer, Step, Table};
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply};
 use id_gen_core::{Error, Result, SqlState};
@@ -30,6 +31,7 @@ struct Predecessor {
     coordinator: Coordinator,
     authority_id: Option<String>,
     taker: String,
+    rotations: Rotations,
 }
 
 /// False if it has taken over already.
@@ -55,7 +57,12 @@ pub fn take_over() -> Result<bool> {
     // A physical copy differs from its original only in its instance. In ASCII, which any coordinator can store.
     let (system, oid) = (process::system_identifier(), process::database().to_u32());
     let taker = format!("{} ({system}/{oid})", settings::instance_id().escape_default());
-    let mut predecessor = Predecessor { coordinator, authority_id: store::membership::expected_authority()?, taker };
+    let mut predecessor = Predecessor {
+        coordinator,
+        authority_id: store::membership::expected_authority()?,
+        taker,
+        rotations: Rotations::default(),
+    };
 
     let Reply::Offer(offer) = predecessor.ask(Step::Begin)? else { return Err(unexpected_reply()) };
     if store::cutover::has_taken_over(&offer.hand_over_id)? {
@@ -68,6 +75,7 @@ pub fn take_over() -> Result<bool> {
     for (row, key) in &offer.namespaces {
         namespaces::import(row.clone(), *key, None)?;
     }
+    store::rotations::copy_all(&predecessor.rotations)?;
     TABLES.into_iter().try_for_each(|table| predecessor.merge(table, &offer))?;
     store::cutover::take_over(&offer, &predecessor.taker)?;
     predecessor.ask(Step::Finish { hand_over_id: offer.hand_over_id })?;
@@ -86,13 +94,18 @@ impl Predecessor {
 
     fn send(&mut self, step: Step) -> Result<Call> {
         let requests = vec![Request::TakeOver { taker: self.taker.clone(), step }];
-        let call = Call { authority_id: self.authority_id.clone(), requests };
+        let call =
+            Call { authority_id: self.authority_id.clone(), rotations: Some(self.rotations.digest.clone()), requests };
         self.coordinator.send(&call).map(|()| call)
     }
 
     fn receive(&mut self, call: &Call) -> Result<Reply> {
         let mut deadline = Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) };
-        self.coordinator.receive(call, &mut deadline)?.replies.pop().ok_or_else(unexpected_reply)?
+        let mut answer = self.coordinator.receive(call, &mut deadline)?;
+        if let Some(rotations) = answer.rotations {
+            self.rotations = rotations;
+        }
+        answer.replies.pop().ok_or_else(unexpected_reply)?
     }
 
     /// The coordinator reads each page while this database writes the one before.

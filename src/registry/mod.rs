@@ -9,6 +9,7 @@ pub mod identify;
 mod namespace;
 mod properties;
 mod registration;
+pub mod rotations;
 pub mod rules;
 pub mod uncommitted;
 

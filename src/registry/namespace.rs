@@ -42,7 +42,7 @@ impl Namespace {
             handle: Cell::new(None),
             lease: OnceCell::new(),
             floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
-            form: Form::new(&registration.definition, registration.key()?.as_ref()),
+            form: registration.form()?,
             cached: SessionCache::default(),
             is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
             refusal: super::cutover::current()?.allow_issuing().err().map(Box::new),

@@ -9,7 +9,7 @@ use id_gen_core::error::quoted;
 use id_gen_core::kind::Kind;
 use id_gen_core::lease::Ring;
 use id_gen_core::period::Numbering;
-use id_gen_core::text::Key;
+use id_gen_core::text::{Form, Key};
 use id_gen_core::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
 
@@ -104,6 +104,12 @@ impl Registration {
         (self.registry, &self.row.created_at) == (other.registry, &other.row.created_at)
     }
 
+    /// Whether it only stands for a coordinator's namespace that 0.1.0 could not read.
+    pub fn is_placeholder(&self) -> bool {
+        let is_marked = self.row.biz_domain.as_deref() == Some(id_gen_core::protocol::PLACEHOLDER);
+        is_marked && self.definition.kind.has_parts() && self.status == Status::Disabled
+    }
+
     pub fn is_own(&self) -> bool {
         matches!(self.row.mirroring, Some(Mirroring::Own | Mirroring::Duplicate))
     }
@@ -182,6 +188,13 @@ impl Registration {
                 "Restore table id_gen.id_key from the same dump as the registry.",
             )
         })
+    }
+
+    /// With all its keys.
+    pub fn form(&self) -> Result<Form> {
+        let Some(key) = self.key()? else { return Ok(Form::new(&self.definition, None)) };
+        let rotations = super::rotations::of(self.name())?;
+        Form::with_rotations(&self.definition, Some(&key), &rotations).map_err(|error| error.about(self.name()))
     }
 
     /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or its past as a counter.

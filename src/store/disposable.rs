@@ -38,10 +38,10 @@ pub fn reset() -> Result<()> {
 pub fn replace_keys() -> Result<usize> {
     write("LOCK id_gen.id_namespace IN SHARE MODE", &[])?;
     // DELETE would leave the keys in the tables' files.
-    write("TRUNCATE id_gen._key_note, id_gen.id_key, id_gen.id_spare_key", &[])?;
+    write("TRUNCATE id_gen._key_note, id_gen.id_key, id_gen.id_key_rotation, id_gen.id_spare_key", &[])?;
     // ANALYZE keeps samples of them.
     write(
-        "DELETE FROM pg_statistic WHERE starelid IN ('id_gen.id_key'::regclass, 'id_gen.id_spare_key'::regclass)",
+        "DELETE FROM pg_statistic WHERE starelid = ANY ('{id_gen.id_key, id_gen.id_key_rotation, id_gen.id_spare_key}'::regclass[])",
         &[],
     )?;
     let (keys, mut hidden) = (registry::table(c"id_key")?, registry::all()?);

@@ -7,6 +7,7 @@ use id_gen_core::authority::storage::Namespace;
 use id_gen_core::error::quoted;
 use id_gen_core::protocol::Identity;
 use id_gen_core::protocol::fleet::Changed;
+use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::json;
 
@@ -23,9 +24,9 @@ fn read(changed: &Changed) -> Result<(Registration, Identity)> {
 }
 
 /// Makes one namespace here what it is on the coordinator, and returns it. None for a Citus worker's own.
-pub fn apply(changed: &Changed) -> Result<Option<Registration>> {
+pub fn apply(changed: &Changed, rotations: &Rotations) -> Result<Option<Registration>> {
     let name = changed.row.namespace.as_deref().unwrap_or_default();
-    let standing = registry::find(name)?;
+    let standing = registry::find(name)?.filter(|ours| !ours.is_placeholder());
     if standing.as_ref().is_some_and(Registration::is_own) {
         return Ok(None);
     }
@@ -48,6 +49,7 @@ pub fn apply(changed: &Changed) -> Result<Option<Registration>> {
         }
     }
     let ours = registry::get(name)?;
+    super::rotations::copy(&ours, rotations)?;
     if let (Some(_), [(_, floor)]) = (ours.lease_key(), &changed.floors[..])
         && *floor > ours.latest_mark()?
     {

@@ -18,6 +18,7 @@ pub mod mirror;
 pub mod namespaces;
 pub mod rewinds;
 pub mod rights;
+pub mod rotations;
 pub mod spare_keys;
 pub mod transfer;
 pub mod workers;

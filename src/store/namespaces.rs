@@ -122,6 +122,9 @@ pub(super) fn imported(row: RegistryRow) -> Row {
 pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<bool> {
     let theirs = Registration::new(registry::namespaces_table()?, imported(row))?;
     require_storable(&theirs.row)?;
+    if registry::find(theirs.name())?.is_some_and(|ours| ours.is_placeholder()) {
+        remove(theirs.name())?;
+    }
     if copy(&theirs.row, key, mirroring)? {
         return Ok(true);
     }
@@ -185,6 +188,7 @@ pub fn remove(name: &str) -> Result<bool> {
     let is_removed = write(sql, &[&name])?;
     if is_removed {
         super::rewinds::forget(Some(name))?;
+        super::rotations::forget(name)?;
     }
     Ok(is_removed)
 }

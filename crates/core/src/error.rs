@@ -39,6 +39,7 @@ impl SqlState {
             Self::STANDBY,
             Self::NO_PRIVILEGE,
             Self::UNKNOWN,
+            Self::WRONG_KIND,
             Self::WRONG_STATE,
             Self::CLOCK_BEHIND,
         ]

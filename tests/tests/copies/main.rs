@@ -4,6 +4,7 @@ mod disposable;
 mod keys;
 mod merging;
 mod reset;
+mod rotation;
 
 use id_gen_tests::{Builder, Cluster, Session, coordinator_among, run};
 use std::path::{Path, PathBuf};

@@ -5,6 +5,7 @@ mod crossings;
 mod following;
 mod members;
 mod outage;
+mod rotation;
 
 use id_gen_tests::{Builder, Cluster, Session, eventually, lasting};
 

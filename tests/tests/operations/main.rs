@@ -18,6 +18,7 @@ mod odd_tables;
 mod owners;
 mod release;
 mod repair;
+mod rewind;
 mod session_settings;
 mod shop;
 mod stats;

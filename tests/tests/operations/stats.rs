@@ -143,3 +143,26 @@ fn pg_monitor_reads_everything_and_changes_nothing() {
     watcher.postgres_refuses("TABLE id_gen.id_key", "42501");
     superuser.prints("SELECT sum(issued) FROM id_gen.stats", "1");
 }
+
+#[test]
+fn the_counts_of_sessions_add_up_whether_they_stay_or_go() {
+    let cluster = Cluster::start();
+    let mut watcher = cluster.session();
+    // More than a session has counts of its own for.
+    watcher.run("SELECT id_gen.register('n' || n, 'UUIDV7') FROM generate_series(1, 100) n");
+    let issue = "SELECT count(id_next_uuid('n' || n)) FROM generate_series(1, 100) n, generate_series(1, 50)";
+    let totals = "SELECT DISTINCT issued FROM id_gen.stats";
+    let mut sessions = [(); 3].map(|()| cluster.session());
+    id_gen_tests::together(&mut sessions, |_, session| _ = session.run(issue));
+    watcher.prints(totals, "150");
+
+    let [mut staying, leaving, mut killed] = sessions;
+    drop(leaving);
+    watcher.run(&format!("SELECT pg_terminate_backend({}, 5000)", killed.pid())).prints(totals, "150");
+    watcher.run("UPDATE id_gen.id_namespace SET step = 5");
+    staying.run(issue);
+    cluster.session().run(issue);
+    watcher.prints(totals, "250").run("SELECT id_gen.reset_stats()");
+    staying.run(issue);
+    watcher.prints(totals, "50");
+}

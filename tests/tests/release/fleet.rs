@@ -144,6 +144,7 @@ fn an_old_member_is_listed_and_a_follower_outlasts_an_old_coordinator() {
         here.comes_to_print(hint, "");
 
         member.upgrade_library();
+        member.update_extension();
         coordinator.cluster.session().comes_to_print(listed, &format!("{}|f|f", env!("CARGO_PKG_VERSION")));
     }
 }

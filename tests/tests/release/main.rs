@@ -3,6 +3,7 @@
 mod dump;
 mod fixture;
 mod fleet;
+mod newer_forms;
 mod released;
 mod rights;
 mod shard_keys;

@@ -32,6 +32,6 @@ fn a_member_says_to_upgrade_a_coordinator_that_lacks_the_shard_field() {
 
         let old_member =
             release.start(|builder| builder.set("id_gen.coordinator", &coordinator.cluster.conninfo()).start());
-        old_member.cluster.session().fails("SELECT id_gen.sync_namespaces()", "22023").says("unknown field \"shard\"");
+        old_member.cluster.session().confirm("SELECT id_gen.sync_namespaces()").next_fails("order", "55000");
     }
 }

@@ -3,6 +3,7 @@
 mod advance;
 mod batches;
 mod buffering;
+mod cache;
 mod capacity;
 mod crashes;
 mod databases;
@@ -10,6 +11,7 @@ mod give_back;
 mod keeper;
 mod keeper_limits;
 mod order;
+mod ranges;
 mod replication;
 mod sizing;
 mod synchronous_migrations;

@@ -48,7 +48,7 @@ pub fn answer(storage: &mut impl Storage, call: Call<Result<Request>>) -> Result
     let authority_id = storage.savepoint(|storage| membership::admit(storage, call.authority_id.as_deref()))?;
     let serve_alone =
         |request: Result<Request>| request.and_then(|request| storage.savepoint(|storage| serve(storage, &request)));
-    Ok(Answer { authority_id, replies: call.requests.into_iter().map(serve_alone).collect() })
+    Ok(Answer { authority_id, rotations: None, replies: call.requests.into_iter().map(serve_alone).collect() })
 }
 
 fn verified<S: Storage>(storage: &mut S, identity: &Identity) -> Result<S::Namespace> {

@@ -165,6 +165,11 @@ impl Layout {
     }
 
     /// The start of the tick that holds an instant.
+    /// The greatest ID of the tick that holds an instant.
+    pub fn greatest_id_at(&self, unix_ms: i64) -> i64 {
+        self.least_id(self.next_tick_after(unix_ms)).map_or(self.greatest_id(), |later| later - 1)
+    }
+
     pub fn round_down(&self, unix_ms: i64) -> i64 {
         self.start_of(self.tick_at(unix_ms))
     }

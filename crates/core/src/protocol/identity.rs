@@ -23,9 +23,12 @@ impl Identity {
         Self { namespace: definition.name.clone(), traits }
     }
 
+    pub(super) fn layout(&self) -> Option<Layout> {
+        Layout::deserialize(self.traits.get("layout")?).ok()
+    }
+
     pub(super) fn has_shard(&self) -> bool {
-        let layout = self.traits.get("layout").and_then(|layout| Layout::deserialize(layout).ok());
-        layout.is_some_and(|layout| layout.has_shard())
+        self.layout().is_some_and(|layout| layout.has_shard())
     }
 
     /// Refuses a member's namespace unless it is the coordinator's. A trait that only one side has may change the

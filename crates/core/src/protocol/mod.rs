@@ -5,6 +5,7 @@
 
 pub mod fleet;
 mod identity;
+pub mod rotations;
 pub mod take_over;
 pub mod wire;
 
@@ -97,17 +98,43 @@ pub struct RegistryRow {
     pub cache: Option<i64>,
 }
 
+/// In `biz_domain`, it marks a row that `RegistryRow::placeholder` made.
+pub const PLACEHOLDER: &str = "needs id_gen 0.2.0";
+
+impl RegistryRow {
+    /// What a 0.1.0 member gets for a namespace that it could not read, and which would fail its copy of all the others.
+    pub fn placeholder(self) -> Self {
+        Self {
+            generator_type: Some("COMPOSITE".into()),
+            options: Some(serde_json::json!({})),
+            expose_scope: Some("INTERNAL".into()),
+            id_type: Some("STRING".into()),
+            start_value: Some(1),
+            status: Some("DISABLED".into()),
+            biz_domain: Some(PLACEHOLDER.into()),
+            prefix: None,
+            max_capacity: None,
+            cache: None,
+            ..self
+        }
+    }
+}
+
 /// One round trip's requests. On the coordinator, each is a `Result`, as it may be one that cannot be read there.
 #[derive(Clone, Debug)]
 pub struct Call<R = Request> {
     /// The authority that the member has joined, if any.
     pub authority_id: Option<String>,
+    /// The digest of the rotations that the member knows. None if it cannot store any.
+    pub rotations: Option<String>,
     pub requests: Vec<R>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub authority_id: String,
+    /// Unless the call has named their digest, or none.
+    pub rotations: Option<rotations::Rotations>,
     /// One for each request, in the same order.
     pub replies: Vec<Result<Reply>>,
 }

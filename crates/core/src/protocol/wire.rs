@@ -1,5 +1,6 @@
 //! Calls and answers as JSON.
 
+use super::rotations::Rotations;
 use super::{Answer, Call, Reply, Request, VERSION, unavailable, unexpected_reply};
 use crate::error::quoted;
 use crate::{Error, Result, SqlState};
@@ -16,6 +17,8 @@ const IMPLIED_VERSION: u64 = 1;
 struct CallFrame<R> {
     version: Option<u64>,
     authority_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rotations: Option<String>,
     requests: R,
 }
 
@@ -24,12 +27,14 @@ struct CallFrame<R> {
 struct AnswerFrame<R> {
     version: Option<u64>,
     authority_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rotations: Option<Rotations>,
     replies: R,
 }
 
 pub fn encode_call(call: &Call) -> String {
-    let authority_id = call.authority_id.clone();
-    json!(CallFrame { version: Some(VERSION), authority_id, requests: &call.requests }).to_string()
+    let (authority_id, rotations) = (call.authority_id.clone(), call.rotations.clone());
+    json!(CallFrame { version: Some(VERSION), authority_id, rotations, requests: &call.requests }).to_string()
 }
 
 pub fn decode_call(json: &[u8]) -> Result<Call<Result<Request>>> {
@@ -38,7 +43,7 @@ pub fn decode_call(json: &[u8]) -> Result<Call<Result<Request>>> {
     require_version(&call, |version| (version, VERSION))?;
     let frame: CallFrame<Vec<Value>> = from_member("call", call)?;
     let requests = frame.requests.into_iter().map(|request| from_member("request", request)).collect();
-    Ok(Call { authority_id: frame.authority_id, requests })
+    Ok(Call { authority_id: frame.authority_id, rotations: frame.rotations, requests })
 }
 
 /// Whether a call is from id_gen 0.1.0, which sends no heartbeats.
@@ -48,9 +53,10 @@ pub fn is_unversioned(json: &[u8]) -> bool {
 
 /// The refusal of a whole call has one form in every version, so that any member can read it.
 pub fn encode_answer(answer: &Result<Answer>) -> String {
-    let frame = answer.as_ref().map(|Answer { authority_id, replies }| AnswerFrame {
+    let frame = answer.as_ref().map(|Answer { authority_id, rotations, replies }| AnswerFrame {
         version: Some(VERSION),
         authority_id: authority_id.clone(),
+        rotations: rotations.clone(),
         replies,
     });
     let json = json!(frame).to_string();
@@ -88,7 +94,9 @@ pub fn decode_answer(json: &str, call: &Call) -> Result<Answer> {
         if request.admits(&reply) { Ok(reply) } else { Err(unexpected_reply()) }
     };
     let replies = call.requests.iter().zip(frame.replies).map(read).collect();
-    Ok(Answer { authority_id: frame.authority_id, replies })
+    // 0.1.0 has no rotations, and does not say so.
+    let rotations = if frame.version.is_none() { Some(Rotations::default()) } else { frame.rotations };
+    Ok(Answer { authority_id: frame.authority_id, rotations, replies })
 }
 
 /// `sides` gives the member's version and the coordinator's, from the message's. One that is no number is left for

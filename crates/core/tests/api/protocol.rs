@@ -64,7 +64,11 @@ fn read(call: &Value) -> Result<Call<Result<Request>>> {
 
 fn call_of(requests: &[Value]) -> Call {
     let call = read(&json!({"authority_id": "central", "requests": requests})).unwrap();
-    Call { authority_id: call.authority_id, requests: call.requests.into_iter().map(Result::unwrap).collect() }
+    Call {
+        authority_id: call.authority_id,
+        rotations: call.rotations,
+        requests: call.requests.into_iter().map(Result::unwrap).collect(),
+    }
 }
 
 fn answer_to(request: &Value, reply: &Value) -> Result<Answer> {

@@ -46,7 +46,7 @@ impl World {
         let lease = lease.map(|request| member::lease_request(database, ring, request).unwrap());
         let segment = need.map(|need| member::segment_request(database, &numbers, need, &name).unwrap());
         let authority_id = membership::expected_authority(database, is_standby).unwrap();
-        let call = Call { authority_id, requests: lease.into_iter().chain(segment).collect() };
+        let call = Call { authority_id, rotations: None, requests: lease.into_iter().chain(segment).collect() };
         if call.requests.is_empty() {
             return;
         }
@@ -60,7 +60,11 @@ impl World {
             Ok(Route::Local) => {
                 let before = database.tables.clone();
                 let serve = |request| self.serve_locally(server, request);
-                let answer = Answer { authority_id: String::new(), replies: call.requests.iter().map(serve).collect() };
+                let answer = Answer {
+                    authority_id: String::new(),
+                    rotations: None,
+                    replies: call.requests.iter().map(serve).collect(),
+                };
                 if let Role::Authority = self.servers[server].role {
                     self.coordinator.check_leases(&before, &call, &answer, &mut self.ledger.tally);
                     self.coordinator.check_used_time_is_spent(&self.ledger);
@@ -125,7 +129,7 @@ impl World {
             wire::decode_answer(&wire::encode_answer(&authority::answer(database, received)), call)
         } else {
             let requests = call.requests.iter().cloned().map(Ok).collect();
-            authority::answer(database, Call { authority_id: call.authority_id.clone(), requests })
+            authority::answer(database, Call { authority_id: call.authority_id.clone(), rotations: None, requests })
         }?;
         for (request, reply) in call.requests.iter().zip(&answer.replies) {
             match reply {

@@ -1,0 +1,90 @@
+//! `id_gen.rotate_key`. The keeper commits it as it does a grant, and between two of them.
+
+use super::advance::skip_buffered;
+use super::commit::{self, Durability};
+use super::request::Request;
+use crate::pg::{guc, time};
+use crate::registry::{self, Registration, cutover};
+use crate::settings;
+use crate::shmem::database::Attached;
+use crate::shmem::slots::NamespaceKey;
+use crate::store::key_notes::{self, KEY_LOADED, USE_LOADED};
+use crate::store::log::{self, Caller};
+use crate::store::{Tables, changes, membership, rotations, workers};
+use id_gen_core::authority::marks;
+use id_gen_core::error::quoted;
+use id_gen_core::layout::Layout;
+use id_gen_core::text::{Rotation, rotation};
+use id_gen_core::{Error, Result, SqlState};
+use serde_json::json;
+
+/// True if there was a request.
+pub fn serve(database: &Attached) -> bool {
+    let requests = database.mailbox().collect(|request| matches!(request, Request::Rotate { .. }));
+    let had_requests = !requests.is_empty();
+    for (reply_to, request) in requests {
+        let Request::Rotate { key, caller } = request else { continue };
+        let outcome = commit::each(Durability::Replicated, &[caller], |caller| rotate(&key, caller.clone())).remove(0);
+        if let Ok((boundary, true)) = outcome {
+            skip_buffered(database, &key, 0, boundary);
+        }
+        reply_to.send(outcome.map(|(boundary, _)| boundary));
+        database.progress.wake_all();
+    }
+    had_requests
+}
+
+pub fn refusal_on_member() -> Error {
+    let hint = "Call it on the coordinator, which passes the new key on to its members.";
+    Error::new(SqlState::WRONG_STATE, "a member cannot rotate a key", hint)
+}
+
+/// The boundary, and whether it is a counter's.
+fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
+    // It must outlast the members' calls that are being answered.
+    guc::with_setting(c"lock_timeout", c"200ms", registry::rotations::lock_for_change)?;
+    cutover::current()?.allow_writing()?;
+    let registration = registry::find_by_slot_key(key)?.ok_or_else(registry::gone)?;
+    if membership::joined()?.is_some() && !registration.is_own() {
+        return Err(refusal_on_member());
+    }
+    let (name, layout) = (registration.name(), registration.definition.kind.layout());
+    registration.key()?;
+    let earlier = registry::rotations::of(name)?;
+    let granted = match layout {
+        Some(layout) => greatest_leased(&registration, layout)?,
+        None => marks::resume_point(&mut Tables, &registration, 0, registration.id_max)?,
+    };
+    let boundary = granted.max(earlier.last().map_or(-1, |last| last.boundary)).saturating_add(1);
+    rotation::check_next(&registration.definition, &earlier, boundary)?;
+    if boundary >= registration.id_max {
+        let message = format!("all IDs up to its max_capacity of {} are granted", registration.id_max);
+        return Err(Error::new(SqlState::USED_UP, message, "Raise max_capacity in id_gen.id_namespace first."));
+    }
+    rotations::insert(name, &Rotation { boundary, key: rand::random() })?;
+    if layout.is_some() {
+        // No mark shows that its first key is in use, and a dump's must not replace that.
+        [KEY_LOADED, USE_LOADED].into_iter().try_for_each(|fact| key_notes::add(name, fact))?;
+    } else {
+        marks::lift(&mut Tables, &registration, 0, boundary)?;
+        changes::note_advance(name, 0, boundary)?;
+    }
+    log::write(&log::admin_entry(caller, Some(name), &json!({ "action": "rotate_key", "boundary": boundary })))?;
+    Ok((boundary, layout.is_none()))
+}
+
+fn greatest_leased(registration: &Registration, layout: &Layout) -> Result<i64> {
+    if let Some(holder) = rotations::old_holder(layout)? {
+        return Err(Error::new(
+            SqlState::WRONG_STATE,
+            format!(
+                "{} has a lease of its layout, and may run id_gen 0.1.0, which would miss the new key",
+                quoted(&holder)
+            ),
+            "Upgrade that member. If it is gone, wait for its lease to end, and call id_gen.purge('members', '0').",
+        ));
+    }
+    let margin_ms = if rotations::has_lease_in_doubt(layout)? { settings::LEASE_TTL_MS.get().into() } else { 0 };
+    let until_ms = workers::leased_until_ms(layout)?.unwrap_or(0).max(time::now_ms() + margin_ms);
+    Ok(layout.greatest_id_at(until_ms).max(registration.latest_mark()?))
+}
