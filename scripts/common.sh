@@ -70,6 +70,24 @@ cargo_extension_in() {
         --no-default-features --features "pg$pg_major" "$@"
 }
 
+# Installs Go and the driver lib/pq, and joins them with the project's Go modules in a workspace that needs no network.
+# $GO_PQ_DIR names another copy of the driver's source.
+use_go() {
+    local packages=() workspace=${CARGO_TARGET_DIR:-$root/target}/go
+    command -v go >/dev/null || packages+=(golang-go)
+    [[ -n ${GO_PQ_DIR:-} ]] || packages+=(golang-github-lib-pq-dev)
+    # The race detector needs a C compiler.
+    need_packages gcc libc6-dev "${packages[@]}"
+    mkdir -p "$workspace"
+    GOWORK=$(realpath "$workspace")/go.work
+    export GOWORK GOPROXY=off GOFLAGS=-buildvcs=false
+    {
+        echo 'go 1.19'
+        printf 'use "%s"\n' "$root"/clients/go{,/example,/tests} "$root/benches/go"
+        printf 'replace github.com/lib/pq => "%s"\n' "${GO_PQ_DIR:-/usr/share/gocode/src/github.com/lib/pq}"
+    } >"$GOWORK"
+}
+
 # PostgreSQL refuses to run as root.
 as_server_user() {
     if ((EUID == 0)); then (cd / && runuser -u "$(server_user)" -- "$@"); else "$@"; fi

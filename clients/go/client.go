@@ -1,0 +1,165 @@
+package idgen
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+)
+
+// Client issues IDs from buffers that it fills in the background. Make one with New, and share it: it is safe for
+// any number of goroutines.
+type Client struct {
+	options    Options
+	server     server
+	now        func() time.Duration // a monotonic clock
+	life       context.Context      // ends at Close
+	end        context.CancelFunc
+	schema     atomic.Pointer[string]
+	namespaces sync.Map // from Namespace to *namespace
+	unknown    atomic.Int64
+}
+
+var (
+	_ Generator   = (*Client)(nil)
+	_ TxGenerator = (*Client)(nil)
+)
+
+// New returns a client of the database that db reaches. It does not connect yet. The driver's errors must have the
+// method SQLState() string.
+func New(db *sql.DB, options Options) (*Client, error) {
+	options, err := options.withDefaults()
+	if db == nil {
+		err = errorf(ErrInvalid, "db is nil")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("idgen: %w", err)
+	}
+	start := time.Now()
+	c := &Client{options: options, now: func() time.Duration { return time.Since(start) }}
+	c.server = database{db, &c.schema}
+	c.life, c.end = context.WithCancel(context.Background())
+	return c, nil
+}
+
+// NextInt64 returns the namespace's next ID. It allocates nothing when the buffer has one.
+func (c *Client) NextInt64(ctx context.Context, ns Namespace) (int64, error) {
+	ids, index, err := c.next(ctx, ns, resultInt64)
+	if err != nil {
+		return 0, err
+	}
+	return ids.number(index), nil
+}
+
+// NextString returns the namespace's next ID, as text.
+func (c *Client) NextString(ctx context.Context, ns Namespace) (string, error) {
+	return c.nextText(ctx, ns, resultString)
+}
+
+// NextUUID returns the next ID of a namespace that has UUIDs, in the form that a uuid column takes.
+func (c *Client) NextUUID(ctx context.Context, ns Namespace) (string, error) {
+	return c.nextText(ctx, ns, resultUUID)
+}
+
+// NextBatchInt64 returns size IDs or none. They are not always consecutive.
+func (c *Client) NextBatchInt64(ctx context.Context, ns Namespace, size int) ([]int64, error) {
+	n, err := c.begin(ctx, ns)
+	if err == nil && (size < 0 || size > BatchSizeMax) {
+		err = errorf(ErrInvalid, "size is %d, and must be from 0 to %d", size, BatchSizeMax)
+	}
+	var ids runs
+	if err == nil && size > 0 {
+		ids, err = n.take(ctx, c.now(), resultInt64, int64(size), true)
+	}
+	if err != nil {
+		return nil, c.failed(n, ns, err)
+	}
+	return ids.allNumbers(), nil
+}
+
+// Close discards the buffers, and ends the calls that wait for the pool with ErrClosed. It leaves the *sql.DB open.
+func (c *Client) Close() error {
+	c.end()
+	c.namespaces.Range(func(_, n any) bool {
+		n.(*namespace).discard()
+		return true
+	})
+	return nil
+}
+
+func (c *Client) nextText(ctx context.Context, ns Namespace, as result) (string, error) {
+	ids, index, err := c.next(ctx, ns, as)
+	if err != nil {
+		return "", err
+	}
+	return ids.texts[index], nil
+}
+
+func (c *Client) next(ctx context.Context, ns Namespace, as result) (*run, int64, error) {
+	n, err := c.begin(ctx, ns)
+	if err != nil {
+		return nil, 0, c.failed(n, ns, err)
+	}
+	began := c.now()
+	if ids, index := n.buffers[as].takeOne(began); ids != nil {
+		return ids, index, nil
+	}
+	ids, err := n.take(ctx, began, as, 1, false)
+	if err != nil {
+		return nil, 0, c.failed(n, ns, err)
+	}
+	return &ids[0], 0, nil
+}
+
+// begin checks what every call has in common. The namespace may be nil if there is an error.
+func (c *Client) begin(ctx context.Context, ns Namespace) (*namespace, error) {
+	if ctx == nil {
+		return nil, errorf(ErrInvalid, "the context is nil")
+	}
+	found, isFound := c.namespaces.Load(ns)
+	if !isFound {
+		// PostgreSQL could not even receive such a text.
+		if ns == "" || strings.ContainsRune(string(ns), 0) || !utf8.ValidString(string(ns)) {
+			return nil, errorf(ErrUnknown, "that is not a name")
+		}
+		found, _ = c.namespaces.LoadOrStore(ns, newNamespace(c, ns))
+	}
+	n := found.(*namespace)
+	if isDone(c.life) {
+		return n, ErrClosed
+	}
+	if isDone(ctx) {
+		return n, ctx.Err()
+	}
+	return n, nil
+}
+
+// isDone takes no lock, which ctx.Err would.
+func isDone(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// failed counts a call's error, and names the namespace in it.
+func (c *Client) failed(n *namespace, ns Namespace, err error) error {
+	switch {
+	case n == nil:
+		c.unknown.Add(1)
+	case errors.Is(err, ErrUnknown) && !n.isKnown.Load():
+		// Otherwise each wrong name would cost memory and a label in the metrics, for good.
+		c.namespaces.Delete(ns)
+		c.unknown.Add(1)
+	default:
+		n.counts.failed.Add(1)
+	}
+	return fmt.Errorf("idgen: %q: %w", string(ns), err)
+}

@@ -1,0 +1,3 @@
+module idgen
+
+go 1.19
