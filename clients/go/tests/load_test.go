@@ -93,7 +93,9 @@ func (l *load) await(what string, holds func(before, now idgen.Stats) bool) {
 	}
 	for i, client := range l.clients {
 		for _, ns := range []idgen.Namespace{"sku", "message", "coupon"} {
-			eventually(l.t, what+" for "+string(ns), func() bool { return holds(before[i][ns], client.Stats()[ns]) })
+			eventually(l.t, what+" for "+string(ns), func() bool {
+				return l.t.Failed() || holds(before[i][ns], client.Stats()[ns])
+			})
 		}
 	}
 }

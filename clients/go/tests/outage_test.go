@@ -62,16 +62,21 @@ func TestNoIDRepeatsThroughAFailover(t *testing.T) {
 	load.awaitProgress()
 }
 
-func TestADeadServersBufferIsServedToItsEnd(t *testing.T) {
+func TestADeadServersBufferIsServedAndThenItsBreakerOpens(t *testing.T) {
 	server := startCluster(t, `'sku', 'SEGMENT'`)
-	client, _ := server.client(idgen.Options{MinBatch: 100, MaxAge: time.Hour, RetryFor: 100 * time.Millisecond})
-	eventually(t, "an ID comes", func() bool { return errorOf(client.NextInt64(ctx, "sku")) == nil })
+	client, _ := server.client(idgen.Options{
+		MinBatch: 100, MaxAge: time.Hour, RetryFor: 100 * time.Millisecond, ProbeInterval: time.Hour,
+	})
+	must(client.NextInt64(ctx, "sku"))
 	server.kill()
 	for call := 0; call < 99; call++ {
 		must(client.NextInt64(ctx, "sku"))
 	}
 	is(t, errorOf(client.NextInt64(ctx, "sku")), idgen.ErrUnavailable)
-	equal(t, client.Stats()["sku"].IsBreakerOpen, true)
+	before := client.Stats()["sku"]
+	equal(t, before.IsBreakerOpen, true)
+	is(t, errorOf(client.NextInt64(ctx, "sku")), idgen.ErrUnavailable)
+	equal(t, client.Stats()["sku"].Requests, before.Requests)
 }
 
 func TestACallRidesOutALostConnectionAndALockedTable(t *testing.T) {
