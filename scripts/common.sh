@@ -73,11 +73,11 @@ cargo_extension_in() {
 # Installs Go and the driver lib/pq, and joins them with the project's Go modules in a workspace that needs no network.
 # $GO_PQ_DIR names another copy of the driver's source.
 use_go() {
-    local packages=() workspace=${CARGO_TARGET_DIR:-$root/target}/go
-    command -v go >/dev/null || packages+=(golang-go)
-    [[ -n ${GO_PQ_DIR:-} ]] || packages+=(golang-github-lib-pq-dev)
+    local wanted=() workspace=${CARGO_TARGET_DIR:-$root/target}/go
+    command -v go >/dev/null || wanted+=(golang-go)
+    [[ -n ${GO_PQ_DIR:-} ]] || wanted+=(golang-github-lib-pq-dev)
     # The race detector needs a C compiler.
-    need_packages gcc libc6-dev "${packages[@]}"
+    need_packages gcc libc6-dev "${wanted[@]}"
     mkdir -p "$workspace"
     GOWORK=$(realpath "$workspace")/go.work
     export GOWORK GOPROXY=off GOFLAGS=-buildvcs=false
