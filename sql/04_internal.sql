@@ -58,10 +58,10 @@ CREATE FUNCTION id_gen._lock_table(relation oid, is_exclusive boolean) RETURNS b
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_lock_table';
 COMMENT ON FUNCTION id_gen._lock_table(oid, boolean) IS 'Internal: locks the caller''s table and its children, by OID.';
 
-CREATE FUNCTION id_gen._named_namespaces(expression pg_node_tree, function oid) RETURNS jsonb
+CREATE FUNCTION id_gen._named_namespaces(expression pg_node_tree, function oid, scope_place integer) RETURNS jsonb
     LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_named_namespaces';
-COMMENT ON FUNCTION id_gen._named_namespaces(pg_node_tree, oid) IS
-    'Internal: the constant first arguments of an expression''s calls to a function.';
+COMMENT ON FUNCTION id_gen._named_namespaces(pg_node_tree, oid, integer) IS
+    'Internal: the constant first arguments of an expression''s calls to a function, each with whether it names a scope.';
 
 CREATE FUNCTION id_gen._stats(registration json) RETURNS jsonb
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_stats';
@@ -75,9 +75,13 @@ CREATE FUNCTION id_gen._sorts_capitals_first(collation_oid oid) RETURNS boolean
     LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_sorts_capitals_first';
 COMMENT ON FUNCTION id_gen._sorts_capitals_first(oid) IS 'Internal: whether a collation orders letters as their bytes are ordered.';
 
+CREATE FUNCTION id_gen._namespace_metrics(rest text) RETURNS text
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_metrics';
+COMMENT ON FUNCTION id_gen._namespace_metrics(text) IS 'Internal: the metrics that each namespace has, and then the rest.';
+
 CREATE FUNCTION id_gen._findings() RETURNS jsonb
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_runtime_findings';
-COMMENT ON FUNCTION id_gen._findings() IS 'Internal: the rows of id_gen.health that come from shared memory.';
+COMMENT ON FUNCTION id_gen._findings() IS 'Internal: the rows of id_gen.health that the library finds.';
 
 CREATE FUNCTION id_gen._serve(call bytea) RETURNS text
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_serve';

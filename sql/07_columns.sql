@@ -25,19 +25,21 @@ COMMENT ON VIEW id_gen._columns IS 'Internal: what each column can hold.';
 
 CREATE VIEW id_gen._default_calls AS
     WITH callers AS (
-        SELECT d.classid, d.objid, p.oid AS function, p.proname, p.pronargs
+        SELECT d.classid, d.objid, p.oid AS function, p.proname,
+               coalesce(array_position(p.proargnames, 'scope'), 0) - 1 AS scope_place
         FROM pg_proc p
         JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_proc'::regclass, p.oid)
         WHERE p.probin = 'MODULE_PATHNAME' AND p.proargnames[1] = 'namespace'
-    ), defaults (relid, attnum, expression, function, proname, pronargs) AS (
-        SELECT a.adrelid, a.adnum, a.adbin, function, proname, pronargs
+    ), defaults (relid, attnum, expression, function, proname, scope_place) AS (
+        SELECT a.adrelid, a.adnum, a.adbin, function, proname, scope_place
         FROM callers JOIN pg_attrdef a ON (a.tableoid, a.oid) = (classid, objid)
         UNION ALL
-        SELECT a.attrelid, a.attnum, domain.typdefaultbin, function, proname, pronargs
+        SELECT a.attrelid, a.attnum, domain.typdefaultbin, function, proname, scope_place
         FROM callers JOIN pg_type domain ON (domain.tableoid, domain.oid) = (classid, objid)
         JOIN pg_attribute a ON a.atttypid = domain.oid AND NOT a.atthasdef
     )
-    SELECT c.*, namespace COLLATE "C", proname AS function_name, pronargs AS argument_count
+    SELECT c.*, (call ->> 0) COLLATE "C" AS namespace, proname AS function_name,
+           (call -> 1)::boolean AS is_scoped
     FROM defaults
     -- LIMIT makes this an index lookup for each default. As a join, its time can grow with the square of the tables.
     CROSS JOIN LATERAL (
@@ -45,15 +47,15 @@ CREATE VIEW id_gen._default_calls AS
         WHERE (r.oid, c.relation::oid, c.attnum) = (defaults.relid, defaults.relid, defaults.attnum)
           AND r.relkind IN ('r', 'p') AND NOT pg_is_other_temp_schema(r.relnamespace)
         LIMIT 1) c
-    CROSS JOIN jsonb_array_elements_text(id_gen._named_namespaces(expression, function)) AS namespace;
+    CROSS JOIN jsonb_array_elements(id_gen._named_namespaces(expression, function, scope_place)) AS call;
 COMMENT ON VIEW id_gen._default_calls IS 'Internal: each call that names a namespace, in the DEFAULT of a column or of its domain.';
 
 CREATE VIEW id_gen._issued_columns AS
     SELECT DISTINCT relation, column_name, id_max, length_max, namespace, holds_text,
            CASE WHEN holds_text THEN 'texts' WHEN holds = 'int64' THEN 'numbers' ELSE 'digits' END AS holds,
-           attnum, is_generated, has_triggers, holds_text AND argument_count > 1 AS is_scoped
+           attnum, is_generated, has_triggers, is_scoped
     FROM id_gen._default_calls, LATERAL (SELECT function_name IN ('id_next_string', 'id_next_dated')) AS text (holds_text)
-    WHERE holds_text OR (function_name, argument_count) IN (('id_next_int64', 1), ('id_next_in_shard', 2));
+    WHERE holds_text OR function_name IN ('id_next_int64', 'id_next_in_shard');
 COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT, or whose domain''s, issues from a namespace.';
 
 CREATE FUNCTION id_gen._referring_columns(relation oid, attnum smallint) RETURNS TABLE (relid oid, place smallint)

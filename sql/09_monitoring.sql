@@ -42,12 +42,7 @@ CREATE VIEW id_gen.members WITH (security_barrier) AS
 COMMENT ON VIEW id_gen.members IS 'Each database that takes its grants from this one, and when it was last seen.';
 
 CREATE VIEW id_gen.health AS
-    WITH live AS MATERIALIZED (
-        SELECT n.namespace, c.*
-        FROM id_gen.id_namespace n, jsonb_to_record(id_gen._capacity(to_json(n))) AS c (
-            used_ratio float8, remaining bigint, exhausted_at float8, layout text, has_segments boolean, printed_prefix text)
-        WHERE n.status <> 'DISABLED'
-    ), rings AS (
+    WITH rings AS (
         SELECT layout, datacenter_code, id_gen._worker_count(layout) AS workers,
                id_gen._worker_count(layout)
                    - count(*) FILTER (WHERE status = 'DISABLED' OR lease_until > clock_timestamp()) AS free
@@ -74,17 +69,6 @@ CREATE VIEW id_gen.health AS
         SELECT * FROM jsonb_to_recordset(id_gen._findings())
             AS f (check_name text, namespace text, status text, detail text, hint text)
         UNION ALL
-        SELECT 'capacity', namespace, CASE WHEN used_ratio >= 0.95 THEN 'critical' ELSE 'warning' END,
-               format('%s%% is used, and %s IDs remain.', floor(used_ratio * 100), remaining),
-               'Raise max_capacity, after widening the columns that hold these IDs, or register a wider namespace.'
-        FROM live WHERE layout IS NULL AND used_ratio > 0.8
-        UNION ALL
-        SELECT 'layout_end', namespace,
-               CASE WHEN to_timestamp(exhausted_at) < now() + interval '30 days' THEN 'critical' ELSE 'warning' END,
-               format('Its IDs end at %s.', to_timestamp(exhausted_at)),
-               'Register a namespace whose layout has a later epoch or more time bits, or raise max_capacity.'
-        FROM live WHERE layout IS NOT NULL AND to_timestamp(exhausted_at) < now() + interval '1 year'
-        UNION ALL
         SELECT 'free_workers', NULL, CASE WHEN free = 0 THEN 'critical' ELSE 'warning' END,
                format('%s of %s worker IDs are free in datacenter %s of layout "%s".', free, workers, datacenter_code, layout),
                'Set DISABLED rows of id_gen.id_worker to EXPIRED, or spread the servers over more datacenter codes.'
@@ -94,7 +78,7 @@ CREATE VIEW id_gen.health AS
                CASE WHEN (properties -> 'is_plain_counter')::boolean AND NOT c.holds_text THEN 'warning' ELSE 'critical' END,
                format('Column %I of table %s cannot hold all of its IDs.', c.column_name, c.relation),
                'Widen the column, or set max_capacity to the most that it holds.'
-        -- An index lookup for each narrow column. A join with live can take time that grows with the square of the tables.
+        -- An index lookup for each narrow column. A join can take time that grows with the square of the tables.
         FROM holders c, LATERAL (
             SELECT id_gen._capacity(to_json(n)) AS properties FROM id_gen.id_namespace n
             WHERE n.namespace = c.namespace AND n.status <> 'DISABLED' LIMIT 1) n
@@ -134,18 +118,6 @@ CREATE VIEW id_gen.health AS
                                  ELSE format('has no %s result', result) END) AS found (fault)
         WHERE fault IS NOT NULL
         UNION ALL
-        SELECT 'mark', namespace, 'critical', 'It has lost its row of id_gen.id_segment, so it cannot reserve IDs.',
-               'Restore that table, or call id_gen.advance with the greatest ID ever issued.'
-        FROM live WHERE has_segments
-          AND (SELECT true FROM id_gen.id_segment s WHERE (s.namespace, s.period) = (live.namespace, 0)) IS NULL
-        UNION ALL
-        SELECT 'prefix', namespace, 'warning',
-               format('It prints the prefix %s as %s namespaces do in all, so their texts look alike, and can be equal.',
-                      printed_prefix, sharers),
-               'Move one to a new namespace with a prefix of its own.'
-        FROM (SELECT *, count(*) OVER (PARTITION BY printed_prefix) AS sharers FROM live WHERE printed_prefix IS NOT NULL) shared
-        WHERE sharers > 1
-        UNION ALL
         SELECT 'own_namespace', own.namespace,
                CASE WHEN count(*) > 1 OR bool_or(n.namespace IS NOT NULL) THEN 'critical' ELSE 'warning' END,
                format('It is granted apart from this database%s by %s.',
@@ -168,33 +140,20 @@ CREATE FUNCTION id_gen._label(value text) RETURNS text IMMUTABLE STRICT PARALLEL
     RETURN replace(replace(replace(value, chr(92), repeat(chr(92), 2)), '"', chr(92) || '"'), chr(10), chr(92) || 'n');
 COMMENT ON FUNCTION id_gen._label IS 'Internal: any text as the value of a Prometheus label.';
 
--- Registered names, layouts and checks have no character that a label would have to escape. A DEFAULT may name anything.
+-- Layouts and checks have no character that a label would have to escape. A DEFAULT may name anything. In PL/pgSQL, as a
+-- function in SQL would copy its long result again.
 CREATE FUNCTION id_gen.metrics() RETURNS text
-    LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB'
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB'
     SET extra_float_digits = 1 SET quote_all_identifiers = off AS $$
-    WITH families (place, name, type, source, help) AS (VALUES
-        (1, 'issued_total', 'counter', 'issued', 'IDs issued.'),
-        (2, 'failed_total', 'counter', 'failed', 'Calls that failed.'),
-        (3, 'waits_total', 'counter', 'waits', 'Waits for a segment or a lease.'),
-        (4, 'segment_claims_total', 'counter', 'segment_claims', 'Segments reserved.'),
-        (5, 'prefetch_failures_total', 'counter', 'prefetch_failures', 'Attempts to reserve a segment that failed.'),
-        (6, 'clock_rollbacks_total', 'counter', 'clock_rollbacks', 'Times that the clock was found behind the last ID.'),
-        (7, 'clock_wait_seconds_total', 'counter', 'clock_wait_seconds', 'Time spent waiting for the clock to catch up.'),
-        (8, 'sequence_overflows_total', 'counter', 'sequence_overflows', 'Waits for the next tick of a snowflake.'),
-        (9, 'stats_since_timestamp_seconds', 'gauge', 'since', 'When the counters last started from zero.'),
-        (10, 'capacity_used_ratio', 'gauge', 'used_ratio', 'The share of the namespace that is used.'),
-        (11, 'capacity_remaining', 'gauge', 'remaining', 'IDs left.'),
-        (12, 'issue_rate', 'gauge', 'per_second', 'IDs a second, lately.'),
-        (13, 'capacity_exhausted_timestamp_seconds', 'gauge', 'exhausted_at', 'When the namespace ends at that rate.'),
-        (14, 'call_duration_seconds', 'histogram', NULL, 'How long calls take, from a sample.'),
-        (15, 'health_status', 'gauge', NULL, '0 for ok, 1 for warning, 2 for critical.'),
-        (16, 'workers_registered', 'gauge', NULL, 'Worker IDs that were ever leased or disabled.'),
-        (17, 'workers_alive', 'gauge', NULL, 'Worker IDs under a live lease.'),
-        (18, 'member_last_seen_timestamp_seconds', 'gauge', NULL, 'When a member last called.'),
-        (19, 'member_silent', 'gauge', NULL, '1 for a member that has sent no heartbeat for a minute.')
-    ), namespaces AS MATERIALIZED (
-        SELECT format('namespace="%s"', namespace) AS label, id_gen._stats(to_json(n)) || id_gen._capacity(to_json(n)) AS state
-        FROM id_gen.id_namespace n ORDER BY namespace
+DECLARE
+    rest text;
+BEGIN
+    WITH families (place, name, help) AS (VALUES
+        (1, 'health_status', '0 for ok, 1 for warning, 2 for critical.'),
+        (2, 'workers_registered', 'Worker IDs that were ever leased or disabled.'),
+        (3, 'workers_alive', 'Worker IDs under a live lease.'),
+        (4, 'member_last_seen_timestamp_seconds', 'When a member last called.'),
+        (5, 'member_silent', '1 for a member that has sent no heartbeat for a minute.')
     ), rings AS (
         SELECT format('{layout="%s",datacenter="%s"}', layout, datacenter_code) AS labels, count(*) AS registered,
                count(*) FILTER (WHERE status = 'ACTIVE' AND lease_until > clock_timestamp()) AS alive
@@ -208,22 +167,16 @@ CREATE FUNCTION id_gen.metrics() RETURNS text
                max(array_position('{ok,warning,critical}', status) - 1) AS level
         FROM id_gen.health GROUP BY check_name, namespace
     )
-    SELECT string_agg(format(E'# HELP id_gen_%s %s\n# TYPE id_gen_%1$s %3$s\n%s', name, help, type, CASE name
-        WHEN 'call_duration_seconds' THEN (
-            SELECT string_agg(format(E'%sid_gen_%s_sum{%s} %s\nid_gen_%2$s_count{%3$s} %5$s\n',
-                (SELECT string_agg(format(E'id_gen_%s_bucket{%s,le="%s"} %s\n', name, label, bucket ->> 0, bucket ->> 1), '')
-                 FROM jsonb_array_elements(state -> 'buckets') bucket),
-                name, label, state -> 'latency_sum', state -> 'latency_count'), '')
-            FROM namespaces)
+    SELECT string_agg(format(E'# HELP id_gen_%s %s\n# TYPE id_gen_%1$s gauge\n%3$s', name, help, CASE name
         WHEN 'health_status' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, level), '' ORDER BY labels) FROM checks)
         WHEN 'workers_registered' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, registered), '') FROM rings)
         WHEN 'workers_alive' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, alive), '') FROM rings)
         WHEN 'member_last_seen_timestamp_seconds' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, seen), '') FROM members)
         WHEN 'member_silent' THEN (
             SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, silent), '') FROM members WHERE silent IS NOT NULL)
-        ELSE (SELECT string_agg(format(E'id_gen_%s{%s} %s\n', name, label, state ->> source), '')
-              FROM namespaces WHERE state ->> source IS NOT NULL)
     END), '' ORDER BY place)
-    FROM families
+    INTO rest FROM families;
+    RETURN id_gen._namespace_metrics(rest);
+END
 $$;
 COMMENT ON FUNCTION id_gen.metrics IS 'The stats, capacity, health, workers and members in the Prometheus text format.';

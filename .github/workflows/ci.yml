@@ -51,3 +51,5 @@ jobs:
         with:
           key: ${{ matrix.target }}
       - run: make ${{ matrix.target }}
+      - if: matrix.target == 'test-clients'
+        run: scripts/lint-clients

@@ -5,6 +5,7 @@ mod citus;
 mod coordinator;
 mod copies;
 mod crowd;
+mod identify;
 mod measure;
 mod pause;
 mod per_row;
@@ -23,11 +24,12 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 18] = [
+const SUITES: [(&str, u64, Suite); 19] = [
     ("rows", 1, per_row::generators),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
     ("namespaces", 1, per_row::namespaces),
+    ("identify", 1, identify::among_namespaces),
     ("statements", 8, per_statement::calls),
     ("claims", 8, per_statement::claims),
     ("pause", 1, pause::first_call),
@@ -89,6 +91,9 @@ fn start_server(scale: u64) -> Cluster {
         "CREATE SEQUENCE plain;
          CREATE SEQUENCE cached CACHE 1000;
          SELECT id_gen.register('bench.segment', 'SEGMENT');
+         SELECT id_gen.register('bench.cached', 'SEGMENT', cache => 1000);
+         SELECT id_gen.register('bench.rotated', 'CODE', prefix => 'CARD');
+         SELECT id_gen.register('bench.formatted', 'SERIAL', options => '{\"width\": 10, \"format\": \"PAY-{yyyy}{MM}{dd}-{n:10}\"}');
          SELECT id_gen.register('bench.snowflake', 'SNOWFLAKE');
          SELECT id_gen.register('bench.uuidv7', 'UUIDV7');
          SELECT id_gen.register('bench.ulid', 'ULID', prefix => 'draft');
@@ -96,6 +101,7 @@ fn start_server(scale: u64) -> Cluster {
          SELECT id_gen.register('bench.code', 'CODE', prefix => 'GIFT');
          SELECT id_gen.register('bench.serial', 'SERIAL', prefix => 'PAY', options => '{\"width\": 10}');",
     );
+    cluster.session().run("SELECT id_gen.rotate_key('bench.rotated')");
     cluster
 }
 

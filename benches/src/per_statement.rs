@@ -41,7 +41,7 @@ pub fn claims(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     ]
     .map(|statement| format!("\\set request random(1, 1000000000000000)\n{statement}"));
     // Without the flush, which both wait for alike, only the work is left to compare.
-    for (commit, work, target) in [("on", "id_claim", AtLeast(0.7)), ("off", "id_claim, no flush", Target::None)] {
+    for (commit, work, target) in [("on", "id_claim", AtLeast(1.0)), ("off", "id_claim, no flush", Target::None)] {
         cluster.configure("synchronous_commit", commit);
         let loads = pgbench::in_turns(plan, cluster, &scripts);
         report.compare(work, amount(loads[0].per_second, "/s"), "INSERT … ON CONFLICT", loads[1].per_second, target);

@@ -3,9 +3,9 @@
 use crate::Plan;
 use crate::crowd::Crowd;
 use crate::measure::medians;
-use crate::report::Target::AtMost;
-use crate::report::{Report, amount};
-use id_gen_tests::Cluster;
+use crate::report::Target::{AtLeast, AtMost};
+use crate::report::{Report, amount, cost};
+use id_gen_tests::{Builder, Cluster, Release};
 
 /// What a process has allocated for itself and touched.
 pub fn private_kib(pid: i32) -> f64 {
@@ -49,22 +49,29 @@ pub fn memory(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     }
 }
 
-pub fn metrics(plan: &Plan, cluster: &Cluster, report: &mut Report) {
-    let counts = [400 * plan.scale, 4000 * plan.scale];
-    // Each on a server of its own, as together they would not fit the default id_gen.max_namespaces.
-    let second = crate::start_server(plan.scale);
-    let mut rivals = [(cluster, counts[0]), (&second, counts[1])].map(|(cluster, count)| {
+pub fn metrics(plan: &Plan, _: &Cluster, report: &mut Report) {
+    let count = 40_000 * plan.scale;
+    let start = |builder: Builder| {
+        builder.set("id_gen.max_namespaces", &(count + count / 10).to_string()).set("fsync", "off").start()
+    };
+    let (first_release, few, many) =
+        (Release::all()[0].start(start), start(Cluster::builder()), start(Cluster::builder()));
+    let mut rivals = [(&many, count), (&few, count / 10), (&first_release.cluster, count)].map(|(cluster, count)| {
         let mut session = cluster.session();
         session.run(&format!("SELECT id_gen.register('many.n' || n, 'SEGMENT') FROM generate_series(1, {count}) n"));
-        session.run(&format!("SELECT id_next_int64('many.n' || n) FROM generate_series(1, {count}) n"));
+        cluster.all_at_once(40, |number, session| {
+            session
+                .run(&format!("SELECT id_next_int64('many.n' || n) FROM generate_series({number} + 1, {count}, 40) n"));
+        });
         (Crowd::of(cluster, plan.clients), count)
     });
-    let us_each = medians(plan.rounds, &mut rivals, |(crowd, count)| {
+    let us_each = medians(plan.rounds.min(3), &mut rivals, |(crowd, count)| {
         let ns = crowd.ns_for(|session| {
-            assert!(session.one::<i32>("SELECT length(id_gen.metrics())") as u64 > 1000 * *count);
+            assert!(session.one::<i32>("SELECT octet_length(id_gen.metrics())") as u64 > 1000 * *count);
         });
         ns / 1000.0 / (*count * plan.clients) as f64
     });
-    let (work, peer) = (format!("metrics(), for each of {} namespaces", counts[1]), format!("of {}", counts[0]));
-    report.compare(&work, amount(us_each[1], "µs"), &peer, us_each[0], AtMost(1.25));
+    let work = format!("metrics(), for each of {count} namespaces");
+    report.compare(&work, cost(us_each[0], "µs"), "0.1.0", us_each[2], AtLeast(8.0));
+    report.compare(&work, amount(us_each[0], "µs"), &format!("of {}", count / 10), us_each[1], AtMost(1.25));
 }

@@ -38,7 +38,7 @@ sql_functions! {
         adopt::lock_own(Table(table), mode).map(|_| true)
     }
 
-    fn named_namespaces(expression: Expression, function: Oid) -> Result<Value> {
-        Ok(json!(expression.first_arguments(function)))
+    fn named_namespaces(expression: Expression, function: Oid, scope_place: i32) -> Result<Value> {
+        Ok(json!(expression.first_arguments(function, scope_place)))
     }
 }

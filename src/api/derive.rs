@@ -1,6 +1,6 @@
 //! The trigger that `id_gen.derive` creates.
 
-use super::reading::readable;
+use super::reading::encode;
 use crate::pg::trigger::{Trigger, trigger_function};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result};
@@ -18,5 +18,5 @@ fn fill(trigger: &mut Trigger) -> Result<()> {
             "Store whole numbers in it.",
         )
     })?;
-    trigger.set(&column, Some(&readable(&namespace)?.encode(id, "")?))
+    trigger.set(&column, Some(&encode(&namespace, id, "")?))
 }

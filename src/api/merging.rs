@@ -5,13 +5,14 @@ use crate::pg::call::sql_functions;
 use crate::pg::spi::Row;
 use crate::pg::time::Timestamp;
 use crate::pg::trigger::{Trigger, trigger_function};
-use crate::pg::{process, transaction};
+use crate::pg::{process, report, transaction};
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, rules};
-use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, USE_LOADED};
+use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, ROTATION_LOADED, USE_LOADED};
 use crate::store::{self, changes, log, membership, merging, namespaces, rotations, spare_keys};
 use id_gen_core::definition::registration_differences;
 use id_gen_core::error::quoted;
+use id_gen_core::text::Rotation;
 use id_gen_core::{Error, Result, SqlState};
 use serde::Deserialize;
 use serde_json::json;
@@ -109,6 +110,7 @@ fn rotation(loaded: &Row) -> Result<bool> {
     merging::take_turn()?;
     let (name, boundary, key): (String, i64, Vec<u8>) = (loaded.get(0)?, loaded.get(1)?, loaded.get(2)?);
     let ours = registry::rotations::of(&name)?.into_iter().find(|ours| ours.boundary == boundary);
+    key_notes::add(&name, &key_notes::with_id(ROTATION_LOADED, boundary))?;
     if ours.is_some_and(|ours| ours.key[..] == key) {
         return Ok(true);
     }
@@ -146,6 +148,8 @@ fn mark(loaded: &Row) -> Result<bool> {
     if max_id > registration.first_mark() || last_size > 0 {
         note_loaded_use(&registration)?;
     }
+    rotations::note_own_grants(&registration)?;
+    warn_of_missing_rotation(&registration, max_id)?;
     let is_merged = merging::mark(loaded)?;
     changes::note_advance(&name, loaded.get(5)?, max_id)?;
     if !registration.definition.kind.has_segments() {
@@ -159,6 +163,22 @@ fn mark(loaded: &Row) -> Result<bool> {
     Ok(is_merged)
 }
 
+/// The mark loads all the same, or IDs could repeat.
+fn warn_of_missing_rotation(registration: &Registration, loaded_mark: i64) -> Result<()> {
+    let name = registration.name();
+    let loaded_max = key_notes::greatest_id(name, ROTATION_LOADED)?;
+    let missing = registry::rotations::of(name)?.into_iter().find(|ours| Some(ours.boundary) > loaded_max);
+    if let Some(Rotation { boundary, .. }) = missing
+        && loaded_mark > boundary.max(registration.latest_mark()?)
+    {
+        let message =
+            format!("the dump has IDs of namespace {} above {boundary}, and has shown no rotation there", quoted(name));
+        let hint = "If their texts were printed without this database's rotation, they do not decode here. Move to a new namespace.";
+        report::warn(&Error::new(SqlState::WARNING, message, hint));
+    }
+    Ok(())
+}
+
 fn lease(loaded: &Row) -> Result<bool> {
     #[derive(Deserialize)]
     struct Lease {
@@ -167,12 +187,13 @@ fn lease(loaded: &Row) -> Result<bool> {
     }
     merging::take_turn()?;
     let Lease { layout, generation } = loaded.parse()?;
-    // A worker ID that was only disabled has never been leased.
-    if generation > 0 {
-        for name in key_notes::without_loaded_use()? {
-            let has_layout =
-                |each: &Registration| each.definition.kind.layout().is_some_and(|own| own.to_string() == layout);
-            registry::find(&name)?.filter(has_layout).as_ref().map_or(Ok(()), note_loaded_use)?;
+    let has_layout = |each: &Registration| each.definition.kind.layout().is_some_and(|own| own.to_string() == layout);
+    for name in key_notes::hidden_names()? {
+        let Some(registration) = registry::find(&name)?.filter(has_layout) else { continue };
+        rotations::note_own_grants(&registration)?;
+        // A worker ID that was only disabled has never been leased.
+        if generation > 0 {
+            note_loaded_use(&registration)?;
         }
     }
     merging::lease(loaded)

@@ -2,7 +2,7 @@
 
 use crate::monitor;
 use crate::pg::call::sql_functions;
-use crate::pg::value::Json;
+use crate::pg::value::{Joined, Json, LongText};
 use crate::pg::{Oid, text};
 use crate::registry::{self, Registration, Row};
 use serde_json::{Value, json};
@@ -18,6 +18,10 @@ sql_functions! {
 
     fn sorts_capitals_first(collation: Oid) -> Result<bool> {
         Ok(text::sorts_capitals_first(collation))
+    }
+
+    fn namespace_metrics(rest: LongText) -> Result<Joined> {
+        Ok(Joined(monitor::metrics()?.into_iter().chain([rest.0]).collect()))
     }
 
     fn runtime_findings() -> Result<Value> {

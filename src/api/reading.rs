@@ -1,6 +1,6 @@
 //! Reading IDs, and writing them in another form.
 
-use crate::keeper::follower;
+use crate::keeper::{follower, key_check};
 use crate::pg::array::Array;
 use crate::pg::call::{Record, sql_functions};
 use crate::pg::time::Timestamp;
@@ -12,11 +12,28 @@ use serde_json::{Value, json};
 use std::rc::Rc;
 
 /// A namespace whose IDs the caller may encode and decode.
-pub(super) fn readable(name: &str) -> Result<Rc<Namespace>> {
+fn readable(name: &str) -> Result<Rc<Namespace>> {
     let namespace = follower::namespace(name)?;
     namespace.authorize()?;
     namespace.require_int64()?;
     Ok(namespace)
+}
+
+pub(super) fn encode(name: &str, id: i64, scope: &str) -> Result<Text> {
+    let namespace = readable(name)?;
+    namespace.require_scopes(Some(scope).filter(|scope| !scope.is_empty()))?;
+    key_check::with_keys_for(namespace, Some(id))?.encode(id, scope)
+}
+
+/// Under a key that is missing here, a text reads as no ID, or as one that is far too great.
+fn decode(name: &str, text: &str) -> Result<i64> {
+    let namespace = readable(name)?;
+    let id = namespace.decode(text).map(|decoded| decoded.id);
+    if !namespace.may_lack_keys {
+        return id;
+    }
+    let latest = key_check::with_keys_for(namespace.clone(), id.clone().ok())?;
+    if Rc::ptr_eq(&latest, &namespace) { id } else { latest.decode(text).map(|decoded| decoded.id) }
 }
 
 fn beyond(what: &str) -> Error {
@@ -28,23 +45,21 @@ fn beyond(what: &str) -> Error {
 
 sql_functions! {
     fn id_encode(namespace: String, id: i64) -> Result<Text> {
-        readable(&namespace)?.encode(id, "")
+        encode(&namespace, id, "")
     }
 
     fn id_encode_in_scope(namespace: String, id: i64, scope: String) -> Result<Text> {
-        let namespace = readable(&namespace)?;
-        namespace.require_scopes(Some(scope.as_str()).filter(|scope| !scope.is_empty()))?;
-        namespace.encode(id, &scope)
+        encode(&namespace, id, &scope)
     }
 
     fn id_decode(namespace: String, value: String) -> Result<i64> {
-        readable(&namespace)?.decode(&value).map(|decoded| decoded.id)
+        decode(&namespace, &value)
     }
 
     fn id_try_decode(namespace: String, value: String) -> Result<Option<i64>> {
-        match readable(&namespace)?.decode(&value) {
+        match decode(&namespace, &value) {
             Err(error) if error.state == SqlState::BAD_TEXT => Ok(None),
-            decoded => decoded.map(|decoded| Some(decoded.id)),
+            id => id.map(Some),
         }
     }
 

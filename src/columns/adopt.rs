@@ -47,5 +47,13 @@ pub fn pass_column(
         return Err(Error { message: format!("cannot adopt {place}: {}", refusal.message), ..refusal });
     }
     skipped.unreadable(&place, namespace.name(), true).inspect(report::warn);
+    if namespace.form.has_scope() {
+        let message = format!("the DEFAULT of {place} issues in the empty scope");
+        report::warn(&Error::new(
+            SqlState::WARNING,
+            message,
+            "Pass the scope to id_next_string in each INSERT, or in the DEFAULT.",
+        ));
+    }
     Ok(maxima.pass(false)?.is_some())
 }

@@ -6,7 +6,8 @@ use crate::pg::table::Table;
 use crate::pg::user_table::{self, UserTable};
 use crate::pg::{Oid, report, role, transaction};
 use crate::registry::{Namespace, cache};
-use crate::store::{issued_columns, rights};
+use crate::store::issued_columns::{self, IssuedColumn};
+use crate::store::rights;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use std::collections::HashSet;
@@ -28,16 +29,26 @@ pub fn repair_all(is_dry_run: bool) -> Result<Vec<(String, i64)>> {
             continue;
         }
         let mut repair = Repair::new(&namespace);
-        // Such a text does not say which scope's counter it came from.
-        let hides_scopes = namespace.definition.kind.locks_row() && !namespace.form.has_scope();
-        for column in columns.iter().filter(|column| !(column.is_scoped && hides_scopes)) {
+        for column in columns {
             let scanned = Column { name: &column.name, holds_text: column.holds_text };
-            repair.scan_family(column.table, &scanned, column.is_generated)?;
+            repair.scan_family(column.table, &scanned, unreadable(&namespace, column))?;
             repair.problems.drain(..).for_each(|problem| report::warn(&Error { state: SqlState::WARNING, ..problem }));
         }
         moved.extend(repair.maxima.pass(is_dry_run)?.map(|id| (namespace.name().to_owned(), id)));
     }
     Ok(moved)
+}
+
+/// Why a column is skipped, and a hint.
+type Objection = (String, &'static str);
+
+fn unreadable(namespace: &Namespace, column: &IssuedColumn) -> Option<Objection> {
+    if column.is_generated {
+        return Some(("it is a generated column".into(), "If it holds IDs, pass the greatest to id_gen.advance."));
+    }
+    let hint = "Pass the greatest number of each scope to id_gen.advance, with that scope.";
+    let hides_scope = column.is_scoped && !(column.holds_text && namespace.form.has_scope());
+    hides_scope.then(|| ("its values do not say which scope they belong to".into(), hint))
 }
 
 /// For the functions of 0.1.0, which expect an error for a column that is not wholly passed.
@@ -46,7 +57,7 @@ pub fn repair_column(namespace: &Namespace, table: Table, name: &str, holds_text
         return Ok(None);
     }
     let mut repair = Repair::new(namespace);
-    repair.scan_family(table, &Column { name, holds_text }, false)?;
+    repair.scan_family(table, &Column { name, holds_text }, None)?;
     let advanced_past = repair.maxima.pass(false)?;
     match repair.problems.into_iter().find(|problem| problem.state != SqlState::WARNING) {
         Some(problem) => Err(problem),
@@ -60,10 +71,10 @@ impl<'a> Repair<'a> {
     }
 
     /// The rollback releases the locks, too: a repair of thousands of tables would run out of them.
-    fn scan_family(&mut self, table: Table, column: &Column, is_generated: bool) -> Result<()> {
+    fn scan_family(&mut self, table: Table, column: &Column, objection: Option<Objection>) -> Result<()> {
         transaction::without_effects(|| {
             let Some(root) = UserTable::lock(table, user_table::READ) else { return Ok(()) };
-            if let Some((cause, hint)) = self.objection(&root, is_generated)? {
+            if let Some((cause, hint)) = objection.map_or_else(|| self.objection(&root), |given| Ok(Some(given)))? {
                 self.problems.push(Error::bad_argument(format!("skipped {}: {cause}", column.describe(&root)), hint));
                 return Ok(());
             }
@@ -71,12 +82,9 @@ impl<'a> Repair<'a> {
         })
     }
 
-    fn objection(&self, table: &UserTable, is_generated: bool) -> Result<Option<(String, &'static str)>> {
+    fn objection(&self, table: &UserTable) -> Result<Option<Objection>> {
         let namespace = self.maxima.namespace;
         Ok(match &namespace.row.usage_role {
-            _ if is_generated => {
-                Some(("it is a generated column".into(), "If it holds IDs, pass the greatest to id_gen.advance."))
-            }
             Some(usage_role) if !role::is_member_of(table.owner, usage_role) && !rights::is_admin(table.owner)? => {
                 Some((
                     format!("its owner may not use namespace {}", quoted(namespace.name())),

@@ -132,10 +132,19 @@ fn refuse_future_snowflake(namespace: &Namespace, past: i64) -> Result<()> {
 
 /// The last counter of a period that is spent, as far as this server knows.
 pub fn position(registration: &Registration, period: i32) -> Result<i64> {
+    position_by(registration, period, || Tables.read_mark(registration, period))
+}
+
+/// The same, for a caller that has read the marks.
+pub fn position_by(
+    registration: &Registration,
+    period: i32,
+    mark: impl FnOnce() -> Result<Option<i64>>,
+) -> Result<i64> {
     if registration.definition.kind.locks_row() {
         return counters::fullest(registration, period);
     }
-    let mark = Tables.read_mark(registration, period)?.unwrap_or(registration.first_mark());
+    let mark = mark()?.unwrap_or(registration.first_mark());
     // What this server has buffered is not spent yet, unless another has reserved above it.
     let buffered = database::attach()?.used_namespace(&registration.slot_key()).and_then(|slot| {
         let high_water = slot.view.high_water(&slot.buffer, period)?;

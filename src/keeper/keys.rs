@@ -10,6 +10,7 @@ use id_gen_core::Result;
 use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::protocol::{Answer, Call, Request};
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::SeqCst;
 
 #[derive(Default)]
 pub struct Keys {
@@ -22,7 +23,7 @@ pub struct Keys {
 
 impl Keys {
     /// Turns each reply that could lead to an ID without its key into an error.
-    pub fn store(&mut self, call: &Call, answer: &mut Answer) -> Result<()> {
+    pub fn store(&mut self, call: &Call, answer: &mut Answer, asked_at_ms: i64) -> Result<()> {
         if let Some(rotations) = answer.rotations.take() {
             self.rotations = rotations;
         }
@@ -37,6 +38,7 @@ impl Keys {
                 rotations::names_with(&self.rotations)
             })?);
         }
+        let mut is_complete = true;
         // Until each is done, in case this returns early.
         (self.checked, self.failed) = (state, names.clone());
         for names in Vec::from_iter(names).chunks(JOBS_MAX) {
@@ -54,6 +56,7 @@ impl Keys {
                     }
                     Ok(_) => {}
                     Err(error) => {
+                        is_complete &= error.state.is_final();
                         self.failed.insert(name.into());
                         let exchanges = call.requests.iter().zip(&mut answer.replies);
                         let concerned = exchanges.filter(|(request, _)| request.leads_to(name, kind.layout()));
@@ -61,6 +64,9 @@ impl Keys {
                     }
                 }
             }
+        }
+        if is_complete {
+            database::attach()?.keys_asked_at_ms.store(asked_at_ms, SeqCst);
         }
         Ok(())
     }

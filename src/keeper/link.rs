@@ -3,7 +3,7 @@
 use super::coordinator::{self, Peer};
 use super::keys::Keys;
 use crate::pg::libpq::{Deadline, Options};
-use crate::pg::{report, transaction};
+use crate::pg::{report, time, transaction};
 use crate::registry::{self, cutover};
 use crate::settings;
 use crate::store::{self, Tables};
@@ -128,9 +128,10 @@ impl Link {
         };
         let rotations = standing.has_current_tables.then(|| self.rotations().digest.clone());
         let call = Call { authority_id, rotations, requests };
+        let asked_at_ms = time::steady_ms();
         let mut answer = self.call(&call, deadline)?;
         if standing.has_current_tables {
-            self.keys.store(&call, &mut answer)?;
+            self.keys.store(&call, &mut answer, asked_at_ms)?;
         }
         Ok((call, answer))
     }

@@ -11,6 +11,7 @@ mod follow;
 pub mod follower;
 mod give_back;
 mod grants;
+pub mod key_check;
 mod keys;
 pub mod launch;
 pub mod launcher;

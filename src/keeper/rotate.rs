@@ -3,6 +3,7 @@
 use super::advance::skip_buffered;
 use super::commit::{self, Durability};
 use super::request::Request;
+use crate::pg::wait::{self, Event};
 use crate::pg::{guc, time};
 use crate::registry::{self, Registration, cutover};
 use crate::settings;
@@ -14,6 +15,7 @@ use crate::store::{Tables, changes, membership, rotations, workers};
 use id_gen_core::authority::marks;
 use id_gen_core::error::quoted;
 use id_gen_core::layout::Layout;
+use id_gen_core::protocol::rotations::KEYS_LAST_MS;
 use id_gen_core::text::{Rotation, rotation};
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::json;
@@ -43,7 +45,9 @@ pub fn refusal_on_member() -> Error {
 fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
     // It must outlast the members' calls that are being answered.
     guc::with_setting(c"lock_timeout", c"200ms", registry::rotations::lock_for_change)?;
+    let locked_at_ms = time::steady_ms();
     cutover::current()?.allow_writing()?;
+    rotations::hold_registration(&key.name)?;
     let registration = registry::find_by_slot_key(key)?.ok_or_else(registry::gone)?;
     if membership::joined()?.is_some() && !registration.is_own() {
         return Err(refusal_on_member());
@@ -70,6 +74,10 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
         changes::note_advance(name, 0, boundary)?;
     }
     log::write(&log::admin_entry(caller, Some(name), &json!({ "action": "rotate_key", "boundary": boundary })))?;
+    // So a member knows that its keys are complete for this long after each call that it has begun.
+    while time::steady_ms().abs_diff(locked_at_ms) <= KEYS_LAST_MS {
+        wait::sleep_us(10_000, Event::Keeper);
+    }
     Ok((boundary, layout.is_none()))
 }
 

@@ -1,5 +1,6 @@
 //! The rows of `id_gen.health` that need shared memory or more than an admin's rights.
 
+use super::capacity::Marks;
 use crate::keeper::launch;
 use crate::pg::{role, time, transaction};
 use crate::registry::{self, Registration, Status, cutover, following};
@@ -14,6 +15,7 @@ use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
 use id_gen_core::{Error, Result, SqlState};
 use serde::Serialize;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 /// How long a past event stays a warning.
@@ -61,10 +63,18 @@ pub fn findings() -> Result<Vec<Finding>> {
         let hint = "A reset here does not reach its members. Turn id_gen.disposable off, or detach them and call id_gen.revoke_member.";
         finding("disposable", false, detail, hint)
     }));
-    for registration in registrations.iter().filter(|registration| registration.status != Status::Disabled) {
+    let live = || registrations.iter().filter(|registration| registration.status != Status::Disabled);
+    // The view of 0.1.0 makes the checks that need these by itself.
+    let marks = registry::has_current_tables().then(Marks::read).transpose()?;
+    let mut sharers: HashMap<&str, usize> = HashMap::new();
+    live().filter_map(Registration::shareable_prefix).for_each(|prefix| *sharers.entry(prefix).or_default() += 1);
+    for registration in live() {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
         let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };
         let found = [
+            marks.as_ref().map(|marks| marks.capacity(registration)).transpose()?.and_then(|left| left.finding()),
+            marks.as_ref().and_then(|marks| marks.finding(registration)),
+            marks.as_ref().and_then(|_| shared_prefix(registration, &sharers)),
             prefetch(&database, registration),
             lease_slot.as_ref().and_then(|(_, slot)| lease(&database, slot)),
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
@@ -99,6 +109,14 @@ fn keeper(database: &Attached) -> Option<Finding> {
 fn key(registration: &Registration) -> Option<Finding> {
     let lost = registration.key().err().filter(|error| error.state == SqlState::WRONG_STATE)?;
     Some(finding("key", true, "It has lost its key, so it can neither issue nor decode.", lost.hint))
+}
+
+fn shared_prefix(registration: &Registration, sharers: &HashMap<&str, usize>) -> Option<Finding> {
+    let (prefix, count) = sharers.get_key_value(registration.shareable_prefix()?).filter(|(_, count)| **count > 1)?;
+    let detail = format!(
+        "It prints the prefix {prefix} as {count} namespaces do in all, so their texts look alike, and can be equal."
+    );
+    Some(finding("prefix", false, detail, "Move one to a new namespace with a prefix of its own."))
 }
 
 fn usage_role(registration: &Registration) -> Option<Finding> {

@@ -1,4 +1,4 @@
-//! A row of `id_gen.stats`, with the histogram behind its percentiles.
+//! A row of `id_gen.stats`, with the histogram behind its percentiles. The `metrics()` of 0.1.0 reads that from here.
 
 use crate::registry::Registration;
 use crate::shmem::database;
@@ -10,15 +10,21 @@ use std::sync::atomic::Ordering::SeqCst;
 /// The metrics show one bound in this many, since each is a time series for every namespace.
 const BUCKETS_A_BOUND: usize = 3;
 
+/// Each with its bound in seconds.
+pub(super) fn shown_buckets() -> impl Iterator<Item = (usize, String)> {
+    let bounded = (0..BUCKETS - 1).step_by(BUCKETS_A_BOUND).skip(1);
+    bounded
+        .map(|bucket| (bucket, (bucket_bound_ns(bucket) as f64 / 1e9).to_string()))
+        .chain([(BUCKETS - 1, "+Inf".into())])
+}
+
 pub fn stats(registration: &Registration) -> Result<Value> {
     let unused = Stats::unused();
     let slot = database::attach()?.used_namespace(&registration.slot_key());
     let stats = slot.as_ref().map_or(&unused, |slot| &slot.stats);
-    let mut cumulative = stats.buckets();
-    (1..BUCKETS).for_each(|bucket| cumulative[bucket] += cumulative[bucket - 1]);
+    let cumulative = stats.cumulative_buckets();
     let calls = cumulative[BUCKETS - 1];
-    let shown = (0..BUCKETS - 1).step_by(BUCKETS_A_BOUND).skip(1);
-    let buckets = shown.map(|bucket| json!([(bucket_bound_ns(bucket) as f64 / 1e9).to_string(), cumulative[bucket]]));
+    let buckets = shown_buckets().map(|(bucket, bound)| json!([bound, cumulative[bucket]]));
     Ok(json!({
         "issued": stats.issued_since_reset(),
         "failed": stats.get(Count::Failed),
@@ -32,7 +38,7 @@ pub fn stats(registration: &Registration) -> Result<Value> {
         "p99_us": percentile_us(&cumulative, 0.99),
         "p999_us": percentile_us(&cumulative, 0.999),
         "since": Some(stats.since_us()).filter(|since_us| *since_us != 0).map(|since_us| since_us as f64 / 1e6),
-        "buckets": buckets.chain([json!(["+Inf", calls])]).collect::<Vec<_>>(),
+        "buckets": buckets.collect::<Vec<_>>(),
         "latency_sum": stats.get(Count::LatencyNs) as f64 / 1e9,
         "latency_count": calls,
     }))

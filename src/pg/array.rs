@@ -106,7 +106,7 @@ impl<Element> ToSql for Array<Element> {
 }
 
 /// Faulting in small pages is three quarters of a large batch's time.
-fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+pub(super) fn prefer_huge_pages(start: *mut u8, bytes: usize) {
     const HUGE_PAGE_BYTES: usize = 2 << 20;
     let skipped = start.align_offset(HUGE_PAGE_BYTES);
     let whole_pages = bytes.saturating_sub(skipped) / HUGE_PAGE_BYTES;

@@ -57,31 +57,37 @@ unsafe fn constant_text(node: *mut Node) -> Option<String> {
 }
 
 impl Expression {
-    /// The first argument of each call to `function`, where that is a constant.
-    pub fn first_arguments(&self, function: Oid) -> Vec<String> {
-        type Search = (Oid, Vec<String>);
+    /// The first argument of each call to `function`, where that is a constant; and whether the call passes anything but
+    /// an empty text at `other_place`, which counts from 0.
+    pub fn first_arguments(&self, function: Oid, other_place: i32) -> Vec<(String, bool)> {
+        type Search = (Oid, i32, Vec<(String, bool)>);
         #[pgrx::pg_guard]
         unsafe extern "C-unwind" fn visit(node: *mut Node, search: *mut c_void) -> bool {
             // SAFETY: the walker passes null or a node, and the search that it was given below.
             unsafe {
-                let (function, found) = &mut *search.cast::<Search>();
+                let (function, other_place, found) = &mut *search.cast::<Search>();
                 if let Some(call) =
                     node_as::<FuncExpr>(node, NodeTag::T_FuncExpr).filter(|call| call.funcid == *function)
                 {
-                    let first = PgList::<Node>::from_pg(call.args).iter_ptr().find_map(|argument| {
-                        match node_as::<pg_sys::NamedArgExpr>(argument, NodeTag::T_NamedArgExpr) {
-                            Some(named) => (named.argnumber == 0).then(|| named.arg.cast()),
-                            None => Some(argument),
-                        }
-                    });
-                    found.extend(first.and_then(|argument| constant_text(argument)));
+                    let arguments = PgList::<Node>::from_pg(call.args);
+                    let argument_at = |wanted: i32| {
+                        (0..).zip(arguments.iter_ptr()).find_map(|(place, argument)| {
+                            match node_as::<pg_sys::NamedArgExpr>(argument, NodeTag::T_NamedArgExpr) {
+                                Some(named) => (named.argnumber == wanted).then(|| named.arg.cast()),
+                                None => (place == wanted).then_some(argument),
+                            }
+                        })
+                    };
+                    let has_other =
+                        argument_at(*other_place).is_some_and(|other| constant_text(other) != Some(String::new()));
+                    found.extend(argument_at(0).and_then(|first| constant_text(first)).map(|first| (first, has_other)));
                 }
                 !node.is_null() && pg_sys::expression_tree_walker(node, Some(visit), search)
             }
         }
-        let mut search: Search = (function, Vec::new());
+        let mut search: Search = (function, other_place, Vec::new());
         // SAFETY: the tree is PostgreSQL's, and the search outlives the walk.
         unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| visit(self.0, (&raw mut search).cast())) };
-        search.1
+        search.2
     }
 }

@@ -11,6 +11,7 @@ pub mod expression;
 pub mod guc;
 mod host_name;
 pub mod invalidation;
+pub mod keyed_row;
 mod late_flush;
 pub mod libpq;
 pub mod local;

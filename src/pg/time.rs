@@ -46,7 +46,7 @@ pub fn steady_ms() -> i64 {
 }
 
 /// A `timestamptz`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Timestamp(pub(super) i64);
 
 impl Timestamp {
@@ -70,6 +70,14 @@ impl Timestamp {
     /// Rounded down. The infinities become instants far beyond any other.
     pub fn unix_ms(self) -> i64 {
         self.0.div_euclid(1000) + EPOCH_US / 1000
+    }
+}
+
+/// In the ISO style, and the session's time zone.
+impl std::fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        // SAFETY: the result is a C string, which is copied at once.
+        f.write_str(&unsafe { text::from_c(pg_sys::timestamptz_to_str(self.0)) }.unwrap_or_default())
     }
 }
 

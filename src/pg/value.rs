@@ -27,8 +27,13 @@ pub trait ToSql {
 /// A `json` or `text` of any length, read as `T`.
 pub struct Json<T>(pub T);
 
+pub struct Jsonb(pub serde_json::Value);
+
 /// A `text` of any length.
 pub struct LongText(pub String);
+
+/// A `text` of these parts, which may be too long to copy twice.
+pub struct Joined(pub Vec<String>);
 
 /// A `name`.
 pub struct Name(pub String);
@@ -133,13 +138,26 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
     unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
         // SAFETY: `json` is stored as a `bytea` is.
         let json = text::from_database(unsafe { required(datum, name) }?);
-        serde_json::from_str(&json).map(Json).map_err(|cause| {
-            Error::bad_argument(
-                format!("cannot read {name}: {cause}"),
-                "Check its values, and that all servers run the same id_gen.",
-            )
-        })
+        parse_json(&json, name).map(Json)
     }
+}
+
+impl FromSql for Jsonb {
+    const OID: Oid = pg_sys::JSONBOID;
+
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+        // SAFETY: `jsonb_out` takes a `jsonb`, and returns a C string.
+        let json = unsafe {
+            let printed = pgrx::direct_function_call_as_datum(pg_sys::jsonb_out, &[Some(required(datum, name)?)]);
+            text::from_database(required::<&CStr>(printed, name)?.to_bytes())
+        };
+        parse_json(&json, name).map(Self)
+    }
+}
+
+fn parse_json<T: DeserializeOwned>(json: &str, name: &str) -> Result<T> {
+    let hint = "Check its values, and that all servers run the same id_gen.";
+    serde_json::from_str(json).map_err(|cause| Error::bad_argument(format!("cannot read {name}: {cause}"), hint))
 }
 
 impl<T: ToSql> ToSql for Option<T> {
@@ -163,6 +181,24 @@ impl ToSql for String {
 impl ToSql for Text {
     fn to_sql(&self) -> Option<Datum> {
         text::to_datum(self)
+    }
+}
+
+impl ToSql for Joined {
+    fn to_sql(&self) -> Option<Datum> {
+        let parts: Vec<_> = self.0.iter().map(|part| text::to_database(part)).collect();
+        let size = pg_sys::VARHDRSZ + parts.iter().map(|part| part.len()).sum::<usize>();
+        // SAFETY: allocated with room for the header and all the parts. `palloc` refuses more than a header can say.
+        unsafe {
+            let text = pg_sys::palloc(size).cast::<u8>();
+            super::array::prefer_huge_pages(text, size);
+            pgrx::varlena::set_varsize_4b(text.cast(), size as i32);
+            parts.iter().fold(text.add(pg_sys::VARHDRSZ), |place, part| {
+                place.copy_from_nonoverlapping(part.as_ptr(), part.len());
+                place.add(part.len())
+            });
+            Some(text.into())
+        }
     }
 }
 

@@ -32,8 +32,7 @@ fn load() -> Result<Cutover> {
         let hand_over = HandOver { id: row.get(0)?, successor: row.get(2)?, taken_by: row.get(3)? };
         Ok((row.get::<String>(1)? == "HANDED_OVER", hand_over, row.get::<Option<String>>(5)?))
     })?;
-    let joined = || super::table(c"id_membership")?.scan(Some("member"), settings::wait_timeout_ms(), |_| Ok(()));
-    let is_member = !rows.is_empty() && !joined()?.is_empty();
+    let is_member = !rows.is_empty() && is_member()?;
     let has_taken_over = !is_member && rows.iter().any(|(is_handed_over, ..)| !is_handed_over);
     let is_successor = has_taken_over && rows.iter().any(|(.., hash)| *hash == Some(settings::coordinator::hash()));
     // Dumps can bring several. One that was taken must not be hidden by one that could be resumed.
@@ -44,6 +43,11 @@ fn load() -> Result<Cutover> {
         has_taken_over,
         is_member,
     })
+}
+
+/// Whether this database has joined a coordinator, as it is committed now.
+pub fn is_member() -> Result<bool> {
+    Ok(!super::table(c"id_membership")?.scan(Some("member"), settings::wait_timeout_ms(), |_| Ok(()))?.is_empty())
 }
 
 impl Cutover {

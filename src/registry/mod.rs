@@ -47,7 +47,7 @@ pub fn has_current_tables() -> bool {
 
 fn rows(name: Option<&str>) -> Result<Vec<Registration>> {
     let table = namespaces_table()?;
-    table.scan(name, settings::wait_timeout_ms(), |row| Registration::new(table, row.parse()?))
+    table.scan(name, settings::wait_timeout_ms(), |row| Registration::read(table, row))
 }
 
 pub fn all() -> Result<Vec<Registration>> {

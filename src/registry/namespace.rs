@@ -1,7 +1,8 @@
 //! A registration, with what this backend needs to issue from it.
 
 use super::{Registration, uncommitted};
-use crate::pg::{Oid, role};
+use crate::pg::{Oid, role, transaction};
+use crate::shmem;
 use crate::shmem::slots::{NamespaceHandle, PinnedLease, PinnedNamespace};
 use id_gen_core::error::quoted;
 use id_gen_core::kind::Kind;
@@ -19,6 +20,10 @@ pub struct Namespace {
     pub floor: i64,
     pub registration: Registration,
     pub form: Form,
+    /// It is a hidden namespace of a member, whose coordinator may have rotated its key.
+    pub may_lack_keys: bool,
+    /// No ID up to this one needs a key that `form` lacks.
+    pub keyed_through: Cell<i64>,
     pub cached: SessionCache,
     pub is_uncommitted: bool,
     /// Why nothing may be issued in this database.
@@ -34,6 +39,16 @@ impl std::ops::Deref for Namespace {
     }
 }
 
+/// A standby replays its keys before the rows that need them.
+fn may_lack_keys(registration: &Registration) -> Result<bool> {
+    let can_ask = || shmem::require_preloaded().is_ok() && super::has_current_tables() && !transaction::on_standby();
+    let is_shared = registration.definition.is_hidden() && !registration.is_own();
+    Ok(is_shared
+        && uncommitted::origin(registration.incarnation).is_none()
+        && can_ask()
+        && super::cutover::is_member()?)
+}
+
 impl Namespace {
     pub(super) fn load(name: &str) -> Result<Self> {
         let registration = super::get(name)?;
@@ -43,6 +58,8 @@ impl Namespace {
             lease: OnceCell::new(),
             floor: if registration.lease_key().is_some() { registration.latest_mark()? } else { -1 },
             form: registration.form()?,
+            may_lack_keys: may_lack_keys(&registration)?,
+            keyed_through: Cell::new(-1),
             cached: SessionCache::default(),
             is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
             refusal: super::cutover::current()?.allow_issuing().err().map(Box::new),

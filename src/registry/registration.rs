@@ -1,7 +1,9 @@
 //! One row of the registry.
 
+use crate::pg::spi;
 use crate::pg::table::Table;
-use crate::pg::time::{self, Calendar};
+use crate::pg::time::{self, Calendar, Timestamp};
+use crate::pg::value::{Jsonb, LongText};
 use crate::settings;
 use crate::shmem::slots::{LeaseKey, NamespaceKey};
 use id_gen_core::definition::{Columns, Definition};
@@ -57,6 +59,8 @@ pub struct Registration {
     pub row: Row,
     pub registry: Table,
     pub incarnation: i64,
+    /// Of a row that was `read`.
+    created_at: Option<Timestamp>,
     pub step: i64,
     pub cache: i64,
     pub status: Status,
@@ -75,6 +79,7 @@ impl Registration {
         Ok(Self {
             registry,
             incarnation: row.incarnation.unwrap_or_default(),
+            created_at: None,
             step: row.step.unwrap_or(DEFAULT_STEP),
             cache: row.cache.unwrap_or(1),
             status: match row.status.as_deref() {
@@ -89,6 +94,40 @@ impl Registration {
         })
     }
 
+    /// From a stored row, by the places of its columns: going through JSON would take most of `metrics()`'s time.
+    pub(super) fn read(registry: Table, stored: &spi::Row) -> Result<Self> {
+        let text = |column| Ok(stored.get::<Option<LongText>>(column)?.map(|text| text.0));
+        let frozen = Columns {
+            namespace: text(0)?,
+            generator_type: text(1)?,
+            prefix: text(2)?,
+            options: Some(stored.get::<Jsonb>(3)?.0),
+            expose_scope: text(4)?,
+            id_type: text(5)?,
+            start_value: stored.get(6)?,
+        };
+        // 0.1.0's table ends after the incarnation.
+        let (mirroring, cache) = match (stored.place_of(c"mirroring"), stored.place_of(c"cache")) {
+            (Some(mirroring), Some(cache)) => (text(mirroring)?, stored.get(cache)?),
+            _ => (None, None),
+        };
+        let row = Row {
+            frozen,
+            step: stored.get(7)?,
+            max_capacity: stored.get(8)?,
+            status: text(9)?,
+            usage_role: text(10)?,
+            audit: stored.get(11)?,
+            biz_domain: text(12)?,
+            owner_team: text(13)?,
+            created_at: None,
+            incarnation: stored.get(16)?,
+            mirroring: mirroring.and_then(|word| serde_json::from_value(word.into()).ok()),
+            cache,
+        };
+        Ok(Self { created_at: stored.get(14)?, ..Self::new(registry, row)? })
+    }
+
     pub fn name(&self) -> &str {
         &self.definition.name
     }
@@ -101,7 +140,7 @@ impl Registration {
 
     /// Whether both stem from one registration of the name, whatever resets or merges lie between them.
     pub fn is_same_registration(&self, other: &Self) -> bool {
-        (self.registry, &self.row.created_at) == (other.registry, &other.row.created_at)
+        (self.registry, self.created_at) == (other.registry, other.created_at)
     }
 
     /// Whether it only stands for a coordinator's namespace that 0.1.0 could not read.

@@ -23,6 +23,8 @@ pub struct Database {
     pub progress: Condition,
     pub coordinator_failure: LastFailure,
     pub follower: FollowerState,
+    /// When the last call that brought all keys began, by the steady clock.
+    pub keys_asked_at_ms: AtomicI64,
     /// When a member last called, by the steady clock; 0 for never.
     pub member_called_at_ms: AtomicI64,
     /// For the keeper to free the slots of what is gone.

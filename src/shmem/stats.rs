@@ -110,8 +110,13 @@ impl Stats {
         self.counts[count as usize].load(Relaxed)
     }
 
-    pub fn buckets(&self) -> [u64; BUCKETS] {
-        self.buckets.each_ref().map(|bucket| bucket.load(Relaxed))
+    /// How many calls took at most each bucket's bound.
+    pub fn cumulative_buckets(&self) -> [u64; BUCKETS] {
+        let mut calls = 0;
+        self.buckets.each_ref().map(|bucket| {
+            calls += bucket.load(Relaxed);
+            calls
+        })
     }
 
     pub fn since_us(&self) -> i64 {

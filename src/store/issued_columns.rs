@@ -10,7 +10,7 @@ pub struct IssuedColumn {
     pub name: String,
     pub holds_text: bool,
     pub is_generated: bool,
-    /// Its DEFAULT may name a scope.
+    /// Its DEFAULT names a scope.
     pub is_scoped: bool,
 }
 

@@ -16,6 +16,19 @@ pub const KEY_DECLINED: &str = "key declined";
 pub const USE_LOADED: &str = "use loaded";
 /// The key was unused just before those arrived. Only marks and leases written after this note speak of it.
 pub const KEY_UNUSED: &str = "key unused";
+/// With an ID: this database had granted up to there by itself, when a dump's marks or leases arrived.
+pub const GRANTED: &str = "granted";
+/// With a boundary: a dump had that rotation.
+pub const ROTATION_LOADED: &str = "rotation loaded";
+
+pub fn with_id(fact: &str, id: i64) -> String {
+    format!("{fact}: {id}")
+}
+
+pub fn greatest_id(namespace: &str, fact: &str) -> Result<Option<i64>> {
+    let sql = "SELECT max(split_part(fact, ': ', 2)::bigint) FROM id_gen._key_note WHERE namespace = $1 AND split_part(fact, ': ', 1) = $2";
+    Ok(super::row(sql, &[&namespace, &fact], |row| row.get(0))?.flatten())
+}
 
 pub fn has(namespace: &str, fact: &str) -> Result<bool> {
     write("SELECT FROM id_gen._key_note WHERE (namespace, fact) = ($1, $2)", &[&namespace, &fact])
@@ -32,11 +45,9 @@ pub fn remove(namespace: &str, fact: &str) -> Result<()> {
     write("DELETE FROM id_gen._key_note WHERE (namespace, fact) = ($1, $2)", &[&namespace, &fact]).map(drop)
 }
 
-/// The namespaces with a key, for which no dump has shown any use.
-pub fn without_loaded_use() -> Result<Vec<String>> {
-    let sql = "SELECT namespace FROM id_gen.id_key k
-               WHERE NOT EXISTS (SELECT FROM id_gen._key_note n WHERE (n.namespace, fact) = (k.namespace, $1))";
-    rows(sql, &[&USE_LOADED], |row| row.get(0))
+/// The namespaces that have a key.
+pub fn hidden_names() -> Result<Vec<String>> {
+    rows("SELECT namespace FROM id_gen.id_key", &[], |row| row.get(0))
 }
 
 /// Whether IDs may have been issued under the key. The answer holds until this transaction ends.

@@ -24,7 +24,9 @@ impl Counter<'_> {
     fn lock(&self) -> Result<Option<Position>> {
         let Self { registration, scope, period } = *self;
         let (name, scope_hash) = (registration.name(), hash(scope));
-        let sql = "SELECT FROM id_gen.id_counter WHERE (namespace, period, scope_hash) = ($1, $2, $3) FOR UPDATE";
+        // By a write, which `counters::is_held_here` can see.
+        let sql =
+            "UPDATE id_gen.id_counter SET last_value = last_value WHERE (namespace, period, scope_hash) = ($1, $2, $3)";
         write(sql, &[&name, &period, &scope_hash])?;
         let Some(last) = counters::read(registration, scope, period)? else { return Ok(None) };
         let sql = "SELECT issued_max FROM id_gen._counter_advance

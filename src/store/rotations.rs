@@ -1,6 +1,8 @@
 //! `id_key_rotation`. No statement here has a key as a parameter, which could reach a log line.
 
+use super::key_notes::{self, GRANTED};
 use super::{Tables, row, write};
+use crate::pg::spi::Row;
 use crate::pg::time::{self, Timestamp};
 use crate::pg::transaction;
 use crate::registry::{self, Registration, Status, rotations};
@@ -28,16 +30,15 @@ pub fn copy(registration: &Registration, coordinator: &Rotations) -> Result<Opti
     }
     let (ours, theirs) = (rotations::of(name)?, coordinator.of(&registration.identity()?));
     if !theirs.starts_with(&ours) {
-        let refusal = Error::new(
-            SqlState::WRONG_STATE,
-            format!("the key of namespace {} has a rotation here that the coordinator lacks", quoted(name)),
-            "If the coordinator has lost it, copy its row of id_gen.id_key_rotation there. Or disable the namespace here.",
-        );
-        return if registration.status == Status::Disabled { Ok(None) } else { Err(refusal) };
+        return refuse(registration, "a rotation here that the coordinator lacks");
     }
     if theirs.len() > ours.len() {
         if transaction::on_standby() {
             return Err(Error::passing(format!("this standby has not replayed the new key of {} yet", quoted(name))));
+        }
+        // The coordinator has lost WAL, and rotated before it heard of this member's IDs.
+        if registration.definition.kind.has_segments() && registration.latest_mark()? > theirs[ours.len()].boundary {
+            return refuse(registration, "a rotation on the coordinator below IDs that this member has had");
         }
         rotations::lock_for_change()?;
         // Again, as another transaction may have held the lock to copy them.
@@ -45,6 +46,17 @@ pub fn copy(registration: &Registration, coordinator: &Rotations) -> Result<Opti
     }
     rotations::wait_until_announced()?;
     Ok(theirs.last().map(|rotation| rotation.boundary))
+}
+
+/// The two would print one ID differently. A DISABLED namespace holds up no other.
+fn refuse(registration: &Registration, what: &str) -> Result<Option<i64>> {
+    let message = format!("the key of namespace {} has {what}", quoted(registration.name()));
+    let hint = "Disable the namespace on this member, where it then still decodes what was printed here, and move to a new one.";
+    if registration.status == Status::Disabled {
+        Ok(None)
+    } else {
+        Err(Error::new(SqlState::WRONG_STATE, message, hint))
+    }
 }
 
 /// `copy`, for each namespace that has rotations here or there.
@@ -62,15 +74,36 @@ pub fn names_with(coordinator: &Rotations) -> Result<Vec<String>> {
     Ok(names.into_iter().collect())
 }
 
+/// The greatest ID that this database has granted by itself, as far as its marks and leases still show.
+fn own_grant_max(registration: &Registration) -> Result<Option<i64>> {
+    let sql = "SELECT (SELECT max(max_id) FROM id_gen.id_segment WHERE namespace = $1 AND stamp <> 'restored'),
+                      (SELECT max(lease_until) FROM id_gen.id_worker WHERE layout = $2 AND stamp = $3)";
+    let layout = registration.definition.kind.layout();
+    let read = |row: &Row| {
+        let leased = row
+            .get::<Option<Timestamp>>(1)?
+            .zip(layout)
+            .map(|(until, layout)| layout.greatest_id_at(until.unix_ms() - 1));
+        Ok(row.get::<Option<i64>>(0)?.max(leased))
+    };
+    Ok(row(sql, &[&registration.name(), &layout.map(ToString::to_string), &Tables.stamp()?], read)?.flatten())
+}
+
+/// Before a dump's mark or lease hides that.
+pub fn note_own_grants(registration: &Registration) -> Result<()> {
+    let granted = if registration.definition.is_hidden() { own_grant_max(registration)? } else { None };
+    let granted = granted.filter(|granted| *granted > registration.first_mark());
+    granted.map_or(Ok(()), |granted| key_notes::add(registration.name(), &key_notes::with_id(GRANTED, granted)))
+}
+
 /// Whether this database has granted, by itself, IDs above a boundary that a dump brings.
 pub fn has_granted_above(registration: &Registration, boundary: i64) -> Result<bool> {
-    let sql = "SELECT FROM id_gen.id_segment WHERE namespace = $1 AND max_id > $2 AND stamp <> 'restored'
-               UNION ALL
-               SELECT FROM id_gen.id_worker WHERE layout = $3 AND lease_until > $4 AND stamp = $5";
-    let layout = registration.definition.kind.layout();
-    let at =
-        layout.map(|layout| Timestamp::from_unix_ms(layout.next_tick_after(layout.time_of(boundary)))).transpose()?;
-    write(sql, &[&registration.name(), &boundary, &layout.map(ToString::to_string), &at, &Tables.stamp()?])
+    Ok(own_grant_max(registration)?.max(key_notes::greatest_id(registration.name(), GRANTED)?) > Some(boundary))
+}
+
+/// Keeps the namespace's row as it is until the transaction ends.
+pub fn hold_registration(name: &str) -> Result<()> {
+    write("SELECT FROM id_gen.id_namespace WHERE namespace = $1 FOR SHARE", &[&name]).map(drop)
 }
 
 /// Whether a lease of the layout may have been renewed in WAL that a promotion or a restore has lost.

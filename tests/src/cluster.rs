@@ -174,7 +174,8 @@ impl Cluster {
     }
 
     pub fn promote(&self) {
-        assert!(self.session().one::<bool>("SELECT pg_promote()"));
+        // Not by `pg_promote`, whose query the rest of the replay may cancel.
+        run(self.tool("pg_ctl").args(["promote", "--wait", "-D"]).arg(self.data()));
     }
 
     /// Replaces a stopped server's data with a base backup, and starts it as a standby on its old port.

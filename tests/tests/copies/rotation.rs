@@ -1,6 +1,6 @@
 //! Dumps carry rotated keys.
 
-use crate::{dump, load, migrated, server};
+use crate::{dump, inserts, load, migrated, server};
 use id_gen_tests::{Session, assert_distinct, run};
 
 const ROTATE: &str = "SELECT id_gen.rotate_key('coupon')";
@@ -48,6 +48,21 @@ fn a_rotation_is_refused_where_ids_above_it_were_printed_without_it() {
     let key = original.run(ROTATE).text("SELECT encode(key, 'hex') FROM id_gen.id_key_rotation");
     let error = load(&cluster, "fork", &dump(&cluster, "original", &[]), &[]).unwrap_err();
     assert!(error.contains("55000") && error.contains("\"coupon\"") && !error.contains(&key), "{error}");
+    // Nor after a load that goes on past its errors, and so brings the marks.
+    let data = dump(&cluster, "original", &[]);
+    (0..2).for_each(|_| load(&cluster, "fork", &data, &["-v", "ON_ERROR_STOP=0"]).unwrap());
     fork.confirm(&format!("SELECT id_encode('coupon', id_decode('coupon', '{0}')) = '{0}'", printed[0]));
     fork.prints("SELECT count(*) FROM id_gen.id_key_rotation", "0");
+}
+
+#[test]
+fn a_dump_that_has_passed_a_boundary_without_its_key_loads_with_a_warning() {
+    let cluster = server().start();
+    let (mut original, mut fork) = (migrated(&cluster, "original"), migrated(&cluster, "fork"));
+    coupons(&mut original);
+    load(&cluster, "fork", &dump(&cluster, "original", &[]), &[]).unwrap();
+    fork.run(ROTATE);
+    original.run("SELECT id_gen.advance('coupon', 5000000000)");
+    fork.run(&inserts(&cluster, "original", &["id_segment"])).was_warned(&["coupon", "no rotation"]);
+    assert!(fork.next("coupon") > 5_000_000_000);
 }

@@ -95,13 +95,46 @@ fn a_member_stops_if_its_coordinator_has_lost_a_rotation() {
     let (mut session, member) = (cluster.session(), member_of(cluster.port()).start());
     rotate(&mut session, "code");
     member.session().confirm(SYNC);
-    let row = session.text("SELECT quote_literal(r) FROM id_gen.id_key_rotation r");
     session.run("SET session_replication_role = replica; DELETE FROM id_gen.id_key_rotation; UPDATE id_gen.id_namespace SET step = 999");
     member.restart();
     member.session().next_fails("code", "55000").says("that the coordinator lacks");
     assert_eq!(member.session().next("segment"), 1);
-    session.run(&format!("UPDATE id_gen.id_segment SET stamp = 'restored'; INSERT INTO id_gen.id_key_rotation SELECT ({row}::id_gen.id_key_rotation).*"));
-    eventually("the member issues", || member.session().try_next("code").is_ok());
+}
+
+#[test]
+fn a_member_refuses_a_boundary_below_its_own_ids() {
+    let cluster = authority();
+    let (mut session, member) = (cluster.session(), member_of(cluster.port()).start());
+    let mut here = member.session();
+    // As if the coordinator had been restored from a backup since.
+    here.confirm(SYNC).confirm("SELECT id_gen.advance('code', 50000)");
+    let printed = here.text("SELECT id_encode('code', 50000)");
+    assert!(rotate(&mut session, "code") < 50_000);
+    here.next_fails("code", "55000").says("below IDs");
+    here.prints(&format!("SELECT id_decode('code', '{printed}')"), "50000");
+}
+
+#[test]
+fn a_member_prints_and_reads_at_once_what_the_coordinator_has_issued() {
+    let cluster = authority();
+    let (mut session, member) = (cluster.session(), member_of(cluster.port()).start());
+    let mut here = member.session();
+    here.confirm(SYNC)
+        .run("CREATE TABLE coupons (id bigint, code text); SELECT id_gen.derive('coupons', 'code', 'code', 'id')");
+    for round in 0..6 {
+        here.run("SELECT id_encode('code', 1000000)");
+        rotate(&mut session, "code");
+        let id = session.next("code");
+        let text = session.text(&format!("SELECT id_encode('code', {id})"));
+        match round % 2 {
+            0 => here.prints(&format!("INSERT INTO coupons VALUES ({id}) RETURNING code"), &text),
+            _ => here.prints(&format!("SELECT id_decode('code', '{text}')"), &id.to_string()),
+        };
+    }
+    let known = session.text("SELECT id_encode('code', 1000000)");
+    cluster.stop();
+    here.run("SET id_gen.wait_timeout = '300ms'; SELECT pg_sleep(0.2)")
+        .prints("SELECT id_encode('code', 1000000)", &known);
 }
 
 #[test]

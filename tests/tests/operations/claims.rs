@@ -126,3 +126,12 @@ fn claims_obey_usage_role_and_their_tables_are_closed() {
     }
     superuser.prints("SELECT key FROM id_gen.id_claim_record", "key");
 }
+
+#[test]
+fn an_index_of_the_dbas_own_gets_every_claim() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run("SELECT id_gen.register('pay', 'SEGMENT'), id_claim('pay', 'first'); CREATE INDEX ON id_gen.id_claim_record (id)");
+    session.run("SELECT id_claim('pay', 'second'); SET enable_seqscan = off");
+    session.prints("SELECT key FROM id_gen.id_claim_record WHERE id > 0 ORDER BY id", "first\nsecond");
+}

@@ -51,6 +51,8 @@ fn it_waits_for_a_number_that_is_not_committed() {
         waiting.join().unwrap().says("5001");
     });
 
+    session.run("BEGIN").prints(&rewind(5001), "f").confirm("SELECT id_gen.advance('invoice', 6000)").run("ROLLBACK");
+
     // A long run counts in the session's memory.
     session.run("BEGIN").next_many("invoice", 200);
     session.confirm("SELECT id_gen.advance('invoice', 9000)").confirm(&rewind(5201));

@@ -1,7 +1,6 @@
 //! Servers of a real release and of this version work together, at each step of an upgrade under load.
 
-use crate::released::{Host, Release};
-use id_gen_tests::{Builder, Cluster, PASSING_STATES, Traffic, assert_ascending, eventually};
+use id_gen_tests::{Builder, Cluster, Host, PASSING_STATES, Release, Traffic, assert_ascending, eventually};
 
 #[test]
 fn a_fleet_upgrades_its_coordinator_first() {

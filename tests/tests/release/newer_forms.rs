@@ -1,7 +1,6 @@
 //! 0.1.0 knows no formats, alphabets, rotations or rewinds.
 
-use crate::released::{Host, Release};
-use id_gen_tests::{Builder, Cluster, eventually};
+use id_gen_tests::{Builder, Cluster, Host, Release, eventually};
 
 const SYNC: &str = "SELECT id_gen.sync_namespaces()";
 

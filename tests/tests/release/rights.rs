@@ -1,10 +1,9 @@
 //! A release's admins and members can do all that fresh ones can, after a restore or an update.
 
 use crate::dump::restored_copy;
-use crate::released::{Host, Release};
 use crate::update::{GRANTS, assert_equals_fresh};
 use crate::upgrade::administer;
-use id_gen_tests::{Builder, Cluster, assert_distinct};
+use id_gen_tests::{Builder, Cluster, Host, Release, assert_distinct};
 
 const DRY_RUN: &str = "SELECT * FROM id_gen.repair(dry_run => true)";
 

@@ -17,6 +17,15 @@ SELECT id_gen.register('serial.day', 'SERIAL', prefix => 'QC');
 SELECT id_gen.register('serial.month', 'SERIAL', options => '{"period": "month", "width": 6, "time_zone": "Europe/Berlin"}');
 SELECT id_gen.register('gapless.never', 'GAPLESS', prefix => 'INV', options => '{"period": "never"}');
 SELECT id_gen.register('gapless.year', 'GAPLESS', prefix => 'CRN', options => '{"period": "year", "width": 5}');
+SELECT id_gen.register('segment.formatted', 'SEGMENT', options => '{"format": "C-{n:6}{luhn}"}', cache => 10);
+SELECT id_gen.register('segment.digits', 'SEGMENT', expose_scope => 'EXTERNAL', options => '{"alphabet": "digits"}');
+SELECT id_gen.register('business.spoken', 'BUSINESS', prefix => 'RMA', options => '{"alphabet": "crockford"}');
+SELECT id_gen.register('code.rotated', 'CODE', options => '{"alphabet": "no_vowels", "length": 16}');
+SELECT id_gen.rotate_key('code.rotated') FROM generate_series(1, 2);
+SELECT id_gen.register('serial.formatted', 'SERIAL', options => '{"period": "year", "format": "发票{yyyy}第{n}号"}');
+SELECT id_gen.register('gapless.fiscal', 'GAPLESS',
+                       options => '{"period": "year", "fiscal_year_start": "04-01", "format": "INV/{yyyy}-{yy+1}/{n:5}"}');
+SELECT id_gen.register('nanoid', 'NANOID', prefix => 'link');
 SELECT id_gen.register('ulid', 'ULID', prefix => 'draft');
 SELECT id_gen.register('uuidv7', 'UUIDV7', prefix => 'evt');
 SELECT id_gen.register('uuidv4', 'UUIDV4', prefix => 'token');

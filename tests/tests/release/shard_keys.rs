@@ -1,7 +1,6 @@
 //! 0.1.0 does not know a layout's shard field.
 
-use crate::released::Release;
-use id_gen_tests::{Builder, Cluster, eventually};
+use id_gen_tests::{Builder, Cluster, Release, eventually};
 
 const REGISTER: &str =
     r#"SELECT id_gen.register('order', 'SNOWFLAKE', options => '{"layout": "time=41 worker=5 sequence=10 shard=4"}')"#;

@@ -1,9 +1,8 @@
 //! What a release's scripts, dumps and callers name is still there.
 
 use crate::fixture::Fixture;
-use crate::released::Release;
 use crate::update::GRANTS;
-use id_gen_tests::{Builder, Cluster};
+use id_gen_tests::{Builder, Cluster, Release};
 use std::fs;
 
 /// The extension's functions that anyone but their owner may call.

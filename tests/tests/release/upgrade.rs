@@ -1,9 +1,8 @@
 //! One server's way from a real release: the package, the restart, the update, and then a dump.
 
 use crate::dump::{claims_and_triggers_still_hold, new_ids_exceed_the_old, old_ids_read_the_same, restored_copy};
-use crate::released::{Host, Release};
 use crate::update::{GRANTS, assert_equals_fresh, definitions};
-use id_gen_tests::{Builder, Cluster, Session};
+use id_gen_tests::{Builder, Cluster, Host, Release, Session};
 
 const OWN_RIGHTS: &str = "
     GRANT SELECT ON id_gen.id_issue_log, id_gen.stats TO operator;

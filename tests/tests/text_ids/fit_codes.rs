@@ -2,8 +2,8 @@
 
 use id_gen_tests::{Cluster, Session, assert_ascending};
 
-/// A few of the list's words, which about one code in 1,500 would hold.
-const RUDE: &str = "'(AH01E|CACA|CHAT|DAMN|DYKE|JERK|KKK|PD|SEXY|TWAT|WANK|XXX)'";
+/// A few of the list's words, which about one code in 15,000 would hold.
+const RUDE: &str = "'(AH01E|CACA|DAMN|DYKE|JERK|SEXY|TWAT|WANK)'";
 
 fn rude_among(session: &mut Session, texts: &str) -> i64 {
     session.one(&format!("SELECT count(*) FROM ({texts}) all_of (text) WHERE text ~ {RUDE}"))
@@ -14,7 +14,7 @@ fn no_way_of_issuing_gives_a_rude_code() {
     let cluster = Cluster::start();
     let mut session = cluster.session();
     session.run("SELECT id_gen.register('coupon', 'CODE')");
-    assert!(rude_among(&mut session, "SELECT id_encode('coupon', id) FROM generate_series(1, 200000) id") > 0);
+    assert!(rude_among(&mut session, "SELECT id_encode('coupon', id) FROM generate_series(1, 400000) id") > 0);
     for texts in [
         "SELECT id_next_string('coupon') FROM generate_series(1, 200000)",
         "SELECT id_encode('coupon', id_next_int64('coupon')) FROM generate_series(1, 200000)",

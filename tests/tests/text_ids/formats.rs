@@ -96,7 +96,7 @@ fn an_old_series_goes_on_in_each_scope() {
          INSERT INTO invoices VALUES ('INV/Pune/2030-31/00041'), ('INV/Pune/2030-31/00007'), ('INV/Agra/2030-31/00003'),
                                      ('INV/Pune/2029-30/00900')",
     );
-    session.confirm("SELECT id_gen.adopt('invoices', 'number', 'invoice')");
+    session.confirm("SELECT id_gen.adopt('invoices', 'number', 'invoice')").was_warned(&["empty scope"]);
     let next = "SELECT id_next_string('invoice', 'Pune'), id_next_string('invoice', 'Agra'), id_next_dated('invoice', '2030-03-31', 'Pune')";
     session.prints(next, "INV/Pune/2030-31/00042|INV/Agra/2030-31/00004|INV/Pune/2029-30/00901");
 
@@ -105,9 +105,14 @@ fn an_old_series_goes_on_in_each_scope() {
            CREATE TABLE branch (number text DEFAULT id_next_string('invoice', 'Agra'), other text DEFAULT id_next_string('bare', 'Agra'));
            INSERT INTO branch VALUES ('INV/Agra/2030-31/00020', '00000077')"#,
     );
-    session.prints("SELECT * FROM id_gen.repair(dry_run => true)", "invoice|203000000020");
+    session
+        .prints("SELECT * FROM id_gen.repair(dry_run => true)", "invoice|203000000020")
+        .was_warned(&["other", "which scope"]);
     session.prints("SELECT * FROM id_gen.repair()", "invoice|203000000020");
     session.prints("SELECT id_next_string('invoice', 'Agra'), id_next_int64('bare')", "INV/Agra/2030-31/00021|1");
+
+    session.run("CREATE TABLE dated (number text DEFAULT id_next_dated('bare', current_date)); INSERT INTO dated VALUES ('00000009')");
+    session.prints("SELECT * FROM id_gen.repair()", "bare|9");
 }
 
 #[test]

@@ -118,11 +118,15 @@ fn a_code_namespace_stops_at_its_guessing_cap() {
     let cap: i64 = session.one("SELECT remaining FROM id_gen.capacity");
     // One guess in 32 has the right check character, and then it is one of 32^7 codes.
     assert!((300_000..=32_i64.pow(7) / 100_000).contains(&cap), "the cap is {cap}");
-    let sql = format!(r#"SELECT count(DISTINCT id_next_string('short') COLLATE "C") FROM generate_series(1, {cap})"#);
-    session.prints(&sql, &cap.to_string());
+    // A few counters in a thousand are passed over, so the last ones are taken singly.
+    let most = cap / 100 * 99;
+    let sql = format!(r#"SELECT count(DISTINCT id_next_string('short') COLLATE "C") FROM generate_series(1, {most})"#);
+    session.prints(&sql, &most.to_string());
+    let last = std::iter::from_fn(|| session.try_next("short").ok()).last().unwrap();
+    assert!((cap - 4..=cap).contains(&last), "the last is {last}");
     session.fails("SELECT id_next_string('short')", "2200H").says("short");
     session.fails(&format!("SELECT id_encode('short', {cap} + 1)"), "22023");
-    for length in [7, 14] {
+    for length in [7, 21] {
         let sql = format!(r#"SELECT id_gen.register('other', 'CODE', options => '{{"length": {length}}}')"#);
         session.fails(&sql, "22023").says("length");
     }

@@ -94,7 +94,7 @@ fn the_planner_may_fold_and_parallelize_them() {
     session.prints(
         "SELECT provolatile, proparallel, count(*) FROM pg_proc
          WHERE proname ~ '^(id_(time|parts|min_|to_|typeid_valid|idempotency_key|encode|decode)|order_no_)' GROUP BY 1, 2 ORDER BY 1",
-        "i|s|15\ns|s|3",
+        "i|s|15\ns|s|4",
     );
     session.register_every_generator().run(
         "CREATE TABLE events (id bigint DEFAULT id_next_int64('snowflake'), uuid uuid DEFAULT id_next_uuid('uuidv7'))

@@ -7,10 +7,9 @@ use std::cell::Cell;
 
 pub type Key = [u8; 16];
 
-/// Under several keys, so many neighbouring IDs are hidden at once, as a counter will ask for them next. It is a
-/// power of two, so a group of bigints holds only bigints.
-const GROUP_SIZE: usize = 4;
-type Group = [u128; GROUP_SIZE];
+/// While IDs come in order, so many neighbours are hidden at once, which takes little longer than one. It is a power
+/// of two, so a group of bigints holds only bigints.
+const GROUP_SIZE: usize = 8;
 
 /// The numbers that are permuted: all of so many digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +29,10 @@ pub struct Permutation {
     ff1: Ff1,
     /// Oldest first.
     rotations: Vec<UpperPermutation>,
-    /// By its first ID.
-    last_group: Cell<Option<(i64, Group)>>,
+    last_id: Cell<i64>,
+    /// The first ID of `group`.
+    group_start: Cell<Option<i64>>,
+    group: [Cell<u128>; GROUP_SIZE],
 }
 
 impl Permutation {
@@ -39,26 +40,34 @@ impl Permutation {
     pub(super) fn new(key: &Key, rotations: &[Rotation], domain: Domain) -> Self {
         let ff1 = |key: &Key| Ff1::new(aes::Aes128::new(key.into()), domain.radix, domain.digits, &[]);
         let upper = |rotation: &Rotation| UpperPermutation { least: rotation.least_id(), ff1: ff1(&rotation.key) };
-        Self { domain, ff1: ff1(key), rotations: rotations.iter().map(upper).collect(), last_group: Cell::new(None) }
+        Self {
+            domain,
+            ff1: ff1(key),
+            rotations: rotations.iter().map(upper).collect(),
+            last_id: Cell::new(i64::MIN),
+            group_start: Cell::new(None),
+            group: Default::default(),
+        }
     }
 
     #[inline]
     pub fn hide(&self, id: i64) -> u128 {
-        if self.rotations.is_empty() {
-            return self.ff1.encrypt(id as u128);
+        let (place, start) = (id as usize % GROUP_SIZE, id & !(GROUP_SIZE as i64 - 1));
+        let is_in_order = id.abs_diff(self.last_id.replace(id)) <= GROUP_SIZE as u64;
+        if self.group_start.get() != Some(start) {
+            if !is_in_order {
+                return self.hide_each([id as u128])[0];
+            }
+            let hidden = self.hide_each::<GROUP_SIZE>(std::array::from_fn(|place| start as u128 + place as u128));
+            self.group.iter().zip(hidden).for_each(|(cell, value)| cell.set(value));
+            self.group_start.set(Some(start));
         }
-        let (place, first) = (id as usize % GROUP_SIZE, id & !(GROUP_SIZE as i64 - 1));
-        let group = match self.last_group.get() {
-            Some((last_first, group)) if last_first == first => group,
-            _ => self.hide_each(std::array::from_fn(|place| first as u128 + place as u128)),
-        };
-        self.last_group.set(Some((first, group)));
-        group[place]
+        self.group[place].get()
     }
 
     /// The newest key goes first. It keeps a later ID above its boundary, so the older keys give it a text that no
     /// earlier ID has.
-    fn hide_each(&self, ids: Group) -> Group {
+    fn hide_each<const COUNT: usize>(&self, ids: [u128; COUNT]) -> [u128; COUNT] {
         self.ff1.encrypt_each(self.rotations.iter().rev().fold(ids, |values, upper| upper.encrypt_each(values)))
     }
 
@@ -74,7 +83,7 @@ struct UpperPermutation {
 }
 
 impl UpperPermutation {
-    fn encrypt_each(&self, values: Group) -> Group {
+    fn encrypt_each<const COUNT: usize>(&self, values: [u128; COUNT]) -> [u128; COUNT] {
         if values.iter().all(|value| *value < self.least) {
             return values;
         }
