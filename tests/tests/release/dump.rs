@@ -42,8 +42,7 @@ pub fn old_ids_read_the_same(cluster: &Cluster) {
     assert_eq!(
         session.text(
             "SELECT string_agg(DISTINCT generator_type, ' ' ORDER BY generator_type)
-             FROM printed JOIN id_gen.id_namespace USING (namespace)
-             WHERE generator_type <> 'NANOID' -- which 0.1.0 lacks"
+             FROM printed JOIN id_gen.id_namespace USING (namespace)"
         ),
         "BUSINESS CODE COMPOSITE GAPLESS KSUID SEGMENT SERIAL SNOWFLAKE TYPEID ULID UUIDV4 UUIDV7"
     );

@@ -25,7 +25,6 @@ SELECT id_gen.rotate_key('code.rotated') FROM generate_series(1, 2);
 SELECT id_gen.register('serial.formatted', 'SERIAL', options => '{"period": "year", "format": "发票{yyyy}第{n}号"}');
 SELECT id_gen.register('gapless.fiscal', 'GAPLESS',
                        options => '{"period": "year", "fiscal_year_start": "04-01", "format": "INV/{yyyy}-{yy+1}/{n:5}"}');
-SELECT id_gen.register('nanoid', 'NANOID', prefix => 'link');
 SELECT id_gen.register('ulid', 'ULID', prefix => 'draft');
 SELECT id_gen.register('uuidv7', 'UUIDV7', prefix => 'evt');
 SELECT id_gen.register('uuidv4', 'UUIDV4', prefix => 'token');

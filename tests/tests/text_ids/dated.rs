@@ -73,8 +73,8 @@ fn a_past_period_never_repeats_across_servers_a_crash_and_a_failover() {
     let builder = || Cluster::builder().fake_clock().set("id_gen.coordinator", &coordinator_among(&[primary.port()]));
     let (member, standby) = (builder().start(), builder().standby_of(&primary));
     let lagging = Cluster::builder().fake_clock().standby_of(&primary);
-    lagging.session().run("SELECT pg_wal_replay_pause()");
     lagging.configure("primary_conninfo", "");
+    lagging.session().poll("SELECT count(*) = 0 FROM pg_stat_wal_receiver");
     [&member, &standby, &lagging].iter().for_each(|each| each.move_clock_to("2031-04-02 12:00+00"));
     member.session().confirm("SELECT id_gen.sync_namespaces()");
 
