@@ -51,3 +51,9 @@ pub fn assert_ascending<T: Ord + Debug>(ids: &[T], count_min: usize) {
         assert!(pair[0] < pair[1], "{:?} came after {:?}", pair[1], pair[0]);
     }
 }
+
+/// A CODE's next counter is `expected`, but for the few that it may pass over under a random key.
+#[track_caller]
+pub fn assert_next_code(counter: i64, expected: i64) {
+    assert!((expected..expected + 4).contains(&counter), "{counter} came in place of {expected}");
+}

@@ -9,9 +9,10 @@ mod rotation;
 use id_gen_tests::{Builder, Cluster, Session, coordinator_among, run};
 use std::path::{Path, PathBuf};
 
+/// A CODE of digits passes over no counter.
 const MIGRATION: &str = r#"
     CREATE EXTENSION id_gen;
-    SELECT id_gen.register('sku', 'SEGMENT', start_value => 100), id_gen.register('coupon', 'CODE'),
+    SELECT id_gen.register('sku', 'SEGMENT', start_value => 100), id_gen.register('coupon', 'CODE', options => '{"alphabet": "digits", "length": 18}'),
            id_gen.register('pay', 'SERIAL', options => '{"period": "year", "width": 12}'),
            id_gen.register('invoice', 'GAPLESS', options => '{"period": "never"}'),
            id_gen.register('order', 'BUSINESS', options => '{"layout": "js53"}'), id_gen.register('flake', 'SNOWFLAKE');

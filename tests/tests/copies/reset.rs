@@ -100,8 +100,7 @@ fn a_reservation_in_flight_does_not_undo_it() {
         holder.run("COMMIT");
         signal(keeper, Signal::SIGCONT);
         let ids = caller.join().unwrap();
-        // A few codes in a thousand are passed over.
-        assert!(ids[0] < 4 && ids[4999] < 5060, "{} to {}", ids[0], ids[4999]);
+        assert_eq!((ids[0], ids[4999]), (1, 5000));
     });
 }
 

@@ -1,7 +1,7 @@
 //! `id_gen.take_over`.
 
 use crate::{HAND_OVER, RESUME, SETTING, SYNC, TAKE_OVER, assert_issues_nothing, authority, builder, member};
-use id_gen_tests::{Cluster, assert_distinct, together};
+use id_gen_tests::{Cluster, assert_distinct, assert_next_code, together};
 
 const CLAIMS: &str =
     "SELECT count(*), md5(string_agg(c::text, '' ORDER BY key)) FROM id_gen.id_claim_record c WHERE key ~ '^k'";
@@ -14,7 +14,8 @@ fn the_successor_goes_on_from_all_that_the_old_one_had() {
     let (mut before, mut after) = (old.session(), new.session());
     let mut issued = [after.batch_of_each(10), shard.session().batch_of_each(10), before.batch_of_each(5000)].concat();
     before.run(
-        r#"CREATE ROLE clerk; SELECT id_gen.register('late', 'CODE', usage_role => 'clerk', audit => true);
+        r#"CREATE ROLE clerk; SELECT id_gen.register('late', 'CODE', options => '{"alphabet": "digits", "length": 18}',
+                                                     usage_role => 'clerk', audit => true);
            UPDATE id_gen.id_namespace SET max_capacity = 1000000000 WHERE namespace = 'segment';
            SELECT id_next_int64('invoice', scope) FROM unnest('{a,a,a,b,"发票 \"x\""}'::text[]) scope;
            SELECT id_claim('draft', 'k' || n || ' \ "é"', 'hash'), id_consume_once('mail', 'e' || n) FROM generate_series(1, 8500) n"#,
@@ -25,11 +26,10 @@ fn the_successor_goes_on_from_all_that_the_old_one_had() {
     after.fails(TAKE_OVER, "55000").says("hand_over");
     let flake = before.next("snowflake");
 
-    let marks = ["segment", "code"].map(|namespace| (namespace, before.run(HAND_OVER).mark(namespace)));
+    let [segment_mark, code_mark] = ["segment", "code"].map(|namespace| before.run(HAND_OVER).mark(namespace));
     after.confirm(TAKE_OVER).prints(TAKE_OVER, "f").prints(CLAIMS, &claims);
-    for (namespace, mark) in marks {
-        assert_eq!(after.next(namespace), mark + 1, "{namespace}");
-    }
+    assert_eq!(after.next("segment"), segment_mark + 1);
+    assert_next_code(after.next("code"), code_mark + 1);
     after
         .prints(r#"SELECT id_next_int64('invoice', scope) FROM unnest('{a,b,"发票 \"x\""}'::text[]) scope"#, "4\n4\n2");
     after.prints(
@@ -68,10 +68,12 @@ fn a_margin_that_was_due_still_is() {
     old.promote();
     issued.extend(primary.session().batch_of_each(5000));
     let new = member(&old.conninfo());
-    let coded = old.session().next("code");
+    old.session().next("code");
+    let mark = old.session().mark("code");
     old.session().confirm(HAND_OVER);
     let mut after = new.session();
-    assert_eq!(after.confirm(TAKE_OVER).next("code"), coded + 1000, "its margin was left before the hand-over");
+    // Its margin was left before the hand-over.
+    assert_next_code(after.confirm(TAKE_OVER).next("code"), mark + 1);
     issued.extend(after.batch_of_each(5000));
     assert_distinct(&issued, 50_050);
 }

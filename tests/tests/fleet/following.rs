@@ -1,7 +1,7 @@
 //! One registry.
 
 use crate::{FOLLOW, PROBLEMS, SETTING, address, coordinator, follower, is_refused_promptly, promptly, set_status};
-use id_gen_tests::{Cluster, GRANTED, assert_distinct};
+use id_gen_tests::{Cluster, GRANTED, assert_distinct, assert_next_code};
 
 #[test]
 fn a_new_namespace_is_usable_at_once() {
@@ -44,7 +44,7 @@ fn changes_and_advances_reach_buffered_ids() {
             id = here.next(namespace);
             id > first + 10_000
         });
-        assert_eq!(id, first + 50_001);
+        if namespace == "code" { assert_next_code(id, first + 50_001) } else { assert_eq!(id, first + 50_001) }
     }
     let snowflake = there.next("snowflake");
     there.run(&format!("SELECT id_gen.advance('snowflake', {snowflake})"));
@@ -109,7 +109,7 @@ fn following_keeps_what_the_member_has() {
     member.configure(FOLLOW, "on");
 
     let mut here = member.session();
-    let gift = here.text("SELECT id_next_string('gift')");
+    let gift = here.run("SELECT id_next_string('gift')").text("SELECT id_encode('gift', 1)");
     here.prints("SELECT id_encode('code', 1), id_next_int64('invoice')", &format!("{own_code}|2"));
     here.fails("SELECT id_next_string('theirs')", "55000").says("prefix");
     here.prints(PROBLEMS, "following||warning");

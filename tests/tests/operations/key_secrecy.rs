@@ -1,6 +1,6 @@
 //! No key reaches a client's notices or a server's log, however much PostgreSQL is told to print.
 
-use id_gen_tests::{Cluster, Session, coordinator_among};
+use id_gen_tests::{Cluster, Session, assert_next_code, coordinator_among};
 
 const PRINTING_TREES: &[&str] = &["debug_print_parse = on", "debug_print_rewritten = on", "debug_print_plan = on"];
 const EXPLAINING: &[&str] = &[
@@ -84,7 +84,7 @@ fn syncing_prints_no_key_on_a_member_or_its_coordinator() {
         session.confirm("SELECT id_gen.sync_namespaces()").prints("SELECT id_gen.sync_namespaces()", "f");
         let code = session.text("SELECT id_next_string('code')");
         let mut at_coordinator = coordinator.session();
-        at_coordinator.prints(&format!("SELECT id_decode('code', '{code}')"), "1");
+        assert_next_code(at_coordinator.one(&format!("SELECT id_decode('code', '{code}')")), 1);
         for (server, leaks) in
             [("member", leaks(&member, &mut session, 2)), ("coordinator", leaks(&coordinator, &mut at_coordinator, 2))]
         {

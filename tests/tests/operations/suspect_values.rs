@@ -18,7 +18,13 @@ fn repair_skips_a_ruinous_value_and_passes_the_rest_of_its_column() {
         ("beyond", capped, 500, 4_000_000_000_i64, ""),
         ("most", capped, 500, 910_000, USES_UP),
         ("marker", "'SEGMENT'", 500, 1 << 62, USES_UP),
-        ("code", "'CODE', max_capacity => 1000000", 500, 910_000, USES_UP),
+        (
+            "code",
+            r#"'CODE', max_capacity => 1000000, options => '{"alphabet": "digits", "length": 18}'"#,
+            500,
+            910_000,
+            USES_UP,
+        ),
         ("serial", serial, 20_310_050, 20_319_990, USES_UP),
         ("gapless", gapless, 50, 99_990, USES_UP),
     ] {

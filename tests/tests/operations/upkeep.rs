@@ -59,7 +59,8 @@ fn purge_removes_only_what_is_old_enough() {
 fn forget_removes_a_disabled_namespace_with_all_that_it_stored() {
     let cluster = Cluster::start();
     let mut session = cluster.session();
-    let register = r#"SELECT id_gen.register('coupon', 'CODE'), id_gen.register('invoice', 'GAPLESS', options => '{"period": "never"}')"#;
+    let register = r#"SELECT id_gen.register('coupon', 'CODE', options => '{"alphabet": "digits", "length": 18}'),
+                             id_gen.register('invoice', 'GAPLESS', options => '{"period": "never"}')"#;
     let issue = "SELECT id, is_new, id_next_int64('invoice', 'tenant') FROM id_claim('coupon', 'key')";
     let first_code = session.run(register).prints(issue, "1|t|1").text("SELECT id_encode('coupon', 1)");
     session.fails("SELECT id_gen.forget('coupon')", "55000").says("DISABLED");

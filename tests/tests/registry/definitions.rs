@@ -1,12 +1,12 @@
 //! `id_gen.definitions()` brings the namespaces to a database that has only the schema.
 
 use crate::{columns_of, update};
-use id_gen_tests::{Cluster, Session, assert_distinct, literal, run};
+use id_gen_tests::{Cluster, Session, assert_distinct, assert_next_code, literal, run};
 
 const DEFINITIONS: &str = "SELECT id_gen.definitions()";
 const REGISTRY: &str = "SELECT to_jsonb(n) - '{created_at, updated_at, incarnation}'::text[] FROM id_gen.id_namespace n ORDER BY namespace";
 const EVERYTHING: &str = "SELECT xmin, * FROM id_gen.id_namespace ORDER BY namespace; TABLE id_gen.id_key;
-                          TABLE id_gen.id_segment; SELECT count(*) FROM id_gen.id_issue_log";
+                          TABLE id_gen.id_segment; SELECT count(*) FROM id_gen.id_issue_log WHERE issue_type <> 'FAILED'";
 
 const AWKWARD: &str = "o'Brien \\' \"x\" $$ :v %s\n\\q\r\n-- 订单 ); DROP TABLE item; \\";
 
@@ -129,5 +129,5 @@ fn a_missing_role_keeps_its_namespace_closed_and_only_admins_define() {
     admin.prints("SELECT caller, count(*) FROM id_gen.id_issue_log WHERE namespace = 'coupon' GROUP BY 1", "dba|3");
     clerk.next_fails("coupon", "42501");
     superuser.run("CREATE ROLE marketing ROLE clerk");
-    assert_eq!(clerk.next("coupon"), 1);
+    assert_next_code(clerk.next("coupon"), 1);
 }

@@ -19,7 +19,9 @@ fn wait_until_idle(session: &mut Session) {
 #[test]
 fn clean_restarts_leave_no_gap_and_a_crash_does() {
     let (cluster, mut session) = cluster_with_sku("");
-    session.run(YEARLY).run("SELECT id_gen.register('code', 'CODE')");
+    session
+        .run(YEARLY)
+        .run(r#"SELECT id_gen.register('code', 'CODE', options => '{"alphabet": "digits", "length": 18}')"#);
     drop(session);
     for (expected, stop) in (1..).zip([Cluster::stop, Cluster::stop_when_unused, Cluster::stop, Cluster::kill]) {
         let counters = ["sku", "code", "receipt"].map(|namespace| cluster.session().next(namespace) % 10_000);

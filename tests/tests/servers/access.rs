@@ -1,7 +1,7 @@
 //! Who may claim from a coordinator, and how the member proves it.
 
 use crate::setup::{SETTING, SYNC, authority, impatient, issue_until_refused, member};
-use id_gen_tests::{Cluster, eventually, run, server_command};
+use id_gen_tests::{Cluster, assert_next_code, eventually, run, server_command};
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
@@ -74,7 +74,7 @@ fn scram_takes_a_password_from_the_setting_or_a_passfile() {
     fs::write(&passfile, format!("127.0.0.1:{}:*:shard:{PASSWORD}\n", coordinator.port())).unwrap();
     fs::set_permissions(&passfile, fs::Permissions::from_mode(0o600)).unwrap();
     std::os::unix::fs::chown(&passfile, Some(shard.data().metadata().unwrap().uid()), None).unwrap();
-    assert_eq!(shard.session().next_with_retries("code"), 1);
+    assert_next_code(shard.session().next_with_retries("code"), 1);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A CODE passes over the texts that are unfit to print, however it is asked.
 
-use id_gen_tests::{Cluster, Session, assert_ascending};
+use id_gen_tests::{Cluster, Session, assert_ascending, assert_next_code};
 
 /// A few of the list's words, which about one code in 15,000 would hold.
 const RUDE: &str = "'(AH01E|CACA|DAMN|DYKE|JERK|SEXY|TWAT|WANK)'";
@@ -59,6 +59,6 @@ fn an_export_of_more_than_is_fit_burns_no_coupon() {
         size -= 1;
     };
     assert_ascending(&ids, 29_800);
-    assert!(ids[0] < first + 4);
+    assert_next_code(ids[0], first + 1);
     session.next_fails("coupon", "2200H");
 }

@@ -107,7 +107,7 @@ fn an_ordinary_role_reads_no_key_and_lists_no_coupon() {
     clerk.force_parallel_plans().fails("SELECT id_encode('coupon', id) FROM ids", "42501");
 
     superuser.run("GRANT marketing TO clerk");
-    clerk.prints("SELECT id_encode('coupon', id) FROM ids", &coupon);
+    clerk.prints(&format!("SELECT id_encode('coupon', id * {decode}) FROM ids"), &coupon);
 }
 
 #[test]
