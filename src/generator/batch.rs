@@ -112,7 +112,7 @@ pub fn ranges(name: &str, size: Result<i64>) -> Result<Array<i64>> {
             }
             Ok(run.count)
         })?;
-        if let ranges @ &[[first, _], ..] = &*ends.values().as_chunks().0 {
+        if let ranges @ &[[first, _], ..] = ends.values().as_chunks().0 {
             let value = || ranges.iter().map(|[first, last]| format!("{first}..{last}")).collect::<Vec<_>>().join(", ");
             record(namespace, size as u64, Some((first, ranges[ranges.len() - 1][1])), value)?;
         }

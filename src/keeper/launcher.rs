@@ -43,8 +43,12 @@ pub(super) fn schedule_heartbeat(database: &Database) {
 
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn id_gen_launcher_main(_: pgrx::pg_sys::Datum) {
+    let main = || {
+        shmem::launcher().into_iter().for_each(run);
+        Ok(())
+    };
     // SAFETY: PostgreSQL calls this.
-    unsafe { report::at_boundary(|| Ok(shmem::launcher().map_or((), run))) }
+    unsafe { report::at_boundary(main) }
 }
 
 fn run(state: &LauncherState) {

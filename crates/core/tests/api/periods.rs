@@ -1,7 +1,7 @@
 //! Which period holds a day, with and without a fiscal year.
 
 use crate::assert_refused;
-use crate::fixtures::{DAY_MS, columns, define, form_of, utc_day};
+use crate::fixtures::{columns, define, form_of};
 use id_gen_core::SqlState;
 use id_gen_core::definition::Definition;
 use id_gen_core::period::{Day, Numbering};

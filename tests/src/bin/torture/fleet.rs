@@ -39,6 +39,7 @@ impl Fleet {
         };
         let north = builder().start();
         north.session().register_granted().run(crate::writer::REGISTER);
+        north.session().run("SELECT id_gen.register('segment', 'SEGMENT', cache => 20)");
         north.configure("synchronous_standby_names", "*");
         let south = Cluster::builder().fake_clock().standby_of(&north);
         let links = [(); 3].map(|()| [&north, &south].map(|server| Proxy::to(server.port())));
