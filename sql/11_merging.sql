@@ -52,6 +52,7 @@ BEGIN
     IF names IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('namespace %s has one key here and another in the dump, and both were used', names),
+            DETAIL = 'A rotation counts as another key once IDs above its boundary were granted without it.',
             HINT = 'If nothing needs the IDs issued here, disable the namespace, call id_gen.forget, and load the dump again.';
     END IF;
     RETURN NULL;

@@ -29,18 +29,20 @@ fn split(namespace: &Namespace, value: i64, period_max: i32) -> Result<(i32, i64
     match namespace.definition.kind.numbering() {
         None => Ok((0, value)),
         Some(numbering) if value <= numbering.counter_max() => Ok((namespace.period_now(), value)),
-        Some(numbering) => numbering.split(value).filter(|(period, _)| *period <= period_max).ok_or_else(|| {
-            Error::bad_argument(
-                format!(
-                    "{value} is not a number of namespace {} from this period or an earlier one",
-                    quoted(namespace.name())
-                ),
-                format!(
-                    "Pass one of its numbers, or a counter of the current period, up to {}.",
-                    numbering.counter_max()
-                ),
-            )
-        }),
+        Some(numbering) => {
+            // Fewer digits are those of a number whose counter was typed as a format pads it, and not to the width.
+            let period_min = 10_i32.pow(numbering.period.digit_count()) / 10;
+            numbering.split(value).filter(|(period, _)| (period_min..=period_max).contains(period)).ok_or_else(|| {
+                let name = quoted(namespace.name());
+                Error::bad_argument(
+                    format!("{value} is not a number of namespace {name} from this period or an earlier one"),
+                    format!(
+                        "Pass one of its numbers as id_decode gives it, or a counter of the current period, up to {}.",
+                        numbering.counter_max()
+                    ),
+                )
+            })
+        }
     }
 }
 

@@ -53,7 +53,9 @@ pub fn texts(name: &str, size: Result<i64>) -> Result<Array<String>> {
         let (mut first, mut last, mut ids, mut left) = (None, Text::new(), None, size);
         let mut push = |id: Option<i64>, text: &Text| {
             texts.push(text);
-            first.get_or_insert(*text);
+            if first.is_none() {
+                first = Some(*text);
+            }
             ids = id.map(|id| ids.map_or((id, id), |(least, greatest): (i64, i64)| (least.min(id), greatest.max(id))));
             left -= 1;
             if left == 0 {

@@ -37,7 +37,8 @@ pub fn text(name: &str, date: Result<Date>, scope: Result<String>) -> Result<Tex
 fn period_of(namespace: &Namespace, numbering: Numbering, date: Date) -> Result<i32> {
     const YEAR_IN_DIGITS: i32 = 10_000;
     let refusal = |message| Error::bad_argument(message, "Check the document's date.");
-    let day = time::day_of(date).ok_or_else(|| refusal("the day is not in the years 1 to 9999"))?;
+    let day = time::day_of(date).filter(|day| day.digits() >= 1000 * YEAR_IN_DIGITS);
+    let day = day.ok_or_else(|| refusal("the day is not in the years 1000 to 9999"))?;
     let today = namespace.calendar.day_at(time::now_ms());
     if today.is_some_and(|today| day.digits() > today.digits() + YEAR_IN_DIGITS) {
         return Err(refusal("the day lies over a year ahead"));

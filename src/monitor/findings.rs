@@ -53,7 +53,7 @@ fn from_error(check_name: &'static str, is_critical: bool, error: Error) -> Find
 pub fn findings() -> Result<Vec<Finding>> {
     let database = database::attach()?;
     let staleness = super::following::staleness(&database);
-    let registrations = registry::all()?;
+    let registrations = registry::all_kept()?;
     let mut findings: Vec<Finding> =
         [staleness, keeper(&database), coordinator(&database)?, namespace_slots(&database, &registrations)?]
             .into_iter()

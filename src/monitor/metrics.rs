@@ -51,8 +51,7 @@ const DURATION: &str = "call_duration_seconds";
 
 /// A text for each family.
 pub fn metrics() -> Result<Vec<String>> {
-    let (database, mut registrations, marks) = (database::attach()?, registry::all()?, Marks::read()?);
-    registrations.sort_unstable_by(|a, b| a.name().cmp(b.name()));
+    let (database, registrations, marks) = (database::attach()?, registry::all_kept()?, Marks::read()?);
     let header =
         |name: &str, help: &str, kind: &str| format!("# HELP id_gen_{name} {help}\n# TYPE id_gen_{name} {kind}\n");
     let kind_of = |name: &str| if name.ends_with("_total") { "counter" } else { "gauge" };
@@ -60,7 +59,7 @@ pub fn metrics() -> Result<Vec<String>> {
     let mut durations = header(DURATION, "How long calls take, from a sample.", "histogram");
     let bounds: Vec<_> = shown_buckets().map(|(bucket, bound)| (bucket, format!("\",le=\"{bound}"))).collect();
     let unused = Stats::unused();
-    for registration in &registrations {
+    for registration in registrations.iter() {
         let (namespace, slot) = (registration.name(), database.used_namespace(&registration.slot_key()));
         let (stats, capacity) = (slot.as_ref().map_or(&unused, |slot| &slot.stats), marks.capacity(registration)?);
         for ((name, _, read), text) in FAMILIES.iter().zip(&mut texts) {

@@ -83,7 +83,7 @@ impl Table {
         unsafe { pg_sys::CacheInvalidateRelcacheByRelid(self.0) }
     }
 
-    /// Reads the rows whose first column, which leads the primary key, is `key`; or all rows.
+    /// Reads the rows whose first column, which leads the primary key, is `key`; or all rows, in any order.
     pub fn scan<T>(self, key: Option<&str>, wait_ms_max: i64, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
         self.lock(wait_ms_max)?;
         let mut scan_key = pg_sys::ScanKeyData::default();
@@ -96,8 +96,8 @@ impl Table {
             let index = (*table).rd_pkindex;
             let (strategy, equals) = (pg_sys::BTEqualStrategyNumber as u16, Oid::from(pg_sys::F_TEXTEQ));
             pg_sys::ScanKeyInit(&mut scan_key, 1, strategy, equals, key.to_sql().unwrap_or(Datum::null()));
-            // REINDEX locks the index alone; then the heap serves.
-            let has_index = index != Oid::INVALID && Self(index).try_lock();
+            // REINDEX locks the index alone; then the heap serves, as it does best for all rows.
+            let has_index = key.is_some() && index != Oid::INVALID && Self(index).try_lock();
             // Always fresh for a table with no system cache, and allowed in parallel mode.
             let snapshot = pg_sys::RegisterSnapshot(pg_sys::GetCatalogSnapshot(self.0));
             // Scanning with that snapshot would take predicate locks for a SERIALIZABLE caller.

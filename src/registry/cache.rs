@@ -7,16 +7,18 @@ use crate::pg::transaction_end::{Listener, Outcome};
 use crate::pg::{Oid, encoding, invalidation, role, transaction};
 use crate::shmem::issued::{self, ProcessCount};
 use crate::shmem::slots::HotLine;
-use arrayvec::ArrayVec;
 use foldhash::fast::FixedState;
 use id_gen_core::Result;
-use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::occupancy::Generation;
 use id_gen_core::segment::PeriodView;
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+/// A longer name lies apart from its entry.
+const INLINE_NAME_BYTES: usize = 24;
 
 /// Lets one role take the quick path. It holds all that a plain counter needs, and entries lie side by
 /// side: with thousands of namespaces in use, a call's time is the pages that it touches.
@@ -63,7 +65,7 @@ struct Cache {
 /// Entries are numbered as they load. A call site may keep a number: one from before an emptying finds nothing.
 struct Contents {
     first_number: usize,
-    entries: IndexMap<ArrayVec<u8, NAME_BYTES_MAX>, Entry, FixedState>,
+    entries: IndexMap<SmallVec<[u8; INLINE_NAME_BYTES]>, Entry, FixedState>,
 }
 
 static CACHE: Local<Cache> = Local::new(Cache {

@@ -24,6 +24,7 @@ use crate::shmem::slots::NamespaceKey;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use std::ffi::CStr;
+use std::rc::Rc;
 
 /// One of the extension's tables.
 pub fn table(name: &CStr) -> Result<Table> {
@@ -50,8 +51,18 @@ fn rows(name: Option<&str>) -> Result<Vec<Registration>> {
     table.scan(name, settings::wait_timeout_ms(), |row| Registration::read(table, row))
 }
 
+/// By name.
 pub fn all() -> Result<Vec<Registration>> {
-    rows(None)
+    let mut registrations = rows(None)?;
+    registrations.sort_by_cached_key(|registration| registration.name().to_owned());
+    Ok(registrations)
+}
+
+/// `all`, kept until the registry changes: a monitor's session asks again and again.
+pub fn all_kept() -> Result<Rc<Vec<Registration>>> {
+    static KEPT: derived::Derived<Rc<Vec<Registration>>> = derived::Derived::new();
+    let table = namespaces_table()?;
+    Ok(KEPT.get(|| Some(table), || all().map(Rc::new))?.unwrap_or_default())
 }
 
 pub fn find(name: &str) -> Result<Option<Registration>> {
@@ -73,7 +84,7 @@ pub fn get(name: &str) -> Result<Registration> {
 fn unknown(name: &str, known: &[String]) -> Error {
     // Longer than any name, it is near to none, and comparing would take long.
     let typed: String = name.trim().to_lowercase().chars().take(2 * id_gen_core::definition::NAME_BYTES_MAX).collect();
-    let hint = match known.iter().min_by_key(|known| strsim::osa_distance(known, &typed)) {
+    let hint = match known.iter().min_by_key(|known| (strsim::osa_distance(known, &typed), *known)) {
         Some(nearest) => format!("The nearest name is \"{nearest}\". To add a namespace, call id_gen.register."),
         None => "The registry is empty. To add a namespace, call id_gen.register. If this database was built from a \
                  schema without data, run the SQL that id_gen.definitions() returns in the original."

@@ -51,7 +51,7 @@ pub fn copy(registration: &Registration, coordinator: &Rotations) -> Result<Opti
 /// The two would print one ID differently. A DISABLED namespace holds up no other.
 fn refuse(registration: &Registration, what: &str) -> Result<Option<i64>> {
     let message = format!("the key of namespace {} has {what}", quoted(registration.name()));
-    let hint = "Disable the namespace on this member, where it then still decodes what was printed here, and move to a new one.";
+    let hint = "Disable the namespace here, or on the coordinator if this member follows, and move to a new one. It still decodes.";
     if registration.status == Status::Disabled {
         Ok(None)
     } else {

@@ -45,6 +45,7 @@ fn bad_days_and_other_generators_are_refused() {
         ("'invoice', '2032-04-03'", "22023", "over a year"),
         ("'slip', '2031-04-03'", "22023", "not begun"),
         ("'slip', 'infinity'", "22023", "9999"),
+        ("'invoice', '0031-03-31'", "22023", "1000"),
         ("'slip', NULL", "22023", "NULL"),
         ("'slip', '2031-04-01', 'Pune'", "42809", "scopes"),
         ("'sku', '2031-04-01'", "42809", "periods"),

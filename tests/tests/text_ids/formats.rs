@@ -26,6 +26,8 @@ fn a_format_prints_its_fields_and_reads_them_as_typed() {
     session.prints("SELECT id_next_string('slip') FROM generate_series(1, 2)", "SO-310115-0013\nSO-310115-0021");
     session.prints("SELECT id_next_batch_string('customer', 2)", r#"{"{C}0001","{C}0002"}"#);
     session.prints("SELECT value FROM id_claim('customer', 'cart')", "{C}0003");
+    // Its counter has the eight digits of the width, not the five that are printed.
+    session.fails("SELECT id_gen.advance('invoice', 203000042)", "22023").says("id_decode");
     session.fails("SELECT id_decode('slip', 'SO-310115-0014')", "22P02");
     session.fails("SELECT id_encode('slip', 2031011500000001, 'Pune')", "42809");
     for (generator, options) in

@@ -11,6 +11,8 @@ static RUDE_WORDS: LazyLock<Words> = LazyLock::new(|| Words::new(sqids::default_
 pub(super) struct Fitness {
     words: &'static Words,
     prefix_length: usize,
+    /// What must not follow the prefix: the ends of the words that it holds `START_LENGTH` characters of.
+    word_ends: Vec<&'static [u8]>,
     may_be_number: bool,
 }
 
@@ -21,6 +23,7 @@ impl Fitness {
         (alphabet != Alphabet::Digits || !prefix.is_empty()).then(|| Self {
             words: &RUDE_WORDS,
             prefix_length: prefix.len(),
+            word_ends: RUDE_WORDS.ends_after(prefix.as_bytes()),
             may_be_number: prefix.is_empty(),
         })
     }
@@ -28,7 +31,11 @@ impl Fitness {
     /// `text` is in capitals. A word that lies within the prefix is its owner's choice, and does not count.
     #[inline]
     pub fn allows(&self, text: &str) -> bool {
-        !(self.words.has_one_ending_after(text.as_bytes(), self.prefix_length) || self.may_be_number && is_number(text))
+        let (bytes, length) = (text.as_bytes(), self.prefix_length);
+        let from = |start: usize| bytes.get(start..).unwrap_or_default();
+        let is_rude = self.word_ends.iter().any(|end| from(length).starts_with(end))
+            || self.words.has_one_in(from(length.saturating_sub(START_LENGTH - 1)));
+        !(is_rude || self.may_be_number && is_number(text))
     }
 }
 
@@ -61,18 +68,22 @@ impl Words {
         Self { sorted, starts }
     }
 
+    fn ends_after(&self, prefix: &[u8]) -> Vec<&[u8]> {
+        let starts = (START_LENGTH..=prefix.len()).map(|length| &prefix[prefix.len() - length..]);
+        let ends = starts.flat_map(|start| self.starting_with(start).map(|word| &word[start.len()..]));
+        ends.filter(|end| !end.is_empty()).collect()
+    }
+
     #[inline]
-    fn has_one_ending_after(&self, text: &[u8], length: usize) -> bool {
+    fn has_one_in(&self, text: &[u8]) -> bool {
         text.windows(START_LENGTH).enumerate().any(|(place, start)| {
             let &[first, second, third] = start else { return false };
             self.starts[usize::from(first % 64)][usize::from(second % 64)] >> (third % 64) & 1 == 1
-                && self.starting_with(start).any(|word| {
-                    place + word.len() > length && text.get(place..).is_some_and(|rest| rest.starts_with(word))
-                })
+                && self.starting_with(start).any(|word| text.get(place..).is_some_and(|rest| rest.starts_with(word)))
         })
     }
 
-    fn starting_with(&self, start: &[u8]) -> impl Iterator<Item = &Vec<u8>> {
+    fn starting_with<'a, 'b>(&'a self, start: &'b [u8]) -> impl Iterator<Item = &'a Vec<u8>> + use<'a, 'b> {
         let before = self.sorted.partition_point(|word| word.as_slice() < start);
         self.sorted.iter().skip(before).take_while(move |word| word.starts_with(start))
     }
