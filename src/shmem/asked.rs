@@ -1,30 +1,41 @@
-//! The slots that callers have asked a database's keeper to fill, so that it need not look at every slot.
+//! The namespaces' slots that callers have asked a keeper to fill, so that no keeper needs to look at every slot.
 
-use crate::pg::memory::Locked;
-use arrayvec::ArrayVec;
+use crate::pg::memory::{self, Arena};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-/// With more at once, the keeper scans all slots, and has that much work for it.
-const PLACES_MAX: usize = 64;
-
-#[derive(Default)]
-pub struct Asked(Locked<Places>);
-
-#[derive(Default)]
-struct Places {
-    listed: ArrayVec<u32, PLACES_MAX>,
-    has_overflowed: bool,
+/// One list for all databases, of places in the table. It changes only under the lock.
+#[derive(Clone, Copy)]
+pub(super) struct Asked {
+    /// It has one element.
+    len: &'static [AtomicUsize],
+    places: &'static [AtomicU32],
+    /// By place.
+    is_listed: &'static [AtomicBool],
 }
 
 impl Asked {
-    pub(super) fn add(&self, place: u32) {
-        self.0.with(|places| {
-            places.has_overflowed |= !places.listed.contains(&place) && places.listed.try_push(place).is_err();
+    pub fn carve(arena: &mut Arena, slots: usize) -> Self {
+        let (len, places) = (arena.take(1, |_| 0.into()), arena.take(slots, |_| 0.into()));
+        Self { len, places, is_listed: arena.take(slots, |_| false.into()) }
+    }
+
+    pub fn add(self, place: usize) {
+        memory::locked(|_| {
+            if !self.is_listed[place].swap(true, Relaxed) {
+                self.places[self.len[0].fetch_add(1, Relaxed)].store(place as u32, Relaxed);
+            }
         });
     }
 
-    /// Empties the list. None if it is incomplete.
-    pub(super) fn take(&self) -> Option<ArrayVec<u32, PLACES_MAX>> {
-        let Places { listed, has_overflowed } = self.0.with(std::mem::take);
-        (!has_overflowed).then_some(listed)
+    /// Removes the places that `is_wanted` accepts, and returns them.
+    pub fn take(self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        memory::locked(|_| {
+            let listed = self.places[..self.len[0].load(Relaxed)].iter().map(|place| place.load(Relaxed) as usize);
+            let (taken, left): (Vec<_>, Vec<_>) = listed.partition(|place| is_wanted(*place));
+            taken.iter().for_each(|place| self.is_listed[*place].store(false, Relaxed));
+            left.iter().zip(self.places).for_each(|(place, entry)| entry.store(*place as u32, Relaxed));
+            self.len[0].store(left.len(), Relaxed);
+            taken
+        })
     }
 }

@@ -1,6 +1,5 @@
 //! One database's share of the memory: its keeper's state, and its slots.
 
-use super::asked::Asked;
 use super::backlog::Backlog;
 use super::demand::{Demand, LastFailure};
 use super::mailbox::Mailbox;
@@ -29,7 +28,6 @@ pub struct Database {
     pub member_called_at_ms: AtomicI64,
     /// For the keeper to free the slots of what is gone.
     pub sweep: Demand,
-    asked: Asked,
     /// A lease has got a slot since the keeper last listed them.
     pub has_new_lease: AtomicBool,
     /// How many log rows found no room in the backlog.
@@ -215,17 +213,16 @@ impl Attached {
     /// Draws a ticket of the slot's demand, and lists the slot for the keeper.
     pub fn ask_for_segment(&self, slot: &PinnedNamespace) -> u64 {
         let ticket = slot.demand.ask();
-        self.asked.add(self.shared.namespaces.place_of(slot.hot) as u32);
+        self.shared.asked.add(self.shared.namespaces.place_of(slot.hot));
         ticket
     }
 
     /// The slots that were asked for since the last call, and maybe others.
     pub fn take_asked(&self) -> Vec<PinnedNamespace> {
-        let pin = |place| self.shared.namespaces.pin(place as usize, self.oid);
-        match self.asked.take() {
-            Some(places) => places.into_iter().filter_map(pin).collect(),
-            None => self.asked_namespaces().collect(),
-        }
+        let table = self.shared.namespaces;
+        // A freed slot has no keeper to take it.
+        let places = self.shared.asked.take(|place| [self.oid, Oid::INVALID].contains(&table.owner_at(place)));
+        places.into_iter().filter_map(|place| table.pin(place, self.oid)).collect()
     }
 
     /// By a scan of all slots.

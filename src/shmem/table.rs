@@ -92,6 +92,11 @@ impl<Key: Eq + Hash + 'static, Slot: 'static, Part: Hot> Table<Key, Slot, Part> 
         (std::ptr::from_ref(hot).addr() - self.hot_parts.as_ptr().addr()) / size_of::<Part>()
     }
 
+    /// Invalid for a slot that is not in use.
+    pub fn owner_at(self, place: usize) -> Oid {
+        owner_of(&self.tags[place])
+    }
+
     /// The owner of each slot in use.
     pub fn owners(self) -> impl Iterator<Item = Oid> {
         self.tags.iter().map(owner_of).filter(|owner| *owner != Oid::INVALID)
