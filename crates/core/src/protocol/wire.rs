@@ -95,7 +95,8 @@ pub fn decode_answer(json: &str, call: &Call) -> Result<Answer> {
     };
     let replies = call.requests.iter().zip(frame.replies).map(read).collect();
     // 0.1.0 has no rotations, and does not say so.
-    let rotations = if frame.version.is_none() { Some(Rotations::default()) } else { frame.rotations };
+    let are_gone = frame.version.is_none() && call.rotations.as_ref().is_some_and(|digest| !digest.is_empty());
+    let rotations = if are_gone { Some(Rotations::default()) } else { frame.rotations };
     Ok(Answer { authority_id: frame.authority_id, rotations, replies })
 }
 

@@ -130,6 +130,22 @@ fn messages_are_those_of_the_first_release_and_a_version() {
 }
 
 #[test]
+fn rotations_travel_beside_the_requests_and_replies() {
+    let parse = |json: String| serde_json::from_str::<Value>(&json).unwrap();
+    let call = Call { rotations: Some("known".into()), ..call_of(&[]) };
+    assert_eq!(read(&parse(encode_call(&call))).unwrap().rotations, call.rotations);
+
+    let key: Vec<u8> = (0..16).collect();
+    let rotated = json!({"identity": {"namespace": "gift", "traits": {}}, "rotations": [{"boundary": 9, "key": key}]});
+    let rotations = json!({"digest": "newer", "namespaces": {"gift": rotated}});
+    let answer = json!({"Ok": {"version": 1, "authority_id": "central", "rotations": rotations, "replies": []}});
+    assert_eq!(parse(encode_answer(&decode_answer(&answer.to_string(), &call))), answer);
+
+    let of_first_release = json!({"Ok": {"authority_id": "central", "replies": []}}).to_string();
+    assert!(decode_answer(&of_first_release, &call).unwrap().rotations.is_some_and(|none| none.namespaces.is_empty()));
+}
+
+#[test]
 fn an_answer_is_ascii() {
     let refused = Error::passing("订单 🧾");
     let sent = encode_answer(&Err(refused.clone()));
