@@ -440,7 +440,8 @@ mod counter {
 #[test]
 fn ordered_ids_differ_and_ascend_whatever_the_clocks_say() {
     let id = |unix_ms: i64, count: u128| ordered::least(unix_ms).unwrap() | count << 58;
-    check([id(4, 0), id(4, 1), id(5, 0), id(5, 1), id(5, 2), id(5, 3)], || {
+    // The call that starts a millisecond spends a count of the one before.
+    check([id(4, 0), id(4, 1), id(4, 2), id(5, 0), id(5, 1), id(5, 2), id(5, 3)], || {
         let counter = Arc::new(ordered::Counter::default());
         join(
             [[4, 4], [5, 3]]
