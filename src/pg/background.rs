@@ -35,7 +35,10 @@ pub fn start(kind: &str, function: &str, database: Oid) -> bool {
 /// for a lock or a standby, and still leaves the process able to tidy up.
 pub fn handle_signals() {
     unsafe extern "C-unwind" fn interrupt(signal: c_int) {
-        MUST_STOP.fetch_or(signal == libc::SIGTERM, SeqCst);
+        // A shutdown sends two, and the second would cancel the tidying up.
+        if signal == libc::SIGTERM && MUST_STOP.swap(true, SeqCst) {
+            return;
+        }
         WAS_INTERRUPTED.store(true, SeqCst);
         // SAFETY: a signal handler, called as one.
         unsafe { StatementCancelHandler(signal) }

@@ -1,7 +1,7 @@
 //! The server stops, and may come back with its clock behind.
 
 use crate::{next_on_time, refused_as_behind_ms, unix_ms_of, with_clock_policy, with_flake, worker_of};
-use id_gen_tests::{Clients, Cluster, IS_KEEPER, Session, assert_distinct, lasting};
+use id_gen_tests::{Clients, Cluster, IS_KEEPER, Session, Signal, assert_distinct, lasting, signal};
 
 /// Holds the clock at an instant, so that no delay of the machine lets it catch up.
 fn stop_clock_at(cluster: &Cluster, session: &mut Session, unix_ms: i64) {
@@ -75,6 +75,24 @@ fn a_clean_restart_keeps_its_worker_id() {
     cluster.set_clock("-1h");
     cluster.start_again();
     assert!(refused_as_behind_ms(&mut cluster.session()) > 3_500_000);
+}
+
+/// A shutdown signals each process and then its group, and the second signal may come late.
+#[test]
+fn a_second_sigterm_does_not_cancel_the_give_back() {
+    let (_cluster, mut session) = with_flake(Cluster::builder().set("id_gen.lease_ttl", "60s"));
+    session.run(
+        "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(2); RETURN NEW; END';
+         CREATE TRIGGER slow BEFORE UPDATE ON id_gen.id_worker FOR EACH ROW WHEN (NEW.status = 'EXPIRED')
+         EXECUTE FUNCTION slow()",
+    );
+    session.next("flake");
+    let keeper = session.keeper_pid().unwrap();
+    signal(keeper, Signal::SIGTERM);
+    session.poll(&format!("SELECT wait_event = 'PgSleep' IS TRUE FROM pg_stat_activity WHERE pid = {keeper}"));
+    signal(keeper, Signal::SIGTERM);
+    session.poll(&format!("SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = {keeper})"));
+    session.prints("SELECT status FROM id_gen.id_worker", "EXPIRED");
 }
 
 #[test]
