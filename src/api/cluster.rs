@@ -42,7 +42,7 @@ sql_functions! {
             }
         };
         let rotations = registry::has_current_tables().then(String::new);
-        let call = Call { authority_id: store::membership::expected_authority()?, rotations, requests: vec![Request::Namespaces] };
+        let call = Call { authority_id: store::membership::coordinator_name()?, rotations, requests: vec![Request::Namespaces] };
         let answer = coordinator.call(&call, &mut Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
         let mut has_copied = false;
         for reply in answer.replies {

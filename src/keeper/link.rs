@@ -122,7 +122,7 @@ impl Link {
                 transaction::run(|| membership::expected_authority(&mut Tables, true))?
             }
             None => transaction::run(|| {
-                registry::namespaces_table().map_or(Ok(None), |_| store::membership::expected_authority())
+                registry::namespaces_table().map_or(Ok(None), |_| store::membership::coordinator_name())
             })?,
             joined => joined.clone(),
         };

@@ -59,7 +59,7 @@ pub fn take_over() -> Result<bool> {
     let taker = format!("{} ({system}/{oid})", settings::instance_id().escape_default());
     let mut predecessor = Predecessor {
         coordinator,
-        authority_id: store::membership::expected_authority()?,
+        authority_id: store::membership::coordinator_name()?,
         taker,
         rotations: Rotations::default(),
     };

@@ -71,7 +71,7 @@ pub fn require_margins() -> Result<()> {
 }
 
 /// The name that a coordinator must have. One that has handed over shares its IDs with its successor, and no other.
-pub fn expected_authority() -> Result<Option<String>> {
+pub fn coordinator_name() -> Result<Option<String>> {
     match joined()? {
         None if registry::cutover::current()?.hand_over.is_some() => Ok(Tables.own_names()?.into_iter().next()),
         joined => Ok(joined),
