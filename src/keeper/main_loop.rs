@@ -140,7 +140,7 @@ impl Keeper {
                 launch::start_waiting();
                 background::report_statistics();
                 if checks.is_multiple_of(CHECKS_AN_UPKEEP) {
-                    self.upkeep();
+                    self.upkeep(checks == 0);
                 }
                 checks += 1;
             }
@@ -173,13 +173,17 @@ impl Keeper {
     }
 
     /// Whatever fails here is tried again the next time.
-    fn upkeep(&mut self) {
-        commit::each(Durability::Local, &[()], |()| {
+    fn upkeep(&mut self, is_first: bool) {
+        let has_own_name = &self.database.keeper.has_own_name;
+        // A new process takes long to plan a query, and a keeper that takes turns is always new.
+        let checks_name = !transaction::on_standby() && !(is_first && has_own_name.load(SeqCst));
+        let outcomes = commit::each(Durability::Local, &[()], |()| {
             // A database may change hands.
             background::answer_to_database_owner();
             cache::watch(registry::namespaces_table()?.0);
-            if transaction::on_standby() { Ok(()) } else { membership::name_copy(&mut Tables) }
+            if checks_name { membership::name_copy(&mut Tables) } else { Ok(()) }
         });
+        has_own_name.fetch_or(checks_name && outcomes.iter().all(Result::is_ok), SeqCst);
         // A keeper that has just started has work to do first.
         if self.swept_changes.replace(cache::changes()).is_some_and(|swept| swept != cache::changes()) {
             let _locked = sweep::sweep(&self.database);

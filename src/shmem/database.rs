@@ -51,12 +51,12 @@ pub struct KeeperState {
     pub wanted_since_ms: AtomicI64,
     /// When a keeper that has not connected yet was launched; otherwise 0.
     pub launched_at_ms: AtomicI64,
-    /// When a backend last tried to launch one.
-    pub tried_at_ms: AtomicI64,
     pub last_work_at_ms: AtomicI64,
     /// The last launch found no background process slot.
     pub found_no_slot: AtomicBool,
     pub should_yield: AtomicBool,
+    /// Some keeper has seen that the database does not have a template's name.
+    pub has_own_name: AtomicBool,
     /// When a database without a keeper needs one for its next heartbeat; otherwise 0.
     pub heartbeat_due_ms: AtomicI64,
 }

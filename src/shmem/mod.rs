@@ -42,6 +42,7 @@ struct Shared {
     mailbox: &'static [mailbox::Slot],
     backlog: &'static [backlog::Slot],
     launcher: &'static [LauncherState],
+    keepers_tried_at_ms: &'static [AtomicI64],
     started_at_us: i64,
 }
 
@@ -78,6 +79,7 @@ fn carve(arena: &mut Arena) {
         mailbox: arena.take(process::max_connections(), |_| Default::default()),
         backlog: arena.take(backlog::SLOTS, |_| Default::default()),
         launcher: arena.take(1, |_| Default::default()),
+        keepers_tried_at_ms: arena.take(1, |_| Default::default()),
         started_at_us: time::now_us(),
     }));
 }
@@ -104,6 +106,11 @@ pub fn ordered_counter() -> Result<&'static id_gen_core::ordered::Counter> {
 
 pub fn launcher() -> Option<&'static LauncherState> {
     SHARED.get()?.launcher.first()
+}
+
+/// When a waiting backend last tried to start keepers, by the steady clock. One try serves all databases.
+pub fn keepers_tried_at_ms() -> Option<&'static AtomicI64> {
+    SHARED.get()?.keepers_tried_at_ms.first()
 }
 
 /// When the server last started, or began to recover from a crash.
