@@ -96,3 +96,31 @@ fn an_order_is_found_in_one_shard_from_its_id() {
     let lookup = format!("SELECT customer FROM orders WHERE shard = id_shard({id}, '{layout}') AND id = {id}");
     assert!(session.prints(&lookup, "1642").text(&format!("EXPLAIN {lookup}")).contains("Task Count: 1\n"));
 }
+
+#[test]
+#[ignore = "needs Citus"]
+fn workers_print_and_derive_under_a_rotated_key() {
+    let citus = Citus::start();
+    let mut session = citus.session();
+    session.run(
+        "CREATE TABLE coupon (tenant integer, id bigint DEFAULT id_next_int64('code'), code text);
+         SELECT create_distributed_table('coupon', 'tenant'); SET citus.enable_unsafe_triggers = on",
+    );
+    session.confirm("SELECT id_gen.derive('coupon', 'code', 'code', 'id')");
+    let pushed_down = "INSERT INTO coupon (tenant) SELECT tenant FROM coupon WHERE id <= 1000";
+    session.run("INSERT INTO coupon (tenant) SELECT generate_series(1, 500)").run(pushed_down);
+
+    let boundary: i64 = session.one("SELECT id_gen.rotate_key('code')");
+    session.run(&format!(
+        "INSERT INTO coupon (tenant, id) SELECT n, {boundary} + 1000000 + n FROM generate_series(1, 100) n"
+    ));
+    eventually("the workers issue above the boundary", || {
+        let newest = format!("WITH new AS ({pushed_down} RETURNING id) SELECT min(id) > {boundary} FROM new");
+        session.one(&newest)
+    });
+    // OFFSET keeps the calls on the coordinator.
+    let rows = "SELECT count(*) > 1500, count(*) = count(DISTINCT code), bool_and(code = id_encode('code', id))
+                FROM (TABLE coupon OFFSET 0) rows";
+    session.prints(rows, "t|t|t");
+    session.prints("SELECT count(*) FROM coupon WHERE id_decode('code', code) <> id", "0");
+}
