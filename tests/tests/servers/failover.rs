@@ -103,6 +103,8 @@ fn a_grant_whose_replication_wait_was_cancelled_is_not_used() {
     }
 
     let unreplicated = central.mark("segment");
+    // The keeper goes on trying, and a wait that the reload ends is not cancelled.
+    eventually("the keeper has tried again", || central.run(cancel).mark("segment") > unreplicated);
     coordinator.configure("synchronous_standby_names", "");
     let mut session = shard.session();
     assert!(session.next_with_retries("segment") > unreplicated);
