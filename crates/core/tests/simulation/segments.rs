@@ -28,6 +28,8 @@ pub struct Segments {
     tail: Option<Tail>,
     /// The tail once the awaited grant is offered.
     awaited_tail: Option<Tail>,
+    /// The tail whose buffer was last closed by a give-back that then failed.
+    dropped: Option<Tail>,
 }
 
 impl Segments {
@@ -78,15 +80,25 @@ impl Segments {
     /// As a keeper that leaves. The tail is kept, so that a later keeper tries the same one again.
     pub fn give_back(&mut self, database: &mut Database, ledger: &mut Ledger) {
         let (Some(tail), numbers) = (self.tail, database.numbers()) else { return };
-        let close = || self.periods.close(&self.buffer);
+        let mut is_closed = false;
+        let close = || self.periods.close(&self.buffer).inspect(|_| is_closed = true);
         match database.savepoint(|database| give_back::give_back(database, &numbers, tail, "", close)) {
             Ok(Some(range)) => {
                 let spent = self.floors.get(&tail.period).copied().unwrap_or(0);
-                assert_eq!(range.0, tail.first.max(spent + 1), "{range:?} is given back of {tail:?} after {spent}");
+                // A caller in another period turns the buffer past what was dropped, and takes nothing.
+                let follows_dropped = |dropped: Tail| (dropped.period, dropped.last + 1) == (tail.period, range.0);
+                assert!(
+                    range.0 == tail.first.max(spent + 1)
+                        || range.0 > spent && self.dropped.is_some_and(follows_dropped),
+                    "{range:?} is given back of {tail:?} after {spent}"
+                );
                 ledger.record_give_back(tail.period, range);
             }
             Ok(None) => ledger.tally.note(Event::GiveBackRefused),
-            Err(_) => ledger.tally.note(Event::RequestFailed),
+            Err(_) => {
+                self.dropped = is_closed.then_some(tail).or(self.dropped);
+                ledger.tally.note(Event::RequestFailed);
+            }
         }
     }
 
