@@ -176,7 +176,8 @@ impl Keeper {
     fn upkeep(&mut self, is_first: bool) {
         let has_own_name = &self.database.keeper.has_own_name;
         // A new process takes long to plan a query, and a keeper that takes turns is always new.
-        let checks_name = !transaction::on_standby() && !(is_first && has_own_name.load(SeqCst));
+        let is_known = is_first && has_own_name.load(SeqCst);
+        let checks_name = !is_known && !transaction::on_standby();
         let outcomes = commit::each(Durability::Local, &[()], |()| {
             // A database may change hands.
             background::answer_to_database_owner();
