@@ -1,0 +1,1 @@
+-- What changes in the tables of 0.2.0. The functions, views and triggers are then replaced from the install script.
