@@ -23,6 +23,7 @@ pub mod quick;
 pub mod report;
 pub mod role;
 pub mod spi;
+pub mod standbys;
 pub mod table;
 pub mod text;
 pub mod time;
