@@ -42,9 +42,59 @@ COMMENT ON COLUMN id_gen.id_namespace.incarnation IS
 COMMENT ON COLUMN id_gen.id_namespace.mirroring IS 'What following a coordinator has made of it; otherwise NULL.';
 COMMENT ON COLUMN id_gen.id_namespace.cache IS 'How many IDs each session takes at a time.';
 
+-- Any table can be published, so the tables hold each secret key wrapped under one key of this database. That one lies in a
+-- materialized view, which no publication takes in, and logical decoding skips its row. As the view counts as not
+-- populated, no query reads it. Standbys and copies of the files have it, and a restore makes its own.
+CREATE FUNCTION id_gen._refuse_refresh() RETURNS bytea LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE restrict_violation USING
+        MESSAGE = 'refreshing id_gen._wrapping_key would destroy every secret key', HINT = 'Leave schema id_gen out.';
+END
+$$;
+COMMENT ON FUNCTION id_gen._refuse_refresh() IS 'Internal: keeps id_gen._wrapping_key as it is.';
+
+CREATE MATERIALIZED VIEW id_gen._wrapping_key (key) USING heap AS SELECT id_gen._refuse_refresh() WITH NO DATA;
+ALTER MATERIALIZED VIEW id_gen._wrapping_key ALTER key SET STATISTICS 0;
+COMMENT ON MATERIALIZED VIEW id_gen._wrapping_key IS 'Internal: the key that the stored keys are wrapped under. Never refresh it.';
+
+CREATE FUNCTION id_gen._create_wrapping_key() RETURNS boolean
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_create_wrapping_key';
+COMMENT ON FUNCTION id_gen._create_wrapping_key() IS 'Internal: fills id_gen._wrapping_key, if it is empty.';
+SELECT id_gen._create_wrapping_key();
+
+-- The type itself wraps what it is given, since a load can turn triggers off.
+CREATE TYPE id_gen.wrapped_key;
+CREATE FUNCTION id_gen._wrapped_key_in(cstring) RETURNS id_gen.wrapped_key
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_wrapped_key_in';
+COMMENT ON FUNCTION id_gen._wrapped_key_in IS 'Internal: reads a key from text, and wraps it.';
+CREATE FUNCTION id_gen._wrapped_key_receive(internal) RETURNS id_gen.wrapped_key
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_wrapped_key_receive';
+COMMENT ON FUNCTION id_gen._wrapped_key_receive IS 'Internal: reads a key in binary form, and wraps it.';
+CREATE FUNCTION id_gen._wrapped_key_out(id_gen.wrapped_key) RETURNS cstring
+    LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteaout';
+COMMENT ON FUNCTION id_gen._wrapped_key_out IS 'Internal: writes a key as text, still wrapped.';
+CREATE FUNCTION id_gen._wrapped_key_send(id_gen.wrapped_key) RETURNS bytea
+    LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteasend';
+COMMENT ON FUNCTION id_gen._wrapped_key_send IS 'Internal: writes a key in binary form, still wrapped.';
+CREATE TYPE id_gen.wrapped_key (
+    INPUT = id_gen._wrapped_key_in, OUTPUT = id_gen._wrapped_key_out,
+    RECEIVE = id_gen._wrapped_key_receive, SEND = id_gen._wrapped_key_send, LIKE = bytea
+);
+COMMENT ON TYPE id_gen.wrapped_key IS 'A secret key in a form that only this database can use.';
+
+CREATE FUNCTION id_gen._wrap_key(key bytea) RETURNS id_gen.wrapped_key
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_wrap_key';
+COMMENT ON FUNCTION id_gen._wrap_key IS 'Internal: the cast that wraps a key.';
+CREATE CAST (bytea AS id_gen.wrapped_key) WITH FUNCTION id_gen._wrap_key AS ASSIGNMENT;
+CREATE CAST (id_gen.wrapped_key AS bytea) WITHOUT FUNCTION AS IMPLICIT;
+
+CREATE FUNCTION id_gen.unwrap_key(key id_gen.wrapped_key) RETURNS bytea
+    LANGUAGE c STABLE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_unwrap_key';
+COMMENT ON FUNCTION id_gen.unwrap_key IS 'The secret key itself, as a dump has it. For roles that may read id_gen.id_key.';
+
 CREATE TABLE id_gen.id_key (
     namespace text COLLATE "C" PRIMARY KEY,
-    key       bytea NOT NULL CHECK (length(key) = 16)
+    key       id_gen.wrapped_key NOT NULL
 );
 COMMENT ON TABLE id_gen.id_key IS 'The secret key of each hidden namespace.';
 
@@ -170,7 +220,9 @@ INSERT INTO id_gen._home SELECT oid, system_identifier FROM pg_database, pg_cont
 COMMENT ON TABLE id_gen._home IS 'Internal: the database that the names in id_membership were given to.';
 
 SELECT pg_extension_config_dump('id_gen.id_namespace', '');
-SELECT pg_extension_config_dump('id_gen.id_key', '');
+-- pg_dump puts the condition after its own SELECT, so it gets the keys unwrapped.
+SELECT pg_extension_config_dump('id_gen.id_key',
+    'WHERE false UNION ALL SELECT namespace, id_gen.unwrap_key(key) FROM id_gen.id_key');
 SELECT pg_extension_config_dump('id_gen.id_segment', '');
 SELECT pg_extension_config_dump('id_gen.id_counter', '');
 SELECT pg_extension_config_dump('id_gen.id_worker', '');
@@ -183,12 +235,13 @@ SELECT pg_extension_config_dump('id_gen.id_cutover', '');
 
 CREATE TABLE id_gen.id_spare_key (
     namespace    text COLLATE "C" NOT NULL,
-    key          bytea NOT NULL,
+    key          id_gen.wrapped_key NOT NULL,
     set_aside_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (namespace, set_aside_at)
 );
 COMMENT ON TABLE id_gen.id_spare_key IS 'The secret keys that lost to another when a dump was merged.';
-SELECT pg_extension_config_dump('id_gen.id_spare_key', '');
+SELECT pg_extension_config_dump('id_gen.id_spare_key',
+    'WHERE false UNION ALL SELECT namespace, id_gen.unwrap_key(key), set_aside_at FROM id_gen.id_spare_key');
 
 -- Not dumped. It has no unique index, as a logical subscriber holds its publisher's rows beside its own.
 CREATE TABLE id_gen._key_note (
@@ -241,9 +294,10 @@ COMMENT ON TABLE id_gen._counter_advance IS 'Internal: for id_gen.rewind, the la
 CREATE TABLE id_gen.id_key_rotation (
     namespace  text COLLATE "C" NOT NULL,
     boundary   bigint NOT NULL,
-    key        bytea NOT NULL,
+    key        id_gen.wrapped_key NOT NULL,
     rotated_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (namespace, boundary)
 );
 COMMENT ON TABLE id_gen.id_key_rotation IS 'The further secret keys of a namespace, each for the IDs above its boundary.';
-SELECT pg_extension_config_dump('id_gen.id_key_rotation', '');
+SELECT pg_extension_config_dump('id_gen.id_key_rotation',
+    'WHERE false UNION ALL SELECT namespace, boundary, id_gen.unwrap_key(key), rotated_at FROM id_gen.id_key_rotation');

@@ -6,13 +6,13 @@ use crate::pg::spi::Row;
 use crate::pg::time::Timestamp;
 use crate::pg::trigger::{Trigger, trigger_function};
 use crate::pg::{process, report, transaction};
+use crate::registry::keys::StoredKey;
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, rules};
 use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, ROTATION_LOADED, USE_LOADED};
-use crate::store::{self, changes, log, membership, merging, namespaces, rotations, spare_keys};
+use crate::store::{self, changes, keys, log, membership, merging, namespaces, rotations, spare_keys};
 use id_gen_core::definition::registration_differences;
 use id_gen_core::error::quoted;
-use id_gen_core::text::Rotation;
 use id_gen_core::{Error, Result, SqlState};
 use serde::Deserialize;
 use serde_json::json;
@@ -34,7 +34,7 @@ fn before_insert(trigger: &mut Trigger) -> Result<()> {
         "id_worker_history" => merging::ended_lease(&loaded)?,
         "id_claim_record" => merging::claim(&loaded)?,
         "id_consumed_event" => merging::event(&loaded)?,
-        "id_spare_key" => merging::spare_key(&loaded)?,
+        "id_spare_key" => loaded_key(&loaded, 1).and_then(|_| merging::spare_key(&loaded))?,
         _ => false,
     };
     if is_merged {
@@ -70,12 +70,18 @@ fn is_key_used(registration: &Registration) -> Result<bool> {
     Ok(has_issued(registration) || key_notes::is_key_used(registration)?)
 }
 
+/// The namespace and the key of a loaded row. Logical replication may have brought that key before, in no usable form.
+fn loaded_key(loaded: &Row, column: i32) -> Result<(String, StoredKey)> {
+    let (name, key): (String, _) = (loaded.get(0)?, StoredKey::read(loaded, column)?);
+    keys::supply(&name, key.usable()).map(|_| (name, key))
+}
+
 /// If both keys turn out to be used, `id_gen._refuse_two_used_keys` fails the statement that shows it.
 fn key(loaded: &Row) -> Result<bool> {
     merging::take_turn()?;
-    let (name, theirs): (String, Vec<u8>) = (loaded.get(0)?, loaded.get(1)?);
-    let ours = spare_keys::current(&name)?;
-    let is_same = ours.as_ref() == Some(&theirs);
+    let (name, theirs) = loaded_key(loaded, 1)?;
+    let ours = registry::keys::first(&name)?;
+    let is_same = ours.is_some_and(|ours| ours.hash() == theirs.hash());
     if ours.is_some() && !is_same {
         // Without a namespace, the key is another dump's, which is half loaded.
         if registry::find(&name)?.map_or(Ok(true), |registration| is_key_used(&registration))? {
@@ -94,7 +100,7 @@ fn key(loaded: &Row) -> Result<bool> {
     key_notes::add(&name, KEY_LOADED).map(|()| is_same)
 }
 
-fn decline_key(name: &str, theirs: Vec<u8>) -> Result<()> {
+fn decline_key(name: &str, theirs: StoredKey) -> Result<()> {
     // The log loads before the keys, and the marks after them. Failing here lets the marks load all the same.
     if key_notes::is_use_logged_elsewhere(name)? {
         key_notes::add(name, USE_LOADED)?;
@@ -108,10 +114,10 @@ fn decline_key(name: &str, theirs: Vec<u8>) -> Result<()> {
 /// It changes the texts of the IDs above its boundary, so none of those may have been granted here.
 fn rotation(loaded: &Row) -> Result<bool> {
     merging::take_turn()?;
-    let (name, boundary, key): (String, i64, Vec<u8>) = (loaded.get(0)?, loaded.get(1)?, loaded.get(2)?);
-    let ours = registry::rotations::of(&name)?.into_iter().find(|ours| ours.boundary == boundary);
+    let ((name, key), boundary): (_, i64) = (loaded_key(loaded, 2)?, loaded.get(1)?);
+    let ours = registry::rotations::stored(&name)?.into_iter().find(|(ours, _)| *ours == boundary);
     key_notes::add(&name, &key_notes::with_id(ROTATION_LOADED, boundary))?;
-    if ours.is_some_and(|ours| ours.key[..] == key) {
+    if ours.is_some_and(|(_, ours)| ours.hash() == key.hash()) {
         return Ok(true);
     }
     let mut is_in_conflict = ours.is_some();
@@ -167,8 +173,8 @@ fn mark(loaded: &Row) -> Result<bool> {
 fn warn_of_missing_rotation(registration: &Registration, loaded_mark: i64) -> Result<()> {
     let name = registration.name();
     let loaded_max = key_notes::greatest_id(name, ROTATION_LOADED)?;
-    let missing = registry::rotations::of(name)?.into_iter().find(|ours| Some(ours.boundary) > loaded_max);
-    if let Some(Rotation { boundary, .. }) = missing
+    let missing = registry::rotations::stored(name)?.into_iter().find(|(boundary, _)| Some(*boundary) > loaded_max);
+    if let Some((boundary, _)) = missing
         && loaded_mark > boundary.max(registration.latest_mark()?)
     {
         let message =

@@ -14,3 +14,4 @@ mod order_no;
 mod reading;
 mod registry_triggers;
 mod rotation;
+mod wrapped_keys;

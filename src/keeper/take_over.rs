@@ -5,7 +5,7 @@
 
 use super::coordinator::{self, Coordinator, Peer};
 use crate::pg::libpq::Deadline;
-use crate::pg::process;
+use crate::pg::{process, report};
 use crate::registry::{cutover, following};
 use crate::settings;
 use crate::shmem::database;
@@ -13,7 +13,7 @@ use crate::store::{self, Tables, deferred_counters, namespaces, transfer};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::protocol::take_over::{Offer, Step, Table};
-use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply};
+use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
 use id_gen_core::{Error, Result, SqlState};
 
 /// The keeper's rows come last, as they stay locked until the commit.
@@ -76,6 +76,7 @@ pub fn take_over() -> Result<bool> {
         namespaces::import(row.clone(), *key, None)?;
     }
     store::rotations::copy_all(&predecessor.rotations)?;
+    predecessor.merge_spare_keys(&offer)?;
     TABLES.into_iter().try_for_each(|table| predecessor.merge(table, &offer))?;
     store::cutover::take_over(&offer, &predecessor.taker)?;
     predecessor.ask(Step::Finish { hand_over_id: offer.hand_over_id })?;
@@ -106,6 +107,19 @@ impl Predecessor {
             self.rotations = rotations;
         }
         answer.replies.pop().ok_or_else(unexpected_reply)?
+    }
+
+    /// A cutover is also how a database leaves 0.2.0, which cannot send them.
+    fn merge_spare_keys(&mut self, offer: &Offer) -> Result<()> {
+        match self.merge(Table::SpareKeys, offer) {
+            Err(error) if wire::is_unknown_to_coordinator(&error) => {
+                let message = "the coordinator's id_gen is too old to send its spare keys";
+                let hint = "If its table id_gen.id_spare_key has rows, load them here from a dump.";
+                report::warn(&Error::new(SqlState::WARNING, message, hint));
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
     /// The coordinator reads each page while this database writes the one before.

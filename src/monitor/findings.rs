@@ -15,7 +15,7 @@ use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
 use id_gen_core::{Error, Result, SqlState};
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 /// How long a past event stays a warning.
@@ -68,6 +68,7 @@ pub fn findings() -> Result<Vec<Finding>> {
     let marks = registry::has_current_tables().then(Marks::read).transpose()?;
     let mut sharers: HashMap<&str, usize> = HashMap::new();
     live().filter_map(Registration::shareable_prefix).for_each(|prefix| *sharers.entry(prefix).or_default() += 1);
+    let rotated = registry::rotations::rotated_names()?;
     for registration in live() {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
         let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };
@@ -78,7 +79,7 @@ pub fn findings() -> Result<Vec<Finding>> {
             prefetch(&database, registration),
             lease_slot.as_ref().and_then(|(_, slot)| lease(&database, slot)),
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
-            key(registration),
+            key(registration, &rotated),
             usage_role(registration),
             super::following::own_namespace(registration),
         ];
@@ -106,8 +107,9 @@ fn keeper(database: &Attached) -> Option<Finding> {
         .then(|| finding("keeper", false, detail, "Raise id_gen.max_keepers and reload."))
 }
 
-fn key(registration: &Registration) -> Option<Finding> {
-    let lost = registration.key().err().filter(|error| error.state == SqlState::WRONG_STATE)?;
+fn key(registration: &Registration, rotated: &BTreeSet<String>) -> Option<Finding> {
+    let lost = if rotated.contains(registration.name()) { registration.form().err() } else { registration.key().err() };
+    let lost = lost.filter(|error| error.state == SqlState::WRONG_STATE)?;
     Some(finding("key", true, "It has lost its key, so it can neither issue nor decode.", lost.hint))
 }
 

@@ -58,6 +58,17 @@ impl Row {
         }
     }
 
+    /// A column of `bytea`, or of a type that is stored as one.
+    pub fn get_bytes(&self, column: i32) -> Result<Vec<u8>> {
+        let mut is_null = false;
+        // SAFETY: as above.
+        unsafe {
+            assert!(pg_sys::IsBinaryCoercible(pg_sys::SPI_gettypeid(self.description, column + 1), pg_sys::BYTEAOID));
+            let datum = pg_sys::SPI_getbinval(self.tuple, self.description, column + 1, &mut is_null);
+            Vec::from_sql((!is_null).then_some(datum), "a stored value")
+        }
+    }
+
     pub fn place_of(&self, column: &std::ffi::CStr) -> Option<i32> {
         // SAFETY: the name is a C string.
         Some(unsafe { pg_sys::SPI_fnumber(self.description, column.as_ptr()) } - 1).filter(|place| *place >= 0)

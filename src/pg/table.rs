@@ -141,6 +141,22 @@ impl Table {
         }
     }
 
+    /// Inserts a row that logical decoding passes over, into a heap with one `bytea` column and no index.
+    pub fn insert_undecoded(self, value: &Vec<u8>) {
+        let (mut values, mut nulls) = ([value.to_sql().unwrap_or(Datum::null())], [false]);
+        // SAFETY: the heap and its one column are checked, and it is opened under its lock.
+        unsafe {
+            let table = pg_sys::table_open(self.0, pg_sys::RowExclusiveLock as c_int);
+            assert!((*table).rd_tableam == pg_sys::GetHeapamTableAmRoutine() && (*(*table).rd_att).natts == 1);
+            assert_eq!(pg_sys::SPI_gettypeid((*table).rd_att, 1), pg_sys::BYTEAOID);
+            let tuple = pg_sys::heap_form_tuple((*table).rd_att, values.as_mut_ptr(), nulls.as_mut_ptr());
+            let (command, options) = (pg_sys::GetCurrentCommandId(true), pg_sys::HEAP_INSERT_NO_LOGICAL as c_int);
+            pg_sys::heap_insert(table, tuple, command, options, std::ptr::null_mut());
+            pg_sys::table_close(table, pg_sys::NoLock as c_int);
+            pg_sys::CommandCounterIncrement();
+        }
+    }
+
     /// Until the transaction ends.
     pub fn wait_for_lock(self, mode: u32) {
         // SAFETY: no precondition.

@@ -54,7 +54,7 @@ impl Timestamp {
     const END_US: i64 = 9_223_371_331_200_000_000;
 
     pub fn from_unix_us(unix_us: i64) -> Self {
-        Self(unix_us - EPOCH_US)
+        Self(unix_us.saturating_sub(EPOCH_US))
     }
 
     pub fn from_unix_ms(unix_ms: i64) -> Result<Self> {
@@ -65,6 +65,10 @@ impl Timestamp {
                 "Name the layout that it was issued under.",
             )
         })
+    }
+
+    pub fn unix_us(self) -> i64 {
+        self.0.saturating_add(EPOCH_US)
     }
 
     /// Rounded down. The infinities become instants far beyond any other.

@@ -38,6 +38,12 @@ pub struct Joined(pub Vec<String>);
 /// A `name`.
 pub struct Name(pub String);
 
+/// The argument of a type's input function, read as a `bytea`.
+pub struct ByteaText(pub Vec<u8>);
+
+/// The same for its receive function.
+pub struct ByteaMessage(pub Vec<u8>);
+
 /// # Safety
 /// As for `from_sql`.
 pub(super) unsafe fn required<T: FromDatum>(datum: Option<Datum>, name: &str) -> Result<T> {
@@ -77,6 +83,20 @@ conversions! {
     u128, UUIDOID, Uuid: |given, _| u128::from_be_bytes(*given), |value| Uuid::from_bytes(value.to_be_bytes()).into_datum();
     LongText, TEXTOID, &[u8]: |given, _| LongText(text::from_database(given)), |value| text::to_datum(&value.0);
     Vec<u8>, BYTEAOID, Vec<u8>: |given, _| given, |value| value.as_slice().into_datum();
+}
+
+impl FromSql for ByteaText {
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+        // SAFETY: `byteain` takes a C string, and returns a `bytea`.
+        unsafe { required(pgrx::direct_function_call_as_datum(pg_sys::byteain, &[datum]), name).map(Self) }
+    }
+}
+
+impl FromSql for ByteaMessage {
+    unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
+        // SAFETY: `bytearecv` takes a message's buffer, and returns a `bytea`.
+        unsafe { required(pgrx::direct_function_call_as_datum(pg_sys::bytearecv, &[datum]), name).map(Self) }
+    }
 }
 
 impl FromSql for Name {

@@ -6,6 +6,7 @@ pub mod cutover;
 mod derived;
 pub mod following;
 pub mod identify;
+pub mod keys;
 mod namespace;
 mod properties;
 mod registration;

@@ -1,5 +1,6 @@
 //! One row of the registry.
 
+use super::keys;
 use crate::pg::spi;
 use crate::pg::table::Table;
 use crate::pg::time::{self, Calendar, Timestamp};
@@ -218,15 +219,7 @@ impl Registration {
         if !self.definition.is_hidden() {
             return Ok(None);
         }
-        let keys = super::table(c"id_key")?
-            .scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get::<Vec<u8>>(1))?;
-        keys.first().and_then(|key| Key::try_from(key.as_slice()).ok()).map(Some).ok_or_else(|| {
-            Error::new(
-                SqlState::WRONG_STATE,
-                format!("namespace {} has lost its key", quoted(self.name())),
-                "Restore table id_gen.id_key from the same dump as the registry.",
-            )
-        })
+        keys::require(self.name(), "id_key", keys::first(self.name())?).map(Some)
     }
 
     /// With all its keys.

@@ -1,26 +1,29 @@
 //! The further keys of hidden namespaces, as they are committed now.
 
 use super::derived::Derived;
+use super::keys::{self, StoredKey};
 use super::{Registration, table};
+use crate::pg::spi::Row;
 use crate::settings;
+use id_gen_core::Result;
 use id_gen_core::protocol::Identity;
 use id_gen_core::protocol::rotations::{Rotated, Rotations};
-use id_gen_core::text::{Key, Rotation};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::text::Rotation;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-/// By name, even of a namespace that is not registered yet. In the order of their boundaries.
-pub fn of(name: &str) -> Result<Vec<Rotation>> {
-    let Ok(table) = table(c"id_key_rotation") else { return Ok(Vec::new()) };
-    let mut rotations = table.scan(Some(name), settings::wait_timeout_ms(), |row| {
-        let key = Key::try_from(row.get::<Vec<u8>>(2)?).map_err(|_| {
-            Error::new(SqlState::WRONG_STATE, "a rotation's key is damaged", "Restore table id_gen.id_key_rotation.")
-        })?;
-        Ok(Rotation { boundary: row.get(1)?, key })
-    })?;
-    rotations.sort_by_key(|rotation| rotation.boundary);
+/// The boundaries and keys of a name, even if no namespace is registered under it yet. In the order of the boundaries.
+pub fn stored(name: &str) -> Result<Vec<(i64, StoredKey)>> {
+    let read = |row: &Row| Ok((row.get(1)?, StoredKey::read(row, 2)?));
+    let mut rotations = table(c"id_key_rotation")?.scan(Some(name), settings::wait_timeout_ms(), read)?;
+    rotations.sort_by_key(|(boundary, _)| *boundary);
     Ok(rotations)
+}
+
+/// The same, if all the keys are usable.
+pub fn of(name: &str) -> Result<Vec<Rotation>> {
+    let usable = |(boundary, key)| Ok(Rotation { boundary, key: keys::require(name, "id_key_rotation", Some(key))? });
+    stored(name)?.into_iter().map(usable).collect()
 }
 
 pub fn rotated_names() -> Result<BTreeSet<String>> {

@@ -1,11 +1,11 @@
 //! The writes of `id_gen.reset` and `id_gen.replace_keys`.
 
-use super::{Tables, namespaces, write};
+use super::{Tables, keys, namespaces, write};
+use crate::registry::keys::StoredKey;
 use crate::registry::uncommitted::Origin;
 use crate::registry::{self, Registration};
 use id_gen_core::Result;
 use id_gen_core::authority::storage::Environment;
-use id_gen_core::text::Key;
 use std::collections::BTreeMap;
 
 /// Starts every counter again, and forgets claims and events. Leases and the floors of snowflakes stay.
@@ -44,10 +44,11 @@ pub fn replace_keys() -> Result<usize> {
         "DELETE FROM pg_statistic WHERE starelid = ANY ('{id_gen.id_key, id_gen.id_key_rotation, id_gen.id_spare_key}'::regclass[])",
         &[],
     )?;
-    let (keys, mut hidden) = (registry::table(c"id_key")?, registry::all()?);
+    keys::replace_wrapping_key()?;
+    let mut hidden = registry::all()?;
     hidden.retain(|each| each.definition.is_hidden());
     for registration in &hidden {
-        keys.insert_secretly([&registration.name(), &rand::random::<Key>().to_vec()]);
+        keys::insert_first(registration.name(), StoredKey::Usable(rand::random()))?;
     }
     registry::namespaces_table()?.announce_change();
     Ok(hidden.len())

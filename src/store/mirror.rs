@@ -34,6 +34,9 @@ pub fn apply(changed: &Changed, rotations: &Rotations) -> Result<Option<Registra
     match standing {
         None => drop(namespaces::import(changed.row.clone(), changed.key, Some(Mirroring::Mirrored))?),
         Some(ours) => {
+            if ours.key().is_err() {
+                super::keys::supply(name, changed.key)?;
+            }
             let may_become = ours.definition.kind.description().may_become;
             if ours.row.mirroring == Some(Mirroring::Mirrored) && may_become == Some(theirs.definition.generator_type) {
                 let sql = "UPDATE id_gen.id_namespace SET (generator_type, options, max_capacity, cache) = ($2, $3::jsonb, $4, 1)

@@ -9,6 +9,7 @@ pub mod deferred_counters;
 pub mod disposable;
 pub mod issued_columns;
 pub mod key_notes;
+pub mod keys;
 pub mod log;
 mod marks;
 pub mod members;

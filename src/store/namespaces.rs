@@ -1,7 +1,8 @@
 //! Writes to the registry and to what hangs on it.
 
-use super::{Tables, write};
+use super::{Tables, keys, write};
 use crate::pg::encoding;
+use crate::registry::keys::StoredKey;
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Mirroring, Registration, Row};
 use id_gen_core::authority::marks;
@@ -19,7 +20,10 @@ pub fn initialize(registration: &Registration) -> Result<()> {
         marks::create(&mut Tables, registration)?;
     }
     // A copy gets its original's key.
-    if registration.definition.is_hidden() && !super::is_own_write() && registration.key().is_err() {
+    if registration.definition.is_hidden()
+        && !super::is_own_write()
+        && registry::keys::first(registration.name())?.is_none()
+    {
         store_key(registration.name(), rand::random())?;
     }
     Ok(())
@@ -39,8 +43,7 @@ pub fn renew<'a>(names: impl Iterator<Item = &'a str>, origin: Origin) -> Result
 
 fn store_key(name: &str, key: Key) -> Result<()> {
     write("DELETE FROM id_gen.id_key WHERE namespace = $1", &[&name])?;
-    registry::table(c"id_key")?.insert_secretly([&name, &key.to_vec()]);
-    Ok(())
+    keys::insert_first(name, StoredKey::Usable(key))
 }
 
 /// A row as a coordinator sends it. Every field is named, so that a new column cannot be left out unnoticed.
@@ -133,7 +136,8 @@ pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) 
             format!("the prefix of the coordinator's namespace {} belongs to another here", quoted(theirs.name()));
         Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
     })?;
-    ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| false)
+    let has_got_key = ours.key().is_err() && keys::supply(ours.name(), key)?;
+    ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| has_got_key)
 }
 
 /// A format with other characters would print other texts.
@@ -161,7 +165,7 @@ fn copy(row: &Row, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<boo
 
 /// Registers a namespace with a new key, and with no default for a NULL `usage_role`. False if its name or prefix is taken.
 pub fn create_exactly(new: &Registration) -> Result<bool> {
-    let needs_key = new.definition.is_hidden() && new.key().is_err();
+    let needs_key = new.definition.is_hidden() && registry::keys::first(new.name())?.is_none();
     copy(&new.row, needs_key.then(rand::random), None)
 }
 
@@ -181,6 +185,7 @@ pub fn update_exactly(new: &Registration) -> Result<()> {
 pub fn remove(name: &str) -> Result<bool> {
     let sql = "WITH namespace AS (DELETE FROM id_gen.id_namespace WHERE namespace = $1 AND status = 'DISABLED' RETURNING namespace),
                     key AS (DELETE FROM id_gen.id_key WHERE namespace = $1 AND EXISTS (TABLE namespace)),
+                    spare_keys AS (DELETE FROM id_gen.id_spare_key WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     marks AS (DELETE FROM id_gen.id_segment WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     counters AS (DELETE FROM id_gen.id_counter WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     claims AS (DELETE FROM id_gen.id_claim_record WHERE namespace = $1 AND EXISTS (TABLE namespace))

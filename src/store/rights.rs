@@ -27,6 +27,16 @@ pub fn require_admin(function: &str) -> Result<()> {
     Err(Error::new(SqlState::NO_PRIVILEGE, format!("permission denied for function {function}"), hint))
 }
 
+/// For a function that gives out keys. Whoever may read their table may dump them.
+pub fn require_backup(function: &str) -> Result<()> {
+    let sql = "SELECT has_table_privilege($1, 'id_gen.id_key', 'SELECT')";
+    if row(sql, &[&role::current()], |row| row.get(0))? == Some(true) {
+        return Ok(());
+    }
+    let hint = "A superuser can allow it with id_gen.grant_backup.";
+    Err(Error::new(SqlState::NO_PRIVILEGE, format!("permission denied for function {function}"), hint))
+}
+
 /// Whatever EXECUTE grants say.
 pub fn require_superuser(function: &str) -> Result<()> {
     let refusal = || {

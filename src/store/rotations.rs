@@ -1,10 +1,11 @@
 //! `id_key_rotation`. No statement here has a key as a parameter, which could reach a log line.
 
 use super::key_notes::{self, GRANTED};
-use super::{Tables, row, write};
+use super::{Tables, keys, row, write};
 use crate::pg::spi::Row;
 use crate::pg::time::{self, Timestamp};
 use crate::pg::transaction;
+use crate::registry::keys::StoredKey;
 use crate::registry::{self, Registration, Status, rotations};
 use crate::settings;
 use id_gen_core::authority::storage::{Environment, Namespace};
@@ -17,7 +18,13 @@ use id_gen_core::{Error, Result, SqlState};
 /// After `rotations::lock_for_change`.
 pub fn insert(name: &str, rotation: &Rotation) -> Result<()> {
     let now = Timestamp::from_unix_us(time::now_us());
-    registry::table(c"id_key_rotation")?.insert_secretly([&name, &rotation.boundary, &rotation.key.to_vec(), &now]);
+    let table = registry::table(c"id_key_rotation")?;
+    table.insert_secretly([
+        &name,
+        &rotation.boundary,
+        &keys::for_row_of(table, StoredKey::Usable(rotation.key))?,
+        &now,
+    ]);
     Ok(())
 }
 
@@ -28,7 +35,11 @@ pub fn copy(registration: &Registration, coordinator: &Rotations) -> Result<Opti
     if registration.is_own() || !registration.definition.is_hidden() {
         return Ok(None);
     }
-    let (ours, theirs) = (rotations::of(name)?, coordinator.of(&registration.identity()?));
+    let theirs = coordinator.of(&registration.identity()?);
+    if !transaction::on_standby() && rotations::of(name).is_err() {
+        theirs.iter().try_for_each(|rotation| keys::supply(name, Some(rotation.key)).map(drop))?;
+    }
+    let ours = rotations::of(name)?;
     if !theirs.starts_with(&ours) {
         return refuse(registration, "a rotation here that the coordinator lacks");
     }

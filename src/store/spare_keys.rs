@@ -1,36 +1,49 @@
 //! `id_spare_key`. No statement here has a key as a parameter, which could reach a log line.
 
-use super::{log, write};
+use super::{keys, log, write};
 use crate::pg::time::{self, Timestamp};
+use crate::registry::keys::StoredKey;
 use crate::{registry, settings};
-use id_gen_core::Result;
+use id_gen_core::protocol::take_over::{Page, SpareKey};
+use id_gen_core::{Error, Result};
 use serde_json::json;
 
-fn keys_in(table: &std::ffi::CStr, namespace: &str) -> Result<Vec<Vec<u8>>> {
-    registry::table(table)?.scan(Some(namespace), settings::wait_timeout_ms(), |row| row.get(1))
-}
-
-/// The key in use, even if the namespace is not registered yet.
-pub fn current(namespace: &str) -> Result<Option<Vec<u8>>> {
-    Ok(keys_in(c"id_key", namespace)?.pop())
-}
-
-fn has(namespace: &str, key: &[u8]) -> Result<bool> {
-    Ok(keys_in(c"id_spare_key", namespace)?.iter().any(|spare| spare == key))
-}
-
 /// True if it was not kept already.
-pub fn keep(namespace: &str, key: Vec<u8>) -> Result<bool> {
-    if has(namespace, &key)? {
-        return Ok(false);
+pub fn keep(namespace: &str, key: StoredKey) -> Result<bool> {
+    keep_since(namespace, key, Timestamp::from_unix_us(time::now_us()))
+}
+
+fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Result<bool> {
+    let table = registry::table(c"id_spare_key")?;
+    let spares = table.scan(Some(namespace), settings::wait_timeout_ms(), |row| StoredKey::read(row, 1))?;
+    if spares.iter().any(|spare| spare.hash() == key.hash()) {
+        return keys::supply(namespace, key.usable()).map(|_| false);
     }
-    registry::table(c"id_spare_key")?.insert_secretly([&namespace, &key, &Timestamp::from_unix_us(time::now_us())]);
+    table.insert_secretly([&namespace, &keys::for_row_of(table, key)?, &set_aside_at]);
     Ok(true)
+}
+
+/// All of them, for a successor.
+pub(super) fn export() -> Result<Page> {
+    let spares = registry::table(c"id_spare_key")?.scan(None, settings::wait_timeout_ms(), |row| {
+        let (namespace, set_aside_at_us) = (row.get(0)?, row.get::<Timestamp>(2)?.unix_us());
+        Ok(StoredKey::read(row, 1)?.usable().map(|key| SpareKey { namespace, key, set_aside_at_us }))
+    })?;
+    Ok(Page { rows: json!(Vec::from_iter(spares.into_iter().flatten())).to_string(), next: None })
+}
+
+pub(super) fn import(rows: &str) -> Result<()> {
+    // Without the parser's report, which may quote a key.
+    let spares: Vec<SpareKey> =
+        serde_json::from_str(rows).map_err(|_| Error::passing("the coordinator's spare keys cannot be read"))?;
+    spares.into_iter().try_for_each(|SpareKey { namespace, key, set_aside_at_us }| {
+        keep_since(&namespace, StoredKey::Usable(key), Timestamp::from_unix_us(set_aside_at_us)).map(drop)
+    })
 }
 
 /// Makes the key in use a spare one. The caller stores the next.
 pub fn set_current_aside(namespace: &str) -> Result<()> {
-    if let Some(key) = current(namespace)? {
+    if let Some(key) = registry::keys::first(namespace)? {
         keep(namespace, key)?;
     }
     write("DELETE FROM id_gen.id_key WHERE namespace = $1", &[&namespace])?;
@@ -44,11 +57,11 @@ pub fn put_back(namespace: &str, set_aside_at: Option<Timestamp>) -> Result<bool
     let sql = "DELETE FROM id_gen.id_spare_key
                WHERE namespace = $1 AND set_aside_at = coalesce($2, (SELECT max(set_aside_at) FROM id_gen.id_spare_key WHERE namespace = $1))
                RETURNING key";
-    let Some(key) = super::row(sql, &[&namespace, &set_aside_at], |row| row.get::<Vec<u8>>(0))? else {
+    let Some(key) = super::row(sql, &[&namespace, &set_aside_at], |row| StoredKey::read(row, 0))? else {
         return Ok(false);
     };
     set_current_aside(namespace)?;
-    registry::table(c"id_key")?.insert_secretly([&namespace, &key]);
+    keys::insert_first(namespace, key)?;
     // Nobody puts back a key that was never used, so no dump may replace it.
     super::key_notes::add(namespace, super::key_notes::KEY_LOADED)?;
     super::key_notes::add(namespace, super::key_notes::USE_LOADED)?;

@@ -42,6 +42,7 @@ pub(super) fn export(table: Table, after: Option<&str>) -> Result<Page> {
         Table::LeaseHistory => page!("id_worker_history", "layout, datacenter_code, worker_id, generation, held_from"),
         Table::Leases => page!("id_worker", "layout, datacenter_code, worker_id"),
         Table::Marks => page!("id_segment", "namespace, period"),
+        Table::SpareKeys => return super::spare_keys::export(),
     };
     let page = row(sql, &[&after.unwrap_or(START)], |row| {
         Ok(Page { rows: row.get::<LongText>(0)?.0, next: row.get::<Option<LongText>>(1)?.map(|last| last.0) })
@@ -60,6 +61,7 @@ pub fn merge(table: Table, rows: &str, their_stamp: &str) -> Result<()> {
     let stamped = |sql| write(sql, &[&rows, &their_stamp, &Tables.stamp()?]).map(drop);
     match table {
         Table::Claims => merge_claims(rows),
+        Table::SpareKeys => super::spare_keys::import(rows),
         Table::Namespaces => plain(
             "UPDATE id_gen.id_namespace n
              SET (step, max_capacity, status, usage_role, audit, biz_domain, owner_team, cache)

@@ -9,6 +9,7 @@ pub mod error;
 pub mod ff1;
 pub mod generator;
 mod generators;
+pub mod key_wrapping;
 pub mod keys;
 pub mod kind;
 pub mod layout;

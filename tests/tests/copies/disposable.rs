@@ -75,9 +75,12 @@ fn no_key_of_production_is_left() {
     migrated(&cluster, "production");
     let mut staging = migrated(&cluster, "staging");
     staging.run(&inserts(&cluster, "production", &["id_key"])).run("ANALYZE");
-    let old_keys: Vec<Vec<u8>> = staging.all("SELECT key FROM id_gen.id_key UNION SELECT key FROM id_gen.id_spare_key");
+    let old_keys: Vec<Vec<u8>> = staging.all(
+        "SELECT unnest(ARRAY[id_gen.unwrap_key(key), key])
+         FROM (SELECT key FROM id_gen.id_key UNION SELECT key FROM id_gen.id_spare_key) old",
+    );
     let samples = "SELECT count(*) FROM pg_stats WHERE schemaname = 'id_gen' AND attname = 'key'";
-    assert_eq!(old_keys.len(), 4);
+    assert_eq!(old_keys.len(), 8);
     let standby = standby_of(&cluster);
     let mut others = [&cluster, &standby].map(|server| server.session_as("postgres", "staging"));
     let encode = "SELECT id_encode('coupon', 1), id_encode('order', 1)";

@@ -4,7 +4,7 @@ use crate::{KEYS, dump, inserts, load, migrated, server};
 use id_gen_tests::Session;
 
 const ISSUE: &str = "SELECT id_next_string('coupon'), id_next_string('order')";
-const SPARE_KEYS: &str = "SELECT namespace, key FROM id_gen.id_spare_key ORDER BY 1";
+const SPARE_KEYS: &str = "SELECT namespace, id_gen.unwrap_key(key) FROM id_gen.id_spare_key ORDER BY 1";
 const ORDERS: [[&str; 3]; 2] = [["id_key", "id_segment", "id_worker"], ["id_worker", "id_segment", "id_key"]];
 
 #[test]
@@ -115,4 +115,8 @@ fn only_a_superuser_reads_and_puts_back_a_replaced_key() {
     // A dump carries them, and loads twice.
     let spares = inserts(&cluster, "target", &["id_spare_key"]);
     migrated(&cluster, "copy").run(&spares).run(&spares).prints(SPARE_KEYS, &target.text(SPARE_KEYS)).confirm(put_back);
+
+    // Or a later namespace of that name could be given the forgotten one's key.
+    target.run("UPDATE id_gen.id_namespace SET status = 'DISABLED' WHERE namespace = 'coupon'");
+    target.confirm("SELECT id_gen.forget('coupon')").prints("SELECT namespace FROM id_gen.id_spare_key", "order");
 }

@@ -2,6 +2,7 @@
 
 mod disposable;
 mod keys;
+mod logical_stream;
 mod merging;
 mod reset;
 mod rotation;
@@ -18,7 +19,7 @@ const MIGRATION: &str = r#"
            id_gen.register('order', 'BUSINESS', options => '{"layout": "js53"}'), id_gen.register('flake', 'SNOWFLAKE');
     CREATE TABLE item (id bigint PRIMARY KEY DEFAULT id_next_int64('sku'))"#;
 
-const KEYS: &str = "SELECT * FROM id_gen.id_key ORDER BY 1";
+const KEYS: &str = "SELECT namespace, id_gen.unwrap_key(key) FROM id_gen.id_key ORDER BY 1";
 
 fn server() -> Builder {
     Cluster::builder().set("fsync", "off").without_extension()

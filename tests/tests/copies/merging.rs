@@ -231,15 +231,16 @@ fn a_subscriber_copies_and_follows_the_tables() {
     ));
     subscriber
         .poll("SELECT bool_and(srsubstate IN ('r', 's')) FROM pg_subscription_rel")
+        .run(&inserts(&cluster, "source", &["id_key"]))
         .prints(&decoding, &source.text(&decoding));
-    let state = format!(
-        "{KEYS}; SELECT namespace, max_id FROM id_gen.id_segment ORDER BY 1, 2; SELECT key FROM id_gen.id_claim_record ORDER BY 1"
-    );
+    // A wrapped key ends in its hash.
+    let state = "SELECT namespace, substr(key, 17) FROM id_gen.id_key ORDER BY 1;
+                 SELECT namespace, max_id FROM id_gen.id_segment ORDER BY 1, 2; SELECT key FROM id_gen.id_claim_record ORDER BY 1";
     for change in [
         "SELECT id_gen.register('later', 'CODE')",
         "SELECT id_claim('later', 'key')",
         "SET id_gen.disposable = on; SELECT id_gen.reset(), id_gen.replace_keys()",
     ] {
-        subscriber.comes_to_print(&state, &source.run(change).text(&state));
+        subscriber.comes_to_print(state, &source.run(change).text(state));
     }
 }

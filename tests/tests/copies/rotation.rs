@@ -29,7 +29,7 @@ fn a_full_restore_and_a_merge_print_as_the_original_does() {
     for _ in 0..2 {
         load(&cluster, "merged", &data, &[]).unwrap();
     }
-    let keys = "SELECT namespace, boundary, key FROM id_gen.id_key_rotation ORDER BY 1, 2";
+    let keys = "SELECT namespace, boundary, id_gen.unwrap_key(key) FROM id_gen.id_key_rotation ORDER BY 1, 2";
     for copy in [&mut restored, &mut merged] {
         copy.prints(TEXTS, &original.text(TEXTS)).prints(keys, &original.text(keys));
         assert_distinct(&[issued.clone(), coupons(copy)].concat(), 10_000);
@@ -45,7 +45,7 @@ fn a_rotation_is_refused_where_ids_above_it_were_printed_without_it() {
     coupons(&mut original);
     load(&cluster, "fork", &dump(&cluster, "original", &[]), &[]).unwrap();
     let printed = coupons(&mut fork);
-    let key = original.run(ROTATE).text("SELECT encode(key, 'hex') FROM id_gen.id_key_rotation");
+    let key = original.run(ROTATE).text("SELECT encode(id_gen.unwrap_key(key), 'hex') FROM id_gen.id_key_rotation");
     let error = load(&cluster, "fork", &dump(&cluster, "original", &[]), &[]).unwrap_err();
     assert!(error.contains("55000") && error.contains("\"coupon\"") && !error.contains(&key), "{error}");
     // Nor after a load that goes on past its errors, and so brings the marks.

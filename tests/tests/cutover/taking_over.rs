@@ -221,3 +221,17 @@ fn what_a_transaction_counted_by_itself_does_not_outlast_a_change_of_authority()
     third.configure(SETTING, &new.conninfo());
     joiner.confirm(SYNC).next_fails("newer", "55000");
 }
+
+#[test]
+fn the_spare_keys_come_along() {
+    let old = authority(builder());
+    let (mut session, encode) = (old.session(), "SELECT id_encode('code', 7)");
+    let first = session.text(encode);
+    assert_ne!(session.run("INSERT INTO id_gen.id_key VALUES ('code', 'a key of a dump.')").text(encode), first);
+    let new = member(&old.conninfo());
+    session.confirm(HAND_OVER);
+    let spares = "SELECT namespace, id_gen.unwrap_key(key), set_aside_at FROM id_gen.id_spare_key";
+    let mut successor = new.session();
+    successor.confirm(TAKE_OVER).was_not_warned().prints(spares, &session.text(spares));
+    successor.confirm("SELECT id_gen.put_back_key('code')").prints(encode, &first);
+}

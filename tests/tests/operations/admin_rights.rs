@@ -70,7 +70,8 @@ fn an_admin_reads_no_key_and_alters_no_foreign_table() {
         "SELECT id_gen.metrics(), id_gen._reach('code'), (SELECT json_agg(l) FROM id_gen.id_issue_log l),
                 (SELECT json_agg(n) FROM id_gen.id_namespace n)",
     );
-    let key = superuser.text("SELECT encode(key, 'hex') FROM id_gen.id_key WHERE namespace = 'code'");
+    let key =
+        superuser.text("SELECT encode(id_gen.unwrap_key(key), 'hex') FROM id_gen.id_key WHERE namespace = 'code'");
     assert!(key.len() == 32 && !visible.contains(&key));
 
     superuser.prints("SELECT id_gen.revoke_admin('dba'), id_gen.revoke_admin('dba')", "t|f");

@@ -43,7 +43,7 @@ fn leaks(cluster: &Cluster, session: &mut Session, key_count: usize) -> Vec<Stri
     session.run(r"SELECT '\xff80206e6f7420616e79206b65792001'::bytea");
     let (mut superuser, mut leaks) = (cluster.session(), Vec::new());
     let names: Vec<String> = superuser.all("SELECT namespace FROM id_gen.id_key ORDER BY namespace");
-    let keys: Vec<Vec<u8>> = superuser.all("SELECT key FROM id_gen.id_key ORDER BY namespace");
+    let keys: Vec<Vec<u8>> = superuser.all("SELECT id_gen.unwrap_key(key) FROM id_gen.id_key ORDER BY namespace");
     assert_eq!(keys.len(), key_count);
     for (place, text) in [("notices", session.take_whole_notices().join("\n")), ("log", cluster.log())] {
         assert!(shows(&text, DECOY), "even a constant is not in the {place}");

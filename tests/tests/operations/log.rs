@@ -147,7 +147,7 @@ fn each_change_and_manual_operation_leaves_an_admin_row() {
     session.run("BEGIN; SELECT id_gen.register('abandoned', 'ULID'); ROLLBACK");
     session.prints("SELECT count(*) FROM id_gen.id_issue_log WHERE namespace = 'abandoned'", "0");
     session.prints(
-        "SELECT count(*) FROM id_gen.id_issue_log l, id_gen.id_key WHERE strpos(l::text, encode(key, 'hex')) > 0",
+        "SELECT count(*) FROM id_gen.id_issue_log l, id_gen.id_key WHERE strpos(l::text, encode(id_gen.unwrap_key(key), 'hex')) > 0",
         "0",
     );
 }

@@ -31,7 +31,7 @@ fn the_owner_dumps_a_database_that_restores_whole() {
     run(cluster.tool("psql").args(["-X", "-v", "ON_ERROR_STOP=1", "-d", "copy", "-f"]).arg(&script));
     for sql in [
         RIGHTS,
-        "TABLE id_gen.id_key",
+        "SELECT namespace, id_gen.unwrap_key(key) FROM id_gen.id_key",
         "TABLE id_gen.id_counter",
         "TABLE id_gen.id_claim_record",
         "TABLE id_gen.id_consumed_event",

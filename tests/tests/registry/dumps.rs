@@ -23,7 +23,7 @@ const FILL: &str = "INSERT INTO item SELECT FROM generate_series(1, 300)";
 fn registry_of(session: &mut Session) -> String {
     session.text(
         "SELECT to_jsonb(n) - 'incarnation' FROM id_gen.id_namespace n ORDER BY namespace;
-         SELECT * FROM id_gen.id_key ORDER BY namespace;
+         SELECT namespace, id_gen.unwrap_key(key) FROM id_gen.id_key ORDER BY namespace;
          SELECT namespace FROM id_gen.id_segment ORDER BY namespace;
          SELECT * FROM id_gen.id_worker WHERE status = 'DISABLED';
          SELECT * FROM id_gen.id_issue_log WHERE issue_type = 'ADMIN' ORDER BY created_at, issued_value;

@@ -55,7 +55,8 @@ fn a_namespace_that_differs_from_the_coordinators_is_refused_by_name() {
             session
         });
         central.run("SELECT id_gen.register('a.flake', 'SNOWFLAKE')");
-        let state = "SELECT n, key FROM id_gen.id_namespace n LEFT JOIN id_gen.id_key USING (namespace)";
+        let state =
+            "SELECT n, id_gen.unwrap_key(key) FROM id_gen.id_namespace n LEFT JOIN id_gen.id_key USING (namespace)";
         let before = local.text(state);
 
         local.next_fails("shop.thing", "55000").says("shop.thing").says(difference);
@@ -82,7 +83,7 @@ fn sync_copies_what_is_missing_and_nothing_else_issues() {
     );
     local.next_fails("late.hidden", "42704");
     local.confirm(SYNC);
-    let registry = "SELECT to_jsonb(n) - '{created_at, updated_at, incarnation}'::text[], key
+    let registry = "SELECT to_jsonb(n) - '{created_at, updated_at, incarnation}'::text[], id_gen.unwrap_key(key)
                     FROM id_gen.id_namespace n LEFT JOIN id_gen.id_key USING (namespace) ORDER BY namespace";
     assert_eq!(local.text(registry), central.text(registry));
     assert_eq!((local.next("late.hidden"), central.next("late.hidden")), (500, 507));

@@ -90,7 +90,7 @@ fn a_rollback_does_not_undo_it_and_only_an_admin_may() {
     let boundary = rotate(session.run("BEGIN"), "segment");
     assert_eq!(session.run("ROLLBACK").next("segment"), boundary + 1);
     session.postgres_refuses("TABLE id_gen.id_key_rotation", "42501");
-    let key = cluster.session().text("SELECT encode(key, 'hex') FROM id_gen.id_key_rotation");
+    let key = cluster.session().text("SELECT encode(id_gen.unwrap_key(key), 'hex') FROM id_gen.id_key_rotation");
     assert!(key.len() == 32 && !session.take_whole_notices().concat().contains(&key) && !cluster.log().contains(&key));
 
     let mut session = cluster.session();

@@ -2,11 +2,11 @@
 
 use crate::definition::{Definition, Traits, differences};
 use crate::error::quoted;
+use crate::key_wrapping::key_hash;
 use crate::layout::Layout;
 use crate::text::Key;
 use crate::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 /// A namespace, as one database knows it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Identity {
 impl Identity {
     pub fn new(definition: &Definition, key: Option<Key>) -> Self {
         let mut traits = definition.traits();
-        traits.extend(key.map(|key| ("key hash".into(), hex::encode(&Sha256::digest(key)[..8]).into())));
+        traits.extend(key.map(|key| ("key hash".into(), hex::encode(key_hash(&key)).into())));
         Self { namespace: definition.name.clone(), traits }
     }
 

@@ -29,6 +29,16 @@ pub enum Table {
     LeaseHistory,
     Leases,
     Marks,
+    /// Its page holds `SpareKey`s. A coordinator of 0.2.0 refuses it.
+    SpareKeys,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SpareKey {
+    pub namespace: String,
+    pub key: Key,
+    pub set_aside_at_us: i64,
 }
 
 /// The reply to `Begin`.

@@ -117,6 +117,11 @@ fn require_version(message: &Value, sides: impl Fn(u64) -> (u64, u64)) -> Result
 const UPGRADE_COORDINATOR: &str = "Upgrade id_gen on the coordinator first.";
 const UPGRADE_MEMBER: &str = "Upgrade id_gen on the member.";
 
+/// Whether the coordinator has refused a request because its release does not have it.
+pub fn is_unknown_to_coordinator(refusal: &Error) -> bool {
+    refusal.hint == UPGRADE_COORDINATOR
+}
+
 fn from_member<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|cause| unreadable_call(what, &cause))
 }
