@@ -260,7 +260,6 @@ CREATE TABLE id_gen._member (
     datacenter_code integer,
     region_code     text,
     follows         boolean NOT NULL DEFAULT false,
-    own_namespaces  text[] COLLATE "C" NOT NULL DEFAULT '{}',
     last_seen_at    timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 COMMENT ON TABLE id_gen._member IS 'Internal: the last heartbeat of each member.';

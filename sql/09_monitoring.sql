@@ -27,15 +27,10 @@ END
 $$;
 COMMENT ON FUNCTION id_gen._require_monitor IS 'Internal: fails unless its caller may read id_gen.health.';
 
--- 0.1.0 sends no heartbeats, so nobody can tell whether such a member is silent or idle.
 CREATE VIEW id_gen.members WITH (security_barrier) AS
-    SELECT instance_id, version, coalesce(m.datacenter_code, lease.datacenter_code) AS datacenter_code,
-           coalesce(m.region_code, lease.region_code) AS region_code, follows,
-           greatest(last_seen_at, lease.heartbeat_at) AS last_seen_at,
-           CASE WHEN version <> '0.1.0' THEN last_seen_at < clock_timestamp() - interval '1 minute' END AS is_silent
-    FROM id_gen._member m LEFT JOIN LATERAL (
-        SELECT datacenter_code, region_code, heartbeat_at FROM id_gen.id_worker w
-        WHERE m.version = '0.1.0' AND w.instance_id = m.instance_id ORDER BY heartbeat_at DESC LIMIT 1) lease ON true
+    SELECT instance_id, version, datacenter_code, region_code, follows, last_seen_at,
+           last_seen_at < clock_timestamp() - interval '1 minute' AS is_silent
+    FROM id_gen._member
     WHERE id_gen._require_monitor()
       -- A promoted standby was once a member of this database.
       AND instance_id IS DISTINCT FROM current_setting('id_gen.instance_id', true) || '/' || current_database() COLLATE "C";
@@ -117,17 +112,6 @@ CREATE VIEW id_gen.health AS
                                  WHEN result = 'in_shard' THEN 'has no shard field'
                                  ELSE format('has no %s result', result) END) AS found (fault)
         WHERE fault IS NOT NULL
-        UNION ALL
-        SELECT 'own_namespace', own.namespace,
-               CASE WHEN count(*) > 1 OR bool_or(n.namespace IS NOT NULL) THEN 'critical' ELSE 'warning' END,
-               format('It is granted apart from this database%s by %s.',
-                      CASE WHEN bool_or(n.namespace IS NOT NULL) THEN ', which has it too,' END,
-                      string_agg(to_json(instance_id)::text, ' and ' ORDER BY instance_id)),
-               'Register it here, and advance it past that worker''s IDs. Then disable and forget it there.'
-        FROM id_gen._member CROSS JOIN unnest(own_namespaces) AS own (namespace)
-        LEFT JOIN id_gen.id_namespace n ON n.namespace = own.namespace
-        WHERE NOT EXISTS (SELECT FROM id_gen.id_membership WHERE role = 'member')
-        GROUP BY own.namespace
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
     FROM unnest(ARRAY['capacity', 'clock', 'column_collation', 'column_default', 'column_width', 'coordinator', 'disposable',
@@ -173,7 +157,7 @@ BEGIN
         WHEN 'workers_alive' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, alive), '') FROM rings)
         WHEN 'member_last_seen_timestamp_seconds' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, seen), '') FROM members)
         WHEN 'member_silent' THEN (
-            SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, silent), '') FROM members WHERE silent IS NOT NULL)
+            SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, silent), '')  FROM members)
     END), '' ORDER BY place)
     INTO rest FROM families;
     RETURN id_gen._namespace_metrics(rest);

@@ -61,7 +61,7 @@ pub fn grants(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     let traits = json!({ "generator_type": "SEGMENT", "prefix": null, "expose_scope": "INTERNAL", "start_value": 1 });
     let identity = json!({ "namespace": "bench.segment", "traits": traits });
     let reservation = json!({ "identity": identity, "period": 0, "order": order, "instance_id": "bench" });
-    let call = json!({ "version": 1, "requests": [{ "Claim": reservation }] }).to_string();
+    let call = json!({ "version": 1, "rotations": "", "requests": [{ "Claim": reservation }] }).to_string();
     // As hex, since pgbench would read the colons as variables.
     let call = session.text(&format!("SELECT encode(convert_to('{call}', 'UTF8'), 'hex')"));
 
@@ -97,7 +97,7 @@ pub fn polls(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     let mut session = coordinator.session();
     session.run("SELECT id_gen.register('tenant_' || n, 'SEGMENT') FROM generate_series(1, 1000) n");
     let mut hex = |since| {
-        let call = json!({ "version": 1, "requests": [{ "Follow": { "since": since, "names": [] } }] });
+        let call = json!({ "version": 1, "rotations": "", "requests": [{ "Follow": { "since": since, "names": [] } }] });
         session.text(&format!("SELECT encode(convert_to('{call}', 'UTF8'), 'hex')"))
     };
     let serve = |call: String| format!("SELECT id_gen._serve(decode('{call}', 'hex'))");

@@ -60,3 +60,8 @@ SELECT pg_extension_config_dump('id_gen.id_spare_key',
     'WHERE false UNION ALL SELECT namespace, id_gen.unwrap_key(key), set_aside_at FROM id_gen.id_spare_key');
 SELECT pg_extension_config_dump('id_gen.id_key_rotation',
     'WHERE false UNION ALL SELECT namespace, boundary, id_gen.unwrap_key(key), rotated_at FROM id_gen.id_key_rotation');
+
+-- The view names the column until it is replaced.
+CREATE OR REPLACE VIEW id_gen.health (check_name, namespace, status, detail, hint) AS
+    SELECT '', '' COLLATE "C", '', '' COLLATE "C", '';
+ALTER TABLE id_gen._member DROP own_namespaces;

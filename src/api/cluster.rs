@@ -4,17 +4,15 @@ use crate::generator::uncommitted;
 use crate::keeper::coordinator::{self, Peer};
 use crate::pg::call::sql_functions;
 use crate::pg::libpq::Deadline;
-use crate::pg::local::Local;
 use crate::pg::trigger::{Trigger, trigger_function};
-use crate::pg::{report, time, transaction};
+use crate::pg::{report, transaction};
 use crate::registry;
-use crate::store::{self, Tables, authority, log, members, namespaces};
+use crate::store::{self, Tables, authority, log, namespaces};
 use crate::{monitor, settings, shmem};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::json;
-use std::cell::Cell;
 
 trigger_function!(restore_membership, restore_row);
 
@@ -41,8 +39,7 @@ sql_functions! {
                 return Err(Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not set", hint));
             }
         };
-        let rotations = registry::has_current_tables().then(String::new);
-        let call = Call { authority_id: store::membership::coordinator_name()?, rotations, requests: vec![Request::Namespaces] };
+        let call = Call { authority_id: store::membership::coordinator_name()?, rotations: String::new(), requests: vec![Request::Namespaces] };
         let answer = coordinator.call(&call, &mut Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
         let mut has_copied = false;
         for reply in answer.replies {
@@ -83,23 +80,6 @@ sql_functions! {
     fn serve(call: Vec<u8>) -> Result<String> {
         shmem::require_preloaded()?;
         monitor::disposable::note_call();
-        let decoded = wire::decode_call(&call);
-        let asker = decoded.iter().flat_map(|call| call.requests.iter().flatten()).find_map(Request::instance_id).map(str::to_owned);
-        let is_unversioned = decoded.as_ref().is_ok_and(|decoded| decoded.rotations.is_none()) && wire::is_unversioned(&call);
-        let answer = decoded.and_then(|decoded| authority::answer(decoded, is_unversioned));
-        if let (true, Ok(_), Some(asker)) = (is_unversioned, &answer, asker) {
-            note_unversioned(&asker);
-        }
-        Ok(wire::encode_answer(&answer))
-    }
-}
-
-/// Now and then, and never at the cost of a grant.
-fn note_unversioned(instance_id: &str) {
-    const EVERY_MS: u64 = 5000;
-    static CHECKED_AT_MS: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
-    if CHECKED_AT_MS.get().is_none_or(|at_ms| time::steady_ms().abs_diff(at_ms) >= EVERY_MS) {
-        CHECKED_AT_MS.set(Some(time::steady_ms()));
-        let _locked = transaction::attempt(|| members::note_unversioned(instance_id));
+        Ok(wire::encode_answer(&wire::decode_call(&call).and_then(authority::answer)))
     }
 }

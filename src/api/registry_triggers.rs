@@ -55,6 +55,7 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
         ("id_type", Some(definition.id_type.into())),
         ("start_value", Some(definition.start_value.to_string())),
         ("step", Some(step.to_string())),
+        ("cache", Some(new.cache.to_string())),
         ("status", row.status.clone()),
         ("usage_role", row.usage_role.clone()),
         ("audit", Some(row.audit.unwrap_or(false).to_string())),
@@ -64,9 +65,6 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
         ("updated_at", updated_at.or(Some("now".into()))),
         ("incarnation", Some(incarnation.to_string())),
     ];
-    if registry::has_current_tables() {
-        trigger.set("cache", Some(&new.cache.to_string()))?;
-    }
     columns.iter().try_for_each(|(column, value)| trigger.set(column, value.as_deref()))
 }
 
@@ -74,10 +72,7 @@ fn refuse_by_hand(old: Option<&Registration>, given: &Row) -> Result<()> {
     let name = given.frozen.namespace.as_deref().unwrap_or_default();
     match old {
         Some(old) => following::refuse_local_change(old)?,
-        None if following::current()?.is_citus_worker => {
-            following::refuse_on_citus_worker("register a namespace", registry::find(name)?.as_ref())?
-        }
-        None => {}
+        None => following::refuse_on_citus_worker("register a namespace")?,
     }
     if given.mirroring == old.and_then(|old| old.row.mirroring) {
         return Ok(());

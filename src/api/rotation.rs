@@ -24,7 +24,7 @@ fn rotate(namespace: &Namespace) -> Result<i64> {
         let hint = "Commit first, as the keeper cannot see it.";
         return Err(Error::new(SqlState::WRONG_STATE, "this transaction has registered, merged or reset it", hint));
     }
-    if !namespace.is_own() && coordinator::why_member()?.is_some() {
+    if coordinator::why_member()?.is_some() {
         return Err(rotate::refusal_on_member());
     }
     client::ask(database::attach()?, &Request::Rotate { key: namespace.slot_key(), caller: log::caller() })

@@ -59,7 +59,7 @@ pub fn rewind(namespace: &Namespace, to_value: i64, scope: &str) -> Result<bool>
     }
     let (period, to) = split(namespace, to_value, i32::MAX)?;
     let action = format!("rewind namespace {name}");
-    following::refuse_on_citus_worker(&action, Some(namespace))?;
+    following::refuse_on_citus_worker(&action)?;
     transaction::require_writable(&action)?;
     cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
     let Position { last, issued_max } = rewinds::Counter { registration: namespace, scope, period }.rewind(to)?;

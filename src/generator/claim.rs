@@ -16,7 +16,7 @@ pub fn claim(name: &str, key: Result<String>, request_hash: Result<Option<String
             let hint = "Pass a key that is unique to the request: with an empty one, all requests would share an ID.";
             return Err(Error::bad_argument("key is empty", hint).about(name));
         }
-        following::refuse_on_citus_worker("claim a key", Some(namespace)).map_err(about)?;
+        following::refuse_on_citus_worker("claim a key").map_err(about)?;
         cutover::hold_off().map_err(about)?;
         let claim = Claim::new(name, &key, request_hash.as_deref());
         loop {

@@ -9,7 +9,7 @@ use id_gen_core::{Result, Run};
 pub fn take(namespace: &Namespace, scope: &str, period: i32, count: i64) -> Result<Run> {
     let generator_type = namespace.definition.generator_type;
     let action = format!("issue from {generator_type} namespace {}", quoted(namespace.name()));
-    following::refuse_on_citus_worker(&action, Some(namespace))?;
+    following::refuse_on_citus_worker(&action)?;
     transaction::require_writable(&action)?;
     cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
     namespace.check_printable(period, scope)?;

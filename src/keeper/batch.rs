@@ -7,7 +7,7 @@ use crate::pg::libpq::Deadline;
 use crate::pg::transaction;
 use crate::shmem::database::Attached;
 use crate::store::Tables;
-use id_gen_core::authority::membership::{self, Route};
+use id_gen_core::authority::membership::Route;
 use id_gen_core::authority::{self, member};
 use id_gen_core::protocol::{Reply, Request, unexpected_reply};
 use id_gen_core::{Error, Result};
@@ -21,21 +21,15 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    /// Either all of its jobs are a Citus worker's own, or none.
     pub fn run(&self, link: &mut Link, deadline: &mut Deadline) -> Vec<Result<Reply>> {
-        let replies = match self.jobs.iter().any(Job::is_own) {
-            true if link.is_for_standby() => Err(membership::standby_without_coordinator()),
-            true => Ok(self.serve()),
-            false => transaction::run(Standing::read).and_then(|standing| {
-                let replies =
-                    link.route(self.database_name, &standing, deadline.meanwhile).and_then(|route| match route {
-                        Route::Local => Ok(self.serve()),
-                        Route::Remote => self.ask_coordinator(link, &standing, deadline),
-                    });
-                self.database.coordinator_failure.record(replies.as_ref().err());
-                replies
-            }),
-        };
+        let replies = transaction::run(Standing::read).and_then(|standing| {
+            let replies = link.route(self.database_name, &standing, deadline.meanwhile).and_then(|route| match route {
+                Route::Local => Ok(self.serve()),
+                Route::Remote => self.ask_coordinator(link, &standing, deadline),
+            });
+            self.database.coordinator_failure.record(replies.as_ref().err());
+            replies
+        });
         replies.unwrap_or_else(|error| commit::all_failed(self.jobs.len(), error))
     }
 

@@ -1,6 +1,5 @@
 //! What a member's keeper says to its coordinator unasked: a heartbeat, and a follower's poll for changes.
 
-use super::commit::{self, Durability, JOBS_MAX};
 use super::coordinator::CALL_MS_MAX;
 use super::follow::Follower;
 use super::link::Standing;
@@ -9,10 +8,8 @@ use super::request::Request as Asked;
 use super::round::while_waiting;
 use crate::pg::libpq::Deadline;
 use crate::pg::{time, transaction};
-use crate::registry::following::{self, Following};
-use crate::registry::{self, cache};
+use crate::registry::{self, cache, following};
 use crate::settings;
-use crate::store::mirror;
 use id_gen_core::Result;
 use id_gen_core::authority::membership::Route;
 use id_gen_core::protocol::fleet::Heartbeat;
@@ -28,21 +25,9 @@ pub struct Contact {
     polled_at_ms: Option<i64>,
     /// The last one that was answered, and when.
     heartbeat: Option<(Heartbeat, i64)>,
-    /// With `cache::changes` at their reading.
-    own_names: Option<(u64, Vec<String>)>,
     follower: Follower,
     /// As of the last poll.
     pub is_member: bool,
-}
-
-impl Contact {
-    fn own_names(&mut self) -> Result<Vec<String>> {
-        let changes = cache::changes();
-        let known = self.own_names.take().filter(|(read_at, _)| *read_at == changes).map(|(_, names)| Ok(names));
-        let names = known
-            .unwrap_or_else(|| if registry::has_current_tables() { mirror::own_names() } else { Ok(Vec::new()) })?;
-        Ok(self.own_names.insert((changes, names)).1.clone())
-    }
 }
 
 impl Keeper {
@@ -81,48 +66,42 @@ impl Keeper {
         let read = transaction::run(|| {
             let Ok(registry) = registry::namespaces_table() else { return Ok(None) };
             cache::watch(registry.0);
-            Ok(Some((Standing::read()?, following::current()?, self.contact.own_names()?)))
+            Ok(Some((Standing::read()?, following::current()?)))
         })?;
-        let Some((standing, following, own_namespaces)) = read else {
+        let Some((standing, following)) = read else {
             self.contact = Contact::default();
             return Ok(false);
         };
         if !following.is_on {
             self.contact.follower = Follower::default();
         }
-        if settings::coordinator::is_set() && !self.link.is_for_standby() {
-            for names in own_namespaces.chunks(JOBS_MAX) {
-                commit::each(Durability::Replicated, names, |name| mirror::give_up_own(name));
-            }
-        }
         // A heartbeat must not be what makes a database a member.
         self.contact.is_member = following.is_on
             || settings::coordinator::is_set() && (standing.joined.is_some() || self.link.is_for_standby());
         let heartbeat = Heartbeat {
             instance_id: self.instance_id.clone(),
-            version: if standing.has_current_tables { env!("CARGO_PKG_VERSION") } else { "0.1.0" }.into(),
+            version: env!("CARGO_PKG_VERSION").into(),
             datacenter_code: settings::DATACENTER_CODE.get(),
             region_code: self.region_code.clone(),
             follows: following.is_on,
-            own_namespaces: if self.link.is_for_standby() { Vec::new() } else { own_namespaces },
+            own_namespaces: Vec::new(),
         };
         let is_known = |(last, at_ms): &(Heartbeat, i64)| {
             *last == heartbeat && time::steady_ms().abs_diff(*at_ms) < HEARTBEAT_EVERY_MS
         };
-        // A worker with namespaces of its own must hear soon that another node has one.
-        let is_due = !self.contact.heartbeat.as_ref().is_some_and(is_known) || !heartbeat.own_namespaces.is_empty();
+        let is_due = !self.contact.heartbeat.as_ref().is_some_and(is_known);
         let mut requests = Vec::from_iter(is_due.then_some(Request::Heartbeat(heartbeat)));
         requests.extend(following.is_on.then(|| self.contact.follower.request(names)));
         if !self.contact.is_member || requests.is_empty() {
             return Ok(false);
         }
-        match self.exchange(&standing, following, requests) {
+        match self.exchange(&standing, requests) {
             Err(error) if following.is_on => Err(error),
             _ => Ok(following.is_on),
         }
     }
 
-    fn exchange(&mut self, standing: &Standing, following: Following, requests: Vec<Request>) -> Result<()> {
+    fn exchange(&mut self, standing: &Standing, requests: Vec<Request>) -> Result<()> {
         let database = self.database;
         let mut deadline = Deadline { wait_ms_max: CALL_MS_MAX, meanwhile: &mut || while_waiting(&database, true) };
         let exchange = self.link.route(&self.database_name, standing, deadline.meanwhile).and_then(|route| {
@@ -136,14 +115,7 @@ impl Keeper {
         };
         for (request, reply) in call.requests.into_iter().zip(answer.replies) {
             match (request, reply) {
-                (Request::Heartbeat(heartbeat), reply) => {
-                    if let Ok(Reply::Duplicates(duplicates)) = reply {
-                        for names in heartbeat.own_namespaces.chunks(JOBS_MAX) {
-                            commit::each(Durability::Local, names, |name| {
-                                mirror::set_duplicate(name, duplicates.contains(name))
-                            });
-                        }
-                    }
+                (Request::Heartbeat(heartbeat), _) => {
                     // Even if it was refused, as by a coordinator that is not upgraded yet.
                     self.contact.heartbeat = Some((heartbeat, time::steady_ms()));
                 }
@@ -151,7 +123,7 @@ impl Keeper {
                     self.contact.follower.apply_on_standby(&database, changes)?;
                 }
                 (_, Ok(Reply::Changes(changes))) => {
-                    let joins = standing.joined.is_none().then_some((answer.authority_id.as_str(), following));
+                    let joins = standing.joined.is_none().then_some(answer.authority_id.as_str());
                     self.contact.follower.apply(&database, changes, self.link.rotations(), joins)?;
                 }
                 (_, reply) => drop(reply?),

@@ -3,8 +3,7 @@
 use super::advance::skip_buffered;
 use super::commit::{self, Durability, JOBS_MAX};
 use crate::pg::{time, transaction};
-use crate::registry::following::{self, Following};
-use crate::registry::{self, Registration, cutover};
+use crate::registry::{self, Registration, cutover, following};
 use crate::shmem::database::Attached;
 use crate::store::{Tables, mirror};
 use id_gen_core::authority::membership;
@@ -50,14 +49,11 @@ impl Follower {
         database: &Attached,
         changes: Changes,
         rotations: &Rotations,
-        joins: Option<(&str, Following)>,
+        joins: Option<&str>,
     ) -> Result<()> {
-        if let Some((authority_id, following)) = joins {
+        if let Some(authority_id) = joins {
             let join = |_: &()| {
                 require_following()?;
-                if following.is_by_citus() {
-                    mirror::keep_own(&changes.namespaces)?;
-                }
                 membership::join(&mut Tables, authority_id)?;
                 // Sessions cache whether a database that has handed over or taken over is a member.
                 registry::namespaces_table().map(|registry| registry.announce_change())

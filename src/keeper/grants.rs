@@ -29,16 +29,6 @@ impl Refill {
 }
 
 impl Job {
-    /// Whether it is for a namespace that a Citus worker grants for itself.
-    pub fn is_own(&self) -> bool {
-        match self {
-            Self::Reserve(refill) => refill.slot.key().is_own,
-            Self::ReserveOne { key, .. } => key.is_own,
-            Self::Lease(step) => step.slot.key().is_own,
-            Self::Verify(..) | Self::Log(..) => false,
-        }
-    }
-
     /// Reads what the request needs from this database's own tables.
     pub fn request(&self, instance_id: &str) -> Result<Request> {
         match self {

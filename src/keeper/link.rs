@@ -29,7 +29,6 @@ pub struct Link {
 pub struct Standing {
     pub joined: Option<String>,
     is_successor: bool,
-    pub has_current_tables: bool,
     address: Result<Option<Options>>,
 }
 
@@ -41,12 +40,7 @@ impl Standing {
             Ok(_) => (store::membership::joined()?, cutover::current()?.is_successor),
             Err(_) => (None, false),
         };
-        Ok(Self {
-            joined,
-            is_successor,
-            has_current_tables: registry::has_current_tables(),
-            address: coordinator::address(),
-        })
+        Ok(Self { joined, is_successor, address: coordinator::address() })
     }
 }
 
@@ -116,7 +110,7 @@ impl Link {
             None if self.is_for_standby() => {
                 if transaction::run(|| membership::is_unnamed_copy(&mut Tables))? {
                     // Any call makes the primary name its copy.
-                    self.call(&Call { authority_id: None, rotations: None, requests: Vec::new() }, deadline)?;
+                    self.call(&Call { authority_id: None, rotations: String::new(), requests: Vec::new() }, deadline)?;
                     return Err(Error::passing("this standby has not replayed its database's new name yet"));
                 }
                 transaction::run(|| membership::expected_authority(&mut Tables, true))?
@@ -126,13 +120,10 @@ impl Link {
             })?,
             joined => joined.clone(),
         };
-        let rotations = standing.has_current_tables.then(|| self.rotations().digest.clone());
-        let call = Call { authority_id, rotations, requests };
+        let call = Call { authority_id, rotations: self.rotations().digest.clone(), requests };
         let asked_at_ms = time::steady_ms();
         let mut answer = self.call(&call, deadline)?;
-        if standing.has_current_tables {
-            self.keys.store(&call, &mut answer, asked_at_ms)?;
-        }
+        self.keys.store(&call, &mut answer, asked_at_ms)?;
         Ok((call, answer))
     }
 

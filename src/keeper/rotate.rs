@@ -13,7 +13,6 @@ use crate::store::key_notes::{self, KEY_LOADED, USE_LOADED};
 use crate::store::log::{self, Caller};
 use crate::store::{Tables, changes, membership, rotations, workers};
 use id_gen_core::authority::marks;
-use id_gen_core::error::quoted;
 use id_gen_core::layout::Layout;
 use id_gen_core::protocol::rotations::KEYS_LAST_MS;
 use id_gen_core::text::{Rotation, rotation};
@@ -49,7 +48,7 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
     cutover::current()?.allow_writing()?;
     rotations::hold_registration(&key.name)?;
     let registration = registry::find_by_slot_key(key)?.ok_or_else(registry::gone)?;
-    if membership::joined()?.is_some() && !registration.is_own() {
+    if membership::joined()?.is_some() {
         return Err(refusal_on_member());
     }
     let (name, layout) = (registration.name(), registration.definition.kind.layout());
@@ -82,16 +81,6 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
 }
 
 fn greatest_leased(registration: &Registration, layout: &Layout) -> Result<i64> {
-    if let Some(holder) = rotations::old_holder(layout)? {
-        return Err(Error::new(
-            SqlState::WRONG_STATE,
-            format!(
-                "{} has a lease of its layout, and may run id_gen 0.1.0, which would miss the new key",
-                quoted(&holder)
-            ),
-            "Upgrade that member. If it is gone, wait for its lease to end, and call id_gen.purge('members', '0').",
-        ));
-    }
     let margin_ms = if rotations::has_lease_in_doubt(layout)? { settings::LEASE_TTL_MS.get().into() } else { 0 };
     let until_ms = workers::leased_until_ms(layout)?.unwrap_or(0).max(time::now_ms() + margin_ms);
     Ok(layout.greatest_id_at(until_ms).max(registration.latest_mark()?))

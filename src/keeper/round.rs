@@ -90,12 +90,9 @@ impl Keeper {
         jobs
     }
 
-    fn run_all(&mut self, jobs: Vec<Job>, durability: Durability, wait_ms_max: i64) {
-        let (own, others): (Vec<_>, Vec<_>) = jobs.into_iter().partition(Job::is_own);
-        for mut jobs in [own, others] {
-            while !jobs.is_empty() {
-                self.run(jobs.drain(..jobs.len().min(JOBS_MAX)).collect(), durability, wait_ms_max);
-            }
+    fn run_all(&mut self, mut jobs: Vec<Job>, durability: Durability, wait_ms_max: i64) {
+        while !jobs.is_empty() {
+            self.run(jobs.drain(..jobs.len().min(JOBS_MAX)).collect(), durability, wait_ms_max);
         }
     }
 
@@ -150,7 +147,7 @@ impl Keeper {
     pub(super) fn give_back_leases(&mut self) {
         background::clear_interrupts();
         let jobs = self.database.used_leases().filter_map(Step::last).map(Job::Lease);
-        let jobs = jobs.filter(|job| job.is_own() || self.link.is_ready()).collect();
+        let jobs = jobs.filter(|_| self.link.is_ready()).collect();
         self.run_all(jobs, Durability::Local, RELEASE_MS_MAX);
         self.log_writer.write(&self.database, &self.caller);
     }

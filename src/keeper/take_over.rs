@@ -36,7 +36,7 @@ struct Predecessor {
 
 /// False if it has taken over already.
 pub fn take_over() -> Result<bool> {
-    following::refuse_on_citus_worker("take over", None)?;
+    following::refuse_on_citus_worker("take over")?;
     let own = cutover::current()?;
     let is_done = own.has_taken_over && own.hand_over.is_none();
     if is_done && own.is_successor {
@@ -95,8 +95,7 @@ impl Predecessor {
 
     fn send(&mut self, step: Step) -> Result<Call> {
         let requests = vec![Request::TakeOver { taker: self.taker.clone(), step }];
-        let call =
-            Call { authority_id: self.authority_id.clone(), rotations: Some(self.rotations.digest.clone()), requests };
+        let call = Call { authority_id: self.authority_id.clone(), rotations: self.rotations.digest.clone(), requests };
         self.coordinator.send(&call).map(|()| call)
     }
 

@@ -64,8 +64,7 @@ pub fn findings() -> Result<Vec<Finding>> {
         finding("disposable", false, detail, hint)
     }));
     let live = || registrations.iter().filter(|registration| registration.status != Status::Disabled);
-    // The view of 0.1.0 makes the checks that need these by itself.
-    let marks = registry::has_current_tables().then(Marks::read).transpose()?;
+    let marks = Marks::read()?;
     let mut sharers: HashMap<&str, usize> = HashMap::new();
     live().filter_map(Registration::shareable_prefix).for_each(|prefix| *sharers.entry(prefix).or_default() += 1);
     let rotated = registry::rotations::rotated_names()?;
@@ -73,9 +72,9 @@ pub fn findings() -> Result<Vec<Finding>> {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
         let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };
         let found = [
-            marks.as_ref().map(|marks| marks.capacity(registration)).transpose()?.and_then(|left| left.finding()),
-            marks.as_ref().and_then(|marks| marks.finding(registration)),
-            marks.as_ref().and_then(|_| shared_prefix(registration, &sharers)),
+            marks.capacity(registration)?.finding(),
+            marks.finding(registration),
+            shared_prefix(registration, &sharers),
             prefetch(&database, registration),
             lease_slot.as_ref().and_then(|(_, slot)| lease(&database, slot)),
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),

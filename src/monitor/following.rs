@@ -3,7 +3,7 @@
 use super::findings::{Finding, finding};
 use crate::keeper::follower;
 use crate::pg::time;
-use crate::registry::{Mirroring, Registration};
+use crate::registry::{Registration, following};
 use crate::shmem::database::Attached;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -35,13 +35,11 @@ pub(super) fn staleness(database: &Attached) -> Option<Finding> {
 }
 
 pub(super) fn own_namespace(registration: &Registration) -> Option<Finding> {
-    let is_duplicate = registration.row.mirroring == Some(Mirroring::Duplicate);
-    let detail = match is_duplicate {
-        true => {
-            "This Citus worker grants for it by itself, and another node has the same name, so their IDs can repeat."
-        }
-        false => "This Citus worker grants for it by itself, and the other nodes do not know it.",
-    };
-    let hint = "Register it on Citus's coordinator, and advance it there past this worker's IDs. Then disable and forget it here.";
-    registration.is_own().then(|| finding("own_namespace", is_duplicate, detail, hint))
+    let refusal = following::refuse_unmoved(registration).err()?;
+    Some(finding(
+        "own_namespace",
+        true,
+        "This Citus worker had it before it followed, and cannot issue from it.",
+        refusal.hint,
+    ))
 }

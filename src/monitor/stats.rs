@@ -1,4 +1,4 @@
-//! A row of `id_gen.stats`, with the histogram behind its percentiles. The `metrics()` of 0.1.0 reads that from here.
+//! A row of `id_gen.stats`, and the histogram behind its percentiles.
 
 use crate::registry::Registration;
 use crate::shmem::database;
@@ -23,8 +23,6 @@ pub fn stats(registration: &Registration) -> Result<Value> {
     let slot = database::attach()?.used_namespace(&registration.slot_key());
     let stats = slot.as_ref().map_or(&unused, |slot| &slot.stats);
     let cumulative = stats.cumulative_buckets();
-    let calls = cumulative[BUCKETS - 1];
-    let buckets = shown_buckets().map(|(bucket, bound)| json!([bound, cumulative[bucket]]));
     Ok(json!({
         "issued": stats.issued_since_reset(),
         "failed": stats.get(Count::Failed),
@@ -33,14 +31,10 @@ pub fn stats(registration: &Registration) -> Result<Value> {
         "prefetch_failures": stats.get(Count::PrefetchFailures),
         "clock_rollbacks": stats.get(Count::ClockRollbacks),
         "clock_wait_ms": stats.get(Count::ClockWaitUs).div_ceil(1000),
-        "clock_wait_seconds": stats.get(Count::ClockWaitUs) as f64 / 1e6,
         "sequence_overflows": stats.get(Count::SequenceOverflows),
         "p99_us": percentile_us(&cumulative, 0.99),
         "p999_us": percentile_us(&cumulative, 0.999),
         "since": Some(stats.since_us()).filter(|since_us| *since_us != 0).map(|since_us| since_us as f64 / 1e6),
-        "buckets": buckets.collect::<Vec<_>>(),
-        "latency_sum": stats.get(Count::LatencyNs) as f64 / 1e9,
-        "latency_count": calls,
     }))
 }
 

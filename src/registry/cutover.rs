@@ -1,7 +1,6 @@
 //! Whether this database has handed over or taken over, and the locks by which a hand-over waits for others.
 
 use super::derived::Derived;
-use crate::pg::table::Table;
 use crate::settings;
 use id_gen_core::Result;
 use id_gen_core::authority::cutover::HandOver;
@@ -16,15 +15,10 @@ pub struct Cutover {
     is_member: bool,
 }
 
-/// 0.1.0 has none.
-fn table() -> Option<Table> {
-    super::table(c"id_cutover").ok()
-}
-
 /// As it is committed now. Whoever changes it must announce a change of the registry.
 pub fn current() -> Result<Cutover> {
     static CACHED: Derived<Cutover> = Derived::new();
-    Ok(CACHED.get(|| table().and(super::namespaces_table().ok()), load)?.unwrap_or_default())
+    Ok(CACHED.get(|| super::namespaces_table().ok(), load)?.unwrap_or_default())
 }
 
 fn load() -> Result<Cutover> {
@@ -69,7 +63,7 @@ pub fn hold_off() -> Result<()> {
 
 /// As `current`, and no step of a cutover begins until this transaction ends.
 pub fn held() -> Result<Cutover> {
-    table().inspect(|table| table.wait_for_lock(RowShareLock));
+    super::table(c"id_cutover")?.wait_for_lock(RowShareLock);
     current()
 }
 

@@ -21,7 +21,7 @@ pub fn current() -> Result<Following> {
     }
     static CACHED: Derived<Following> = Derived::new();
     // The keeper cannot see an extension that this transaction has created.
-    let is_usable = |table: &Table| super::has_current_tables() && !table.is_uncommitted();
+    let is_usable = |table: &Table| !table.is_uncommitted();
     Ok(CACHED.get(|| super::namespaces_table().ok().filter(is_usable), load)?.unwrap_or_default())
 }
 
@@ -53,10 +53,19 @@ pub fn refuse_local_change(registration: &Registration) -> Result<()> {
     if current()?.is_on { Err(Error::new(SqlState::WRONG_STATE, message, hint)) } else { Ok(()) }
 }
 
-/// For what must have one truth in a Citus cluster. A worker's own namespaces are no part of that.
-pub fn refuse_on_citus_worker(action: &str, registration: Option<&Registration>) -> Result<()> {
+/// A Citus worker's own namespace has IDs that its coordinator does not know of.
+pub fn refuse_unmoved(registration: &Registration) -> Result<()> {
+    if registration.row.mirroring != Some(Mirroring::Own) || !current()?.is_on {
+        return Ok(());
+    }
+    let hint = "Register it on Citus's coordinator, and advance it there past this worker's IDs. Then disable and forget it here.";
+    Err(Error::new(SqlState::WRONG_STATE, "it is this Citus worker's own, and has not been moved", hint))
+}
+
+/// For what must have one truth in a Citus cluster.
+pub fn refuse_on_citus_worker(action: &str) -> Result<()> {
     let Following { is_on, is_citus_worker } = current()?;
-    if !is_on || !is_citus_worker || registration.is_some_and(Registration::is_own) {
+    if !is_on || !is_citus_worker {
         return Ok(());
     }
     let hint = "Call it on Citus's coordinator, in a statement that is not pushed down to the workers.";

@@ -19,32 +19,41 @@ pub use namespace::Namespace;
 pub use properties::properties;
 pub use registration::{Mirroring, Registration, Row, Status};
 
+use crate::pg::local::Local;
 use crate::pg::table::Table;
 use crate::settings;
 use crate::shmem::slots::NamespaceKey;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
+use std::cell::Cell;
 use std::ffi::CStr;
 use std::rc::Rc;
 
 /// One of the extension's tables.
 pub fn table(name: &CStr) -> Result<Table> {
-    Table::find(c"id_gen", name).ok_or_else(|| {
-        Error::new(
+    Table::find(c"id_gen", name).ok_or_else(|| match Table::find(c"id_gen", c"id_namespace") {
+        Some(_) => Error::new(
+            SqlState::WRONG_STATE,
+            "extension id_gen is too old in this database for the library that the server runs",
+            "Run ALTER EXTENSION id_gen UPDATE.",
+        ),
+        None => Error::new(
             SqlState::WRONG_STATE,
             "extension id_gen is not installed in this database",
             "Run CREATE EXTENSION id_gen.",
-        )
+        ),
     })
 }
 
+/// Every use of the tables starts here, so this refuses those of 0.1.0, which lack `_change`.
 pub fn namespaces_table() -> Result<Table> {
-    table(c"id_namespace")
-}
-
-/// False while the library runs on the tables of 0.1.0.
-pub fn has_current_tables() -> bool {
-    table(c"_change").is_ok()
+    static CHECKED: Local<Cell<Option<Table>>> = Local::new(Cell::new(None));
+    let registry = table(c"id_namespace")?;
+    if CHECKED.get() != Some(registry) {
+        table(c"_change")?;
+        CHECKED.set(Some(registry));
+    }
+    Ok(registry)
 }
 
 fn rows(name: Option<&str>) -> Result<Vec<Registration>> {

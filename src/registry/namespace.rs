@@ -41,9 +41,8 @@ impl std::ops::Deref for Namespace {
 
 /// A standby replays its keys before the rows that need them.
 fn may_lack_keys(registration: &Registration) -> Result<bool> {
-    let can_ask = || shmem::require_preloaded().is_ok() && super::has_current_tables() && !transaction::on_standby();
-    let is_shared = registration.definition.is_hidden() && !registration.is_own();
-    Ok(is_shared
+    let can_ask = || shmem::require_preloaded().is_ok() && !transaction::on_standby();
+    Ok(registration.definition.is_hidden()
         && uncommitted::origin(registration.incarnation).is_none()
         && can_ask()
         && super::cutover::is_member()?)
@@ -62,7 +61,11 @@ impl Namespace {
             keyed_through: Cell::new(-1),
             cached: SessionCache::default(),
             is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
-            refusal: super::cutover::current()?.allow_issuing().err().map(Box::new),
+            refusal: super::cutover::current()?
+                .allow_issuing()
+                .and(super::following::refuse_unmoved(&registration))
+                .err()
+                .map(Box::new),
             registration,
         })
     }

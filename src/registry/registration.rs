@@ -42,10 +42,9 @@ pub enum Mirroring {
     Mirrored,
     /// It was mirrored, and the coordinator no longer has it so.
     Forgotten,
-    /// A Citus worker had it before it followed, and grants for it by itself.
+    /// A Citus worker granted for it by itself in an earlier release.
+    #[serde(alias = "DUPLICATE")]
     Own,
-    /// The same, and another node has its name too.
-    Duplicate,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,11 +106,6 @@ impl Registration {
             id_type: text(5)?,
             start_value: stored.get(6)?,
         };
-        // 0.1.0's table ends after the incarnation.
-        let (mirroring, cache) = match (stored.place_of(c"mirroring"), stored.place_of(c"cache")) {
-            (Some(mirroring), Some(cache)) => (text(mirroring)?, stored.get(cache)?),
-            _ => (None, None),
-        };
         let row = Row {
             frozen,
             step: stored.get(7)?,
@@ -123,8 +117,8 @@ impl Registration {
             owner_team: text(13)?,
             created_at: None,
             incarnation: stored.get(16)?,
-            mirroring: mirroring.and_then(|word| serde_json::from_value(word.into()).ok()),
-            cache,
+            mirroring: text(17)?.and_then(|word| serde_json::from_value(word.into()).ok()),
+            cache: stored.get(18)?,
         };
         Ok(Self { created_at: stored.get(14)?, ..Self::new(registry, row)? })
     }
@@ -144,29 +138,18 @@ impl Registration {
         (self.registry, self.created_at) == (other.registry, other.created_at)
     }
 
-    /// Whether it only stands for a coordinator's namespace that 0.1.0 could not read.
-    pub fn is_placeholder(&self) -> bool {
-        let is_marked = self.row.biz_domain.as_deref() == Some(id_gen_core::protocol::PLACEHOLDER);
-        is_marked && self.definition.kind.has_parts() && self.status == Status::Disabled
-    }
-
-    pub fn is_own(&self) -> bool {
-        matches!(self.row.mirroring, Some(Mirroring::Own | Mirroring::Duplicate))
-    }
-
     pub fn slot_key(&self) -> NamespaceKey {
         NamespaceKey {
             registry: self.registry.0,
             incarnation: self.incarnation,
             name: self.name().try_into().unwrap_or_default(),
-            is_own: self.is_own(),
         }
     }
 
     /// None unless it issues snowflakes.
     pub fn lease_key(&self) -> Option<LeaseKey> {
         let ring = Ring { layout: *self.definition.kind.layout()?, datacenter_code: settings::DATACENTER_CODE.get() };
-        Some(LeaseKey { registry: self.registry.0, ring, is_own: self.is_own() })
+        Some(LeaseKey { registry: self.registry.0, ring })
     }
 
     /// The digits of the current period; 0 for a generator without periods.

@@ -27,16 +27,13 @@ pub fn of(name: &str) -> Result<Vec<Rotation>> {
 }
 
 pub fn rotated_names() -> Result<BTreeSet<String>> {
-    let Ok(table) = table(c"id_key_rotation") else { return Ok(BTreeSet::new()) };
-    Ok(table.scan(None, settings::wait_timeout_ms(), |row| row.get(0))?.into_iter().collect())
+    Ok(table(c"id_key_rotation")?.scan(None, settings::wait_timeout_ms(), |row| row.get(0))?.into_iter().collect())
 }
 
 /// All of them. None is added until this transaction ends.
 pub fn held() -> Result<Rc<Rotations>> {
     static CACHED: Derived<Rc<Rotations>> = Derived::new();
-    if let Ok(home) = table(c"_home") {
-        home.wait_for_lock(pgrx::pg_sys::AccessShareLock);
-    }
+    table(c"_home")?.wait_for_lock(pgrx::pg_sys::AccessShareLock);
     Ok(CACHED.get(|| super::namespaces_table().ok(), load)?.unwrap_or_default())
 }
 

@@ -23,8 +23,6 @@ pub struct NamespaceKey {
     pub registry: Oid,
     pub incarnation: i64,
     pub name: ArrayString<NAME_BYTES_MAX>,
-    /// A Citus worker grants for it by itself.
-    pub is_own: bool,
 }
 
 /// All the shared memory that a plain counter's quick call touches.
@@ -118,8 +116,6 @@ pub struct Reservations {
 pub struct LeaseKey {
     pub registry: Oid,
     pub ring: Ring,
-    /// A lease that a Citus worker has granted itself serves only its own namespaces.
-    pub is_own: bool,
 }
 
 #[derive(Default)]

@@ -6,20 +6,19 @@ use crate::registry::{self, Registration};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::is_unnamed_copy;
 use id_gen_core::authority::storage::{Environment, Storage};
-use id_gen_core::definition::Definition;
 use id_gen_core::log::Entry;
 use id_gen_core::protocol::rotations::Rotations;
-use id_gen_core::protocol::{Answer, Call, RegistryRow, Reply, Request};
+use id_gen_core::protocol::{Answer, Call, RegistryRow, Request};
 use id_gen_core::text::Key;
 
-/// Answers a member. One that `is_unversioned` runs 0.1.0.
-pub fn answer(mut call: Call<Result<Request>>, is_unversioned: bool) -> Result<Answer> {
+/// Answers a member.
+pub fn answer(call: Call<Result<Request>>) -> Result<Answer> {
     // Whatever the member's role sets: a grant must be durable, a cut-short wait for that must show, and
     // a locked row must not hold up the other requests.
     guc::set_for_transaction(c"client_min_messages", c"warning");
     guc::set_for_transaction(c"lock_timeout", c"50ms");
     guc::set_for_transaction(c"id_gen.wait_timeout", c"50ms");
-    let (rotations, known) = (transaction::attempt(registry::rotations::held)?, call.rotations.take());
+    let (rotations, known) = (transaction::attempt(registry::rotations::held)?, call.rotations.clone());
     let only = |is_kind: fn(&Request) -> bool| call.requests.iter().flatten().all(is_kind);
     if only(|request| matches!(request, Request::Heartbeat(_) | Request::Follow { .. }))
         && !is_unnamed_copy(&mut Tables)?
@@ -31,25 +30,9 @@ pub fn answer(mut call: Call<Result<Request>>, is_unversioned: bool) -> Result<A
     } else {
         guc::set_for_transaction(c"synchronous_commit", c"on");
     }
-    if known.is_none() {
-        let admit = |request: Request| rotations.admit_without(&request).map(|()| request);
-        call.requests = call.requests.into_iter().map(|request| request.and_then(admit)).collect();
-    }
     let mut answer = id_gen_core::authority::answer(&mut Tables, call)?;
-    answer.rotations = known.filter(|known| *known != rotations.digest).map(|_| Rotations::clone(&rotations));
-    for reply in &mut answer.replies {
-        if let (true, Ok(Reply::Namespaces(rows))) = (is_unversioned, reply) {
-            rows.iter_mut()
-                .filter(|(row, _)| is_too_new(row))
-                .for_each(|each| *each = (each.0.clone().placeholder(), None));
-        }
-    }
+    answer.rotations = (known != rotations.digest).then(|| Rotations::clone(&rotations));
     Ok(answer)
-}
-
-fn is_too_new(row: &RegistryRow) -> bool {
-    Definition::new(&namespaces::imported(row.clone()).frozen)
-        .is_ok_and(|definition| definition.newer_option().is_some())
 }
 
 impl Environment for Tables {

@@ -12,14 +12,14 @@ use id_gen_core::protocol::fleet::{Changed, Changes, Position};
 pub fn note(namespace: &str) -> Result<()> {
     let sql = "WITH earlier AS (DELETE FROM id_gen._change WHERE namespace = $1 AND period IS NULL)
                INSERT INTO id_gen._change (namespace) VALUES ($1)";
-    if registry::has_current_tables() { write(sql, &[&namespace]).map(drop) } else { Ok(()) }
+    write(sql, &[&namespace]).map(drop)
 }
 
 /// The mark cannot tell of an advance that lies below it.
 pub fn note_advance(namespace: &str, period: i32, past: i64) -> Result<()> {
     let sql = "WITH earlier AS (DELETE FROM id_gen._change WHERE (namespace, period) = ($1, $2) RETURNING past)
                INSERT INTO id_gen._change (namespace, period, past) SELECT $1, $2, greatest($3, max(past)) FROM earlier";
-    if registry::has_current_tables() { write(sql, &[&namespace, &period, &past]).map(drop) } else { Ok(()) }
+    write(sql, &[&namespace, &period, &past]).map(drop)
 }
 
 pub(super) fn export(since: Option<&Position>, asked: &[String]) -> Result<Changes> {

@@ -29,9 +29,6 @@ impl MembershipStorage for Tables {
     }
 
     fn home(&mut self) -> Result<Option<Home>> {
-        if registry::table(c"_home").is_err() {
-            return Ok(None);
-        }
         row("SELECT database, system FROM id_gen._home ORDER BY 1", &[], |row| {
             Ok(Home { database: row.get::<Oid>(0)?.to_u32(), system: row.get(1)? })
         })

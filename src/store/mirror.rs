@@ -1,6 +1,6 @@
 //! A follower's writes to its own registry. None of them deletes anything, or replaces a key.
 
-use super::{Tables, membership, namespaces, rows, write};
+use super::{Tables, namespaces, rows, write};
 use crate::registry::{self, Mirroring, Registration};
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Namespace;
@@ -26,8 +26,8 @@ fn read(changed: &Changed) -> Result<(Registration, Identity)> {
 /// Makes one namespace here what it is on the coordinator, and returns it. None for a Citus worker's own.
 pub fn apply(changed: &Changed, rotations: &Rotations) -> Result<Option<Registration>> {
     let name = changed.row.namespace.as_deref().unwrap_or_default();
-    let standing = registry::find(name)?.filter(|ours| !ours.is_placeholder());
-    if standing.as_ref().is_some_and(Registration::is_own) {
+    let standing = registry::find(name)?;
+    if standing.as_ref().is_some_and(|ours| ours.row.mirroring == Some(Mirroring::Own)) {
         return Ok(None);
     }
     let (theirs, identity) = read(changed)?;
@@ -79,44 +79,8 @@ pub fn mirrored_names() -> Result<Vec<String>> {
     rows("SELECT namespace FROM id_gen.id_namespace WHERE mirroring = 'MIRRORED'", &[], |row| row.get(0))
 }
 
-pub fn own_names() -> Result<Vec<String>> {
-    let sql = "SELECT namespace FROM id_gen.id_namespace WHERE mirroring IN ('OWN', 'DUPLICATE') ORDER BY 1";
-    rows(sql, &[], |row| row.get(0))
-}
-
-/// Before a Citus worker joins. A restored dump has namespaces that no update script has marked. Those that are
-/// copies of the coordinator's will be mirrored instead.
-pub fn keep_own(theirs: &[Changed]) -> Result<()> {
-    if membership::joined()?.is_some() {
-        return Ok(());
-    }
-    for ours in registry::all()?.iter().filter(|ours| ours.row.mirroring.is_none()) {
-        let namesake = theirs.iter().find(|changed| changed.row.namespace.as_deref() == Some(ours.name()));
-        if namesake.is_none_or(|changed| {
-            read(changed).and_then(|(_, identity)| ours.identity()?.require_same(&identity)).is_err()
-        }) {
-            set(ours.name(), Mirroring::Own)?;
-        }
-    }
-    Ok(())
-}
-
-/// Notes whether another node has the name of one of a Citus worker's own namespaces.
-pub fn set_duplicate(name: &str, is_duplicate: bool) -> Result<()> {
-    let sql = "UPDATE id_gen.id_namespace SET mirroring = CASE WHEN $2 THEN 'DUPLICATE' ELSE 'OWN' END
-               WHERE namespace = $1 AND mirroring = CASE WHEN $2 THEN 'OWN' ELSE 'DUPLICATE' END";
-    write(sql, &[&name, &is_duplicate]).map(drop)
-}
-
-/// Makes it an ordinary namespace of a member, for good: the coordinator's mark will soon lie above the one here.
-pub fn give_up_own(name: &str) -> Result<()> {
-    let sql =
-        "UPDATE id_gen.id_namespace SET mirroring = NULL WHERE namespace = $1 AND mirroring IN ('OWN', 'DUPLICATE')";
-    write(sql, &[&name]).map(drop)
-}
-
 /// For a database that no longer has a coordinator.
 pub(super) fn end() -> Result<()> {
     let sql = "UPDATE id_gen.id_namespace SET mirroring = NULL WHERE mirroring IN ('MIRRORED', 'FORGOTTEN')";
-    if registry::has_current_tables() { write(sql, &[]).map(drop) } else { Ok(()) }
+    write(sql, &[]).map(drop)
 }

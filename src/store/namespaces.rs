@@ -125,9 +125,6 @@ pub(super) fn imported(row: RegistryRow) -> Row {
 pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<bool> {
     let theirs = Registration::new(registry::namespaces_table()?, imported(row))?;
     require_storable(&theirs.row)?;
-    if registry::find(theirs.name())?.is_some_and(|ours| ours.is_placeholder()) {
-        remove(theirs.name())?;
-    }
     if copy(&theirs.row, key, mirroring)? {
         return Ok(true);
     }

@@ -3,7 +3,7 @@
 //! A row speaks only while its counter still stands where an `advance` left it, in this history of this table.
 
 use super::{Tables, counters, deferred_counters, hash, row, write};
-use crate::registry::{self, Registration};
+use crate::registry::Registration;
 use id_gen_core::Result;
 use id_gen_core::authority::storage::Environment;
 
@@ -49,9 +49,6 @@ impl Counter<'_> {
     /// Raises the counter. `is_issued` if a number of that value is in use. True if it was lower.
     pub fn advance(&self, past: i64, is_issued: bool) -> Result<bool> {
         let Self { registration, scope, period } = *self;
-        if !registry::has_current_tables() {
-            return counters::lift(registration, scope, period, past);
-        }
         // Without a row to lock, another transaction could issue the first numbers meanwhile.
         let sql = "INSERT INTO id_gen.id_counter (namespace, scope, period, last_value, scope_hash)
                    SELECT $1, $2, $3, 0, $4 WHERE $5 > 0 ON CONFLICT DO NOTHING";
@@ -81,7 +78,6 @@ impl Counter<'_> {
 /// For counters that come from elsewhere: all that they have passed counts as issued. None stands for every namespace.
 pub(super) fn forget(namespace: Option<&str>) -> Result<()> {
     match namespace {
-        _ if !registry::has_current_tables() => Ok(false),
         Some(name) => write("DELETE FROM id_gen._counter_advance WHERE namespace = $1", &[&name]),
         None => write("DELETE FROM id_gen._counter_advance", &[]),
     }

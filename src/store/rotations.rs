@@ -6,8 +6,7 @@ use crate::pg::spi::Row;
 use crate::pg::time::{self, Timestamp};
 use crate::pg::transaction;
 use crate::registry::keys::StoredKey;
-use crate::registry::{self, Registration, Status, rotations};
-use crate::settings;
+use crate::registry::{self, Mirroring, Registration, Status, rotations};
 use id_gen_core::authority::storage::{Environment, Namespace};
 use id_gen_core::error::quoted;
 use id_gen_core::layout::Layout;
@@ -32,7 +31,7 @@ pub fn insert(name: &str, rotation: &Rotation) -> Result<()> {
 /// without them. Returns the last boundary.
 pub fn copy(registration: &Registration, coordinator: &Rotations) -> Result<Option<i64>> {
     let name = registration.name();
-    if registration.is_own() || !registration.definition.is_hidden() {
+    if registration.row.mirroring == Some(Mirroring::Own) || !registration.definition.is_hidden() {
         return Ok(None);
     }
     let theirs = coordinator.of(&registration.identity()?);
@@ -123,15 +122,7 @@ pub fn has_lease_in_doubt(layout: &Layout) -> Result<bool> {
     write(sql, &[&layout.to_string(), &Tables.stamp()?])
 }
 
-/// A holder of the layout that runs 0.1.0, or may: such a member sends no heartbeat, and a renewal does not name it.
-pub fn old_holder(layout: &Layout) -> Result<Option<String>> {
-    let sql = "SELECT instance_id FROM id_gen.id_worker LEFT JOIN id_gen._member USING (instance_id)
-               WHERE layout = $1 AND instance_id <> $2 AND lease_token <> ''
-                 AND coalesce(version = '0.1.0', lease_until > clock_timestamp()) ORDER BY 1 LIMIT 1";
-    row(sql, &[&layout.to_string(), &settings::instance_id()], |row| row.get(0))
-}
-
 pub(super) fn forget(name: &str) -> Result<()> {
     let sql = "DELETE FROM id_gen.id_key_rotation WHERE namespace = $1";
-    if registry::has_current_tables() { write(sql, &[&name]).map(drop) } else { Ok(()) }
+    write(sql, &[&name]).map(drop)
 }

@@ -24,6 +24,15 @@ impl Release {
         &ALL
     }
 
+    /// Those whose tables and servers this library works with.
+    pub fn compatible() -> impl Iterator<Item = &'static Self> {
+        Self::all().iter().filter(|release| !release.is_first())
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.version == "0.1.0"
+    }
+
     /// The seed.sql of that version.
     pub fn seed(&self) -> String {
         fs::read_to_string(self.files.join("seed.sql")).unwrap()

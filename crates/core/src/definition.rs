@@ -79,13 +79,6 @@ impl Definition {
         Ok(definition)
     }
 
-    /// An option that 0.1.0 cannot read as it is given here.
-    pub fn newer_option(&self) -> Option<&'static str> {
-        let options = dispatch!(&self.kind.0, generator => generator.options());
-        let optional = options.into_iter().map(|(name, _)| name).find(|name| OPTIONAL.contains(name));
-        optional.or_else(|| dispatch!(&self.kind.0, generator => generator.widened_option()))
-    }
-
     /// Whether the text holds the ID under the namespace's secret permutation.
     pub fn is_hidden(&self) -> bool {
         self.hidden_domain().is_some()

@@ -53,11 +53,6 @@ pub trait Generator: Sized {
         None
     }
 
-    /// An option that 0.1.0 has, with a value that it refuses.
-    fn widened_option(&self) -> Option<&'static str> {
-        None
-    }
-
     /// Whether two of its texts may differ only in letter case.
     fn relies_on_case(&self) -> bool {
         false

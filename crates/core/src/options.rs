@@ -4,7 +4,7 @@ use crate::error::{Error, Result, quoted};
 use serde_json::{Map, Value};
 use std::ops::RangeInclusive;
 
-/// The options that are among a namespace's traits only if they are given, as 0.1.0 does not know them.
+/// The options that are among a namespace's traits only if they are given, as the traits of a released namespace never change.
 pub const OPTIONAL: [&str; 3] = ["alphabet", "fiscal_year_start", "format"];
 
 pub struct Options<'a> {

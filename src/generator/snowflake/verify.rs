@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::SeqCst;
 /// A lease is for a layout, and names no namespace; so a member has each compared once by itself.
 pub fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
     let conninfo = settings::coordinator::get();
-    if namespace.is_own() || conninfo.is_none() && !following::current()?.is_by_citus() {
+    if conninfo.is_none() && !following::current()?.is_by_citus() {
         return Ok(());
     }
     // An uncommitted namespace has no slot, and is refused on a member.

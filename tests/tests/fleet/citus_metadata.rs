@@ -61,59 +61,17 @@ fn an_explicit_coordinator_wins() {
 }
 
 #[test]
-fn a_worker_grants_for_its_own_namespaces_alone() {
+fn a_database_that_becomes_a_worker_grants_for_nothing_that_it_had() {
     let coordinator = coordinator(Cluster::builder());
-    let way = Proxy::to(coordinator.port());
-    let workers = [node(), node()];
-    let mut there = coordinator.session();
-    let mut sessions = workers.each_ref().map(Cluster::session);
-    sessions[0].run(
+    let worker = node();
+    let (mut there, mut here) = (coordinator.session(), worker.session());
+    here.run(
         "SELECT id_gen.register('mine', 'SEGMENT'), id_gen.register('flake', 'SNOWFLAKE'), id_gen.register('invoice', 'GAPLESS'),
                 id_gen.register('code', 'CODE'), id_gen.register('segment', 'SEGMENT')",
     );
-    sessions[1].run("SELECT id_gen.register('mine', 'SEGMENT'), id_gen.register('flake2', 'SNOWFLAKE')");
-    for session in &mut sessions {
-        session.imitate_citus_worker().name_citus_coordinator(way.port()).next("serial");
+    here.imitate_citus_worker().name_citus_coordinator(coordinator.port());
+    for name in ["mine", "flake", "invoice", "code"] {
+        here.next_fails(name, "55000");
     }
-    let [first, second] = &mut sessions;
-    first.comes_to_print(
-        PROBLEMS,
-        "own_namespace|code|critical\nown_namespace|flake|warning\nown_namespace|invoice|warning\nown_namespace|mine|critical",
-    );
-    there.comes_to_print(
-        &format!("SELECT * FROM ({PROBLEMS}) p WHERE status = 'critical'"),
-        "own_namespace|code|critical\nown_namespace|mine|critical",
-    );
-
-    // One layout, under a lease of the worker's and one of the coordinator's.
-    let mut own = Vec::new();
-    let mut shared = there.next_batch("snowflake", 20_000);
-    for _ in 0..3 {
-        own.extend(first.next_batch("flake", 20_000));
-        shared.extend([first.next_batch("snowflake", 20_000), second.next_batch("snowflake", 20_000)].concat());
-    }
-    assert_distinct(&own, 60_000);
-    assert_distinct(&shared, 140_000);
-    there.prints("SELECT count(*) FROM id_gen.id_worker WHERE status = 'ACTIVE'", "3");
-    assert_distinct(&[first.next_batch("segment", 3000), there.next_batch("segment", 3000)].concat(), 6000);
-
-    way.cut();
-    workers[0].restart();
-    let mut first = workers[0].session();
-    own.extend(first.next_batch("flake", 100));
-    assert_distinct(&own, 60_100);
-    assert_eq!(first.next_batch("mine", 5000).len(), 5000);
-    first.run(
-        "SELECT id_next_int64('invoice'), id_claim('mine', 'key'), id_gen.register('mine', 'SEGMENT', step => 10)",
-    );
-    first.run("SET id_gen.wait_timeout = '300ms'").next_fails("snowflake", "55P03");
-
-    there.run("SELECT id_gen.register('mine', 'SEGMENT')");
-    workers[0].configure(SETTING, &address(coordinator.port()));
-    first
-        .run("RESET id_gen.wait_timeout")
-        .poll("SELECT mirroring IS NULL FROM id_gen.id_namespace WHERE namespace = 'mine'");
-    let ids = [first.next_batch("mine", 100), there.next_batch("mine", 9000)].concat();
-    assert_distinct(&ids, 9100);
-    assert!(ids.iter().all(|id| *id > 5000));
+    assert_distinct(&[here.next_batch("segment", 3000), there.next_batch("segment", 3000)].concat(), 6000);
 }

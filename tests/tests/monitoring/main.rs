@@ -37,7 +37,7 @@ fn busy_cluster() -> Cluster {
     session.run("SELECT id_next_int64('sku'), id_next_int64('order') FROM generate_series(1, 2500)");
     session.run("SELECT id_next_uuid('event') FROM generate_series(1, 7)");
     session.fails("SELECT id_next_int64('event')", "42809");
-    let heartbeat = r#"{"version": 1, "requests": [{"Heartbeat": {"instance_id": "east/shop", "version": "0.2.0",
+    let heartbeat = r#"{"version": 1, "rotations": "", "requests": [{"Heartbeat": {"instance_id": "east/shop", "version": "0.2.0",
                         "datacenter_code": 1, "region_code": "eu", "follows": true, "own_namespaces": []}}]}"#;
     session.run(&format!("SELECT id_gen._serve('{heartbeat}')"));
     cluster

@@ -1,10 +1,10 @@
 //! Servers of a real release and of this version work together, at each step of an upgrade under load.
 
-use id_gen_tests::{Builder, Cluster, Host, PASSING_STATES, Release, Traffic, assert_ascending, eventually};
+use id_gen_tests::{Builder, Cluster, Host, PASSING_STATES, Release, Traffic, eventually};
 
 #[test]
 fn a_fleet_upgrades_its_coordinator_first() {
-    for release in Release::all() {
+    for release in Release::compatible() {
         let mut fleet = Fleet::start(release, |builder, _| builder.start());
         fleet.after(|fleet| fleet.coordinator.upgrade_library());
         fleet.after(|fleet| fleet.coordinator.update_extension());
@@ -16,7 +16,7 @@ fn a_fleet_upgrades_its_coordinator_first() {
 
 #[test]
 fn a_fleet_upgrades_a_member_first() {
-    for release in Release::all() {
+    for release in Release::compatible() {
         let mut fleet = Fleet::start(release, |builder, _| builder.start());
         fleet.after(|fleet| fleet.member.upgrade_library());
         fleet.after(|fleet| fleet.member.update_extension());
@@ -28,7 +28,7 @@ fn a_fleet_upgrades_a_member_first() {
 
 #[test]
 fn a_standby_upgrades_before_its_primary_and_replays_the_update() {
-    for release in Release::all() {
+    for release in Release::compatible() {
         let mut fleet = Fleet::start(release, Builder::standby_of);
         fleet.after(|fleet| fleet.member.upgrade_library());
         fleet.after(|fleet| fleet.coordinator.upgrade_library());
@@ -118,60 +118,24 @@ fn copy_namespace(member: &Cluster, namespace: &str) {
 }
 
 #[test]
-fn an_old_member_is_listed_and_a_follower_outlasts_an_old_coordinator() {
-    for release in Release::all() {
-        let fleet = Fleet::start(release, |builder, _| builder.start());
-        let (coordinator, member) = (&fleet.coordinator, &fleet.member);
-        coordinator.upgrade_library();
-        coordinator.update_extension();
-        let listed = "SELECT version, follows, is_silent FROM id_gen.members";
-        coordinator.cluster.session().comes_to_print(listed, &format!("{}|f|", release.version));
-
-        let old = release.start(Builder::start);
-        old.cluster.session().register_granted();
-        let follower = Cluster::builder()
-            .set("id_gen.coordinator", &old.cluster.conninfo())
-            .set("id_gen.follow_coordinator", "on")
-            .start();
-        let mut here = follower.session();
-        here.run("SELECT id_gen.sync_namespaces()").prints("SELECT id_next_int64('segment')", "1");
-        let hint = "SELECT hint FROM id_gen.health WHERE check_name = 'following'";
-        here.confirm(&format!("SELECT ({hint}) ~ 'coordinator'"));
-        old.upgrade_library();
-        here.poll(&format!("SELECT ({hint}) ~ 'ALTER EXTENSION'"));
-        old.update_extension();
-        here.comes_to_print(hint, "");
-
-        member.upgrade_library();
-        member.update_extension();
-        coordinator.cluster.session().comes_to_print(listed, &format!("{}|f|f", env!("CARGO_PKG_VERSION")));
-    }
-}
-
-#[test]
-fn a_citus_worker_keeps_granting_for_what_it_had() {
-    for release in Release::all() {
+fn an_old_member_follows_a_new_coordinator_and_gets_its_keys() {
+    for release in Release::compatible() {
         let coordinator = Cluster::start();
-        let worker = release.start(|builder| builder.set("citus.node_conninfo", "").start());
-        coordinator.session().run("SELECT id_gen.register('both', 'SEGMENT'), id_gen.register('new', 'SEGMENT')");
-        let mut ids = worker
-            .cluster
-            .session()
-            .imitate_citus_worker()
-            .run("SELECT id_gen.register('both', 'SEGMENT')")
-            .next_many("both", 10);
-        worker.upgrade_library();
-        ids.extend(worker.cluster.session().next_many("both", 3000));
-        worker.update_extension();
-        let mut here = worker.cluster.session();
-        ids.extend(here.next_many("both", 30_000));
-        assert_ascending(&ids, 33_010);
-
-        let status = "SELECT status FROM id_gen.health WHERE check_name = 'own_namespace'";
-        here.prints(status, "warning").name_citus_coordinator(coordinator.port()).comes_to_print(status, "critical");
-        assert_eq!(
-            [here.next("new"), coordinator.session().next("new"), coordinator.session().next("both")],
-            [1, 1001, 1]
+        let mut there = coordinator.session();
+        there.register_granted();
+        let member = release.start(|builder| {
+            builder.set("id_gen.coordinator", &coordinator.conninfo()).set("id_gen.follow_coordinator", "on").start()
+        });
+        let mut here = member.cluster.session();
+        here.batch_of_each(10);
+        there.comes_to_print(
+            "SELECT version, follows, is_silent FROM id_gen.members",
+            &format!("{}|t|f", release.version),
         );
+
+        let boundary: i64 = there.one("SELECT id_gen.rotate_key('code')");
+        here.poll(&format!("SELECT id_next_int64('code') > {boundary}"));
+        let text = format!("SELECT id_encode('code', {})", boundary + 1);
+        here.prints(&text, &there.text(&text));
     }
 }

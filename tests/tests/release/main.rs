@@ -1,12 +1,11 @@
 //! What a release promises to later ones. See tests/fixtures/README.md.
 
 mod dump;
+mod first_release;
 mod fixture;
 mod fleet;
-mod newer_forms;
 mod released;
 mod rights;
-mod shard_keys;
 mod signatures;
 mod surface;
 mod update;

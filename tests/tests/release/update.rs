@@ -17,7 +17,13 @@ fn every_release_updates_to_a_fresh_install() {
         let expected = definitions(&mut fresh_install(&cluster));
 
         let frozen = FrozenVersion::install(&cluster, &fixture);
-        cluster.session().run(&format!("CREATE EXTENSION id_gen VERSION '{}'", frozen.name)).run(GRANTS);
+        let mut session = cluster.session();
+        session.run(&format!("CREATE EXTENSION id_gen VERSION '{}'", frozen.name));
+        // This library cannot fill those tables. In `upgrade` and `rights`, the release's own does.
+        if fixture.version == "0.1.0" {
+            session.run("ALTER EXTENSION id_gen UPDATE");
+        }
+        session.run(GRANTS);
         fixture.restore(&cluster, "postgres");
         let found = differences(&expected, &definitions(cluster.session().run("ALTER EXTENSION id_gen UPDATE")));
         assert!(

@@ -21,7 +21,7 @@ const ISSUE: &str = "
 
 #[test]
 fn the_new_library_works_on_the_old_tables() {
-    for release in Release::all() {
+    for release in Release::compatible() {
         let host = used_server(release);
         let before = definitions(&mut host.cluster.session());
 
@@ -45,8 +45,10 @@ fn the_update_keeps_what_users_made_and_equals_a_fresh_install() {
         host.upgrade_library();
         let mut open = host.cluster.session();
         open.run(&format!("PREPARE issue AS {ISSUE}; PREPARE watch AS SELECT count(*) > 0 FROM our_health"));
-        work_in(&mut open, "before");
-        open.run("EXECUTE issue").prints("EXECUTE watch", "t");
+        if !release.is_first() {
+            work_in(&mut open, "before");
+            open.run("EXECUTE issue").prints("EXECUTE watch", "t");
+        }
 
         host.update_extension();
         open.run("EXECUTE issue").prints("EXECUTE watch", "t");

@@ -4,7 +4,7 @@ use crate::setup::{SYNC, authority, member};
 use id_gen_tests::{Cluster, Session, literal};
 use serde_json::{Value, json};
 
-/// As 0.1.0 asks for the first ten IDs.
+/// Asks for the first ten IDs.
 fn reservation() -> Value {
     json!({"Claim": {
         "identity": {
@@ -36,7 +36,11 @@ fn a_coordinator_grants_nothing_for_what_it_does_not_know() {
     let mut central = coordinator.session();
     let requests = [reservation()];
     assert_refusal(&call(&mut central, &json!({"version": 2, "requests": requests})), "version 2", "coordinator");
-    assert_refusal(&call(&mut central, &json!({"dry_run": true, "requests": requests})), "dry_run", "coordinator");
+    assert_refusal(
+        &call(&mut central, &json!({"version": 1, "dry_run": true, "requests": requests})),
+        "dry_run",
+        "coordinator",
+    );
     assert_eq!(central.mark("segment"), 0);
 
     let [mut new_field, mut new_trait, mut fewer_traits] = [(); 3].map(|()| reservation());
@@ -44,7 +48,8 @@ fn a_coordinator_grants_nothing_for_what_it_does_not_know() {
     new_trait["Claim"]["identity"]["traits"]["stride"] = json!(2);
     fewer_traits["Claim"]["identity"]["traits"].as_object_mut().unwrap().remove("start_value");
     let requests = [json!({"Novel": {}}), new_field, new_trait, fewer_traits, reservation()];
-    let answer = call(&mut central, &json!({"authority_id": null, "requests": requests}));
+    let answer =
+        call(&mut central, &json!({"version": 1, "authority_id": null, "rotations": "", "requests": requests}));
     let replies = &answer["Ok"]["replies"];
     assert_refusal(&replies[0], "does not know \"Novel\"", "coordinator");
     assert_refusal(&replies[1], "does not know field \"stride\"", "coordinator");

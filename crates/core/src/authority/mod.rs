@@ -37,7 +37,7 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
         Request::Log(entry) => storage.write_log(entry).map(|()| Reply::Done),
         Request::Namespaces => storage.export_namespaces().map(Reply::Namespaces),
         Request::TakeOver { taker, step } => cutover::serve(storage, taker, step),
-        Request::Heartbeat(heartbeat) => storage.note_member(heartbeat).map(Reply::Duplicates),
+        Request::Heartbeat(heartbeat) => storage.note_member(heartbeat).map(|()| Reply::Noted(Vec::new())),
         Request::Follow { since, names } => storage.export_changes(since.as_ref(), names).map(Reply::Changes),
     }
 }

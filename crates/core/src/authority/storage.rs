@@ -118,7 +118,7 @@ pub trait MembershipStorage {
     /// Where this database is.
     fn location(&self) -> Home;
 
-    /// Where it was when it got its names; none on 0.1.0's tables.
+    /// Where it was when it got its names.
     fn home(&mut self) -> Result<Option<Home>>;
 
     /// Makes `location` the home. False if another transaction has changed it from `former` first.
@@ -144,8 +144,7 @@ pub trait CutoverStorage {
 
 /// `_member` and `_change`.
 pub trait FleetStorage {
-    /// Returns those of its own namespaces whose name is in use elsewhere.
-    fn note_member(&mut self, heartbeat: &Heartbeat) -> Result<Vec<String>>;
+    fn note_member(&mut self, heartbeat: &Heartbeat) -> Result<()>;
 
     fn export_changes(&mut self, since: Option<&Position>, names: &[String]) -> Result<Changes>;
 }

@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 const GUESSES_PER_HIT: u128 = 100_000;
 /// FF1 needs a million values or more. This gives ten million in the smallest alphabet.
 const LENGTH_MIN: u32 = 8;
-const LENGTH_MAX_OF_0_1_0: u32 = 13;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
@@ -64,9 +63,6 @@ impl Generator for Code {
         self.alphabet
     }
 
-    fn widened_option(&self) -> Option<&'static str> {
-        (self.length > LENGTH_MAX_OF_0_1_0).then_some("length")
-    }
 
     fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
         Some(self.length as usize)

@@ -42,9 +42,6 @@ impl Generator for Snowflake {
         self.alphabet
     }
 
-    fn widened_option(&self) -> Option<&'static str> {
-        self.layout.has_shard().then_some("layout")
-    }
 
     fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize> {
         Some(number::length_max(id_max, is_hidden, self.alphabet))

@@ -13,7 +13,7 @@ pub struct Heartbeat {
     pub datacenter_code: i32,
     pub region_code: String,
     pub follows: bool,
-    /// The namespaces that a Citus worker grants for itself.
+    /// Not used. A released message keeps its fields.
     pub own_namespaces: Vec<String>,
 }
 

@@ -3,7 +3,6 @@
 use crate::definition::{Definition, Traits, differences};
 use crate::error::quoted;
 use crate::key_wrapping::key_hash;
-use crate::layout::Layout;
 use crate::text::Key;
 use crate::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
@@ -21,14 +20,6 @@ impl Identity {
         let mut traits = definition.traits();
         traits.extend(key.map(|key| ("key hash".into(), hex::encode(key_hash(&key)).into())));
         Self { namespace: definition.name.clone(), traits }
-    }
-
-    pub(super) fn layout(&self) -> Option<Layout> {
-        Layout::deserialize(self.traits.get("layout")?).ok()
-    }
-
-    pub(super) fn has_shard(&self) -> bool {
-        self.layout().is_some_and(|layout| layout.has_shard())
     }
 
     /// Refuses a member's namespace unless it is the coordinator's. A trait that only one side has may change the

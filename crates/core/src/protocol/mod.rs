@@ -67,8 +67,9 @@ pub enum Reply {
     Namespaces(Vec<(RegistryRow, Option<Key>)>),
     Offer(take_over::Offer),
     Page(take_over::Page),
-    /// Those of a member's own namespaces whose name the coordinator or another member has too.
-    Duplicates(Vec<String>),
+    /// To a heartbeat. The list is empty.
+    #[serde(rename = "Duplicates")]
+    Noted(Vec<String>),
     Changes(fleet::Changes),
 }
 
@@ -93,31 +94,9 @@ pub struct RegistryRow {
     pub owner_team: Option<String>,
     pub created_at: Option<String>,
     pub incarnation: Option<i64>,
-    /// Sent only above 1. A 0.1.0 member passes over it, and so caches nothing.
+    /// Sent only above 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache: Option<i64>,
-}
-
-/// In `biz_domain`, it marks a row that `RegistryRow::placeholder` made.
-pub const PLACEHOLDER: &str = "needs id_gen 0.2.0";
-
-impl RegistryRow {
-    /// What a 0.1.0 member gets for a namespace that it could not read, and which would fail its copy of all the others.
-    pub fn placeholder(self) -> Self {
-        Self {
-            generator_type: Some("COMPOSITE".into()),
-            options: Some(serde_json::json!({})),
-            expose_scope: Some("INTERNAL".into()),
-            id_type: Some("STRING".into()),
-            start_value: Some(1),
-            status: Some("DISABLED".into()),
-            biz_domain: Some(PLACEHOLDER.into()),
-            prefix: None,
-            max_capacity: None,
-            cache: None,
-            ..self
-        }
-    }
 }
 
 /// One round trip's requests. On the coordinator, each is a `Result`, as it may be one that cannot be read there.
@@ -125,32 +104,21 @@ impl RegistryRow {
 pub struct Call<R = Request> {
     /// The authority that the member has joined, if any.
     pub authority_id: Option<String>,
-    /// The digest of the rotations that the member knows. None if it cannot store any.
-    pub rotations: Option<String>,
+    /// The digest of the rotations that the member knows.
+    pub rotations: String,
     pub requests: Vec<R>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub authority_id: String,
-    /// Unless the call has named their digest, or none.
+    /// Unless the call has named their digest.
     pub rotations: Option<rotations::Rotations>,
     /// One for each request, in the same order.
     pub replies: Vec<Result<Reply>>,
 }
 
 impl Request {
-    /// Who asks, if the request says so.
-    pub fn instance_id(&self) -> Option<&str> {
-        match self {
-            Self::Reserve(Reservation { instance_id, .. })
-            | Self::Lease { request: lease::Request::Acquire(lease::Acquire { instance_id, .. }), .. } => {
-                Some(instance_id)
-            }
-            _ => None,
-        }
-    }
-
     /// Whether an authority could have replied so.
     pub fn admits(&self, reply: &Reply) -> bool {
         use lease::Reply::{ClockBehind, Granted, Lost, NoneFree, Released};
@@ -169,7 +137,7 @@ impl Request {
                 _ => false,
             },
             (Self::Verify(_) | Self::Log(_), Reply::Done) | (Self::Namespaces, Reply::Namespaces(_)) => true,
-            (Self::Heartbeat(_), Reply::Duplicates(_)) | (Self::Follow { .. }, Reply::Changes(_)) => true,
+            (Self::Heartbeat(_), Reply::Noted(_)) | (Self::Follow { .. }, Reply::Changes(_)) => true,
             (Self::TakeOver { step, .. }, reply) => matches!(
                 (step, reply),
                 (take_over::Step::Begin, Reply::Offer(_))

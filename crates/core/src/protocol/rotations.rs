@@ -3,10 +3,10 @@
 //! A lease names no namespace, so the keys travel beside the replies: with each answer to a member that lacks them.
 
 use super::{Identity, Request};
-use crate::error::quoted;
 use crate::layout::Layout;
+use crate::lease;
 use crate::text::Rotation;
-use crate::{Error, Result, SqlState, lease};
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
@@ -44,18 +44,6 @@ impl Rotations {
         let rotated =
             self.namespaces.get(&identity.namespace).filter(|each| identity.require_same(&each.identity).is_ok());
         rotated.map_or(&[], |rotated| &rotated.rotations)
-    }
-
-    /// Refuses a member that cannot store rotations whatever could lead to an ID above a boundary.
-    pub fn admit_without(&self, request: &Request) -> Result<()> {
-        let is_hit = |(name, rotated): &(&String, &Rotated)| request.leads_to(name, rotated.identity.layout().as_ref());
-        self.namespaces.iter().find(is_hit).map_or(Ok(()), |(name, _)| {
-            Err(Error::new(
-                SqlState::WRONG_STATE,
-                format!("the key of namespace {} has been rotated, and this member is too old for that", quoted(name)),
-                "Upgrade id_gen on the member, and run ALTER EXTENSION id_gen UPDATE there.",
-            ))
-        })
     }
 }
 

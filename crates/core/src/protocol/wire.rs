@@ -8,16 +8,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// The version of a message that names none, as those of id_gen 0.1.0 do.
-const IMPLIED_VERSION: u64 = 1;
-
 /// Requests and replies are read one by one, so that an unknown one leaves the others standing.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct CallFrame<R> {
-    version: Option<u64>,
+    version: u64,
     authority_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     rotations: Option<String>,
     requests: R,
 }
@@ -25,7 +21,7 @@ struct CallFrame<R> {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct AnswerFrame<R> {
-    version: Option<u64>,
+    version: u64,
     authority_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     rotations: Option<Rotations>,
@@ -33,28 +29,27 @@ struct AnswerFrame<R> {
 }
 
 pub fn encode_call(call: &Call) -> String {
-    let (authority_id, rotations) = (call.authority_id.clone(), call.rotations.clone());
-    json!(CallFrame { version: Some(VERSION), authority_id, rotations, requests: &call.requests }).to_string()
+    let (authority_id, rotations) = (call.authority_id.clone(), Some(call.rotations.clone()));
+    json!(CallFrame { version: VERSION, authority_id, rotations, requests: &call.requests }).to_string()
 }
 
 pub fn decode_call(json: &[u8]) -> Result<Call<Result<Request>>> {
     let call: Value = serde_json::from_slice(json).map_err(|cause| unreadable_call("call", &cause))?;
     // Before the rest, which another version may have changed.
-    require_version(&call, |version| (version, VERSION))?;
+    require_version(&call, "member", |version| (version, VERSION))?;
     let frame: CallFrame<Vec<Value>> = from_member("call", call)?;
+    // A member whose library is newer than its tables names no rotations, as it could not store any.
+    if frame.rotations.is_none() && !frame.requests.is_empty() {
+        return Err(too_old("member"));
+    }
     let requests = frame.requests.into_iter().map(|request| from_member("request", request)).collect();
-    Ok(Call { authority_id: frame.authority_id, rotations: frame.rotations, requests })
-}
-
-/// Whether a call is from id_gen 0.1.0, which sends no heartbeats.
-pub fn is_unversioned(json: &[u8]) -> bool {
-    serde_json::from_slice::<Value>(json).is_ok_and(|call| call.get("version").is_none())
+    Ok(Call { authority_id: frame.authority_id, rotations: frame.rotations.unwrap_or_default(), requests })
 }
 
 /// The refusal of a whole call has one form in every version, so that any member can read it.
 pub fn encode_answer(answer: &Result<Answer>) -> String {
     let frame = answer.as_ref().map(|Answer { authority_id, rotations, replies }| AnswerFrame {
-        version: Some(VERSION),
+        version: VERSION,
         authority_id: authority_id.clone(),
         rotations: rotations.clone(),
         replies,
@@ -78,32 +73,26 @@ pub fn encode_answer(answer: &Result<Answer>) -> String {
 pub fn decode_answer(json: &str, call: &Call) -> Result<Answer> {
     let answer: Value = serde_json::from_str(json).map_err(|_| unreadable_answer())?;
     let answer = from_coordinator::<Result<Value>>(answer)??;
-    // A 0.1.0 coordinator passes over a call's version, so only this check keeps it from misreading a later one.
-    require_version(&answer, |version| (VERSION, version))?;
+    require_version(&answer, "coordinator", |version| (VERSION, version))?;
     let frame: AnswerFrame<Vec<Value>> = from_coordinator(answer)?;
     if frame.replies.len() != call.requests.len() {
         return Err(unavailable("its answer is incomplete"));
     }
     let read = |(request, reply): (&Request, Value)| {
-        // 0.1.0 says that the namespace is missing or differs, though it could not be registered there.
-        if frame.version.is_none() && matches!(request, Request::Verify(identity) if identity.has_shard()) {
-            let message = "the coordinator runs id_gen 0.1.0, which does not know the layout field \"shard\"";
-            return Err(Error::new(SqlState::WRONG_STATE, message, UPGRADE_COORDINATOR));
-        }
         let reply = from_coordinator::<Result<Reply>>(reply)??;
         if request.admits(&reply) { Ok(reply) } else { Err(unexpected_reply()) }
     };
     let replies = call.requests.iter().zip(frame.replies).map(read).collect();
-    // 0.1.0 has no rotations, and does not say so.
-    let are_gone = frame.version.is_none() && call.rotations.as_ref().is_some_and(|digest| !digest.is_empty());
-    let rotations = if are_gone { Some(Rotations::default()) } else { frame.rotations };
-    Ok(Answer { authority_id: frame.authority_id, rotations, replies })
+    Ok(Answer { authority_id: frame.authority_id, rotations: frame.rotations, replies })
 }
 
 /// `sides` gives the member's version and the coordinator's, from the message's. One that is no number is left for
 /// the frame to refuse.
-fn require_version(message: &Value, sides: impl Fn(u64) -> (u64, u64)) -> Result<()> {
-    let (member, coordinator) = sides(message.get("version").and_then(Value::as_u64).unwrap_or(IMPLIED_VERSION));
+fn require_version(message: &Value, sender: &str, sides: impl Fn(u64) -> (u64, u64)) -> Result<()> {
+    if message.get("authority_id").is_some() && message.get("version").is_none() {
+        return Err(too_old(sender));
+    }
+    let (member, coordinator) = sides(message.get("version").and_then(Value::as_u64).unwrap_or(VERSION));
     if member == coordinator {
         return Ok(());
     }
@@ -112,6 +101,11 @@ fn require_version(message: &Value, sides: impl Fn(u64) -> (u64, u64)) -> Result
         format!("the member uses protocol version {member}, and the coordinator version {coordinator}"),
         if member > coordinator { UPGRADE_COORDINATOR } else { UPGRADE_MEMBER },
     ))
+}
+
+fn too_old(side: &str) -> Error {
+    let hint = format!("Upgrade id_gen on the {side}, and run ALTER EXTENSION id_gen UPDATE there.");
+    Error::new(SqlState::WRONG_STATE, format!("the {side} has id_gen 0.1.0, which this version cannot work with"), hint)
 }
 
 const UPGRADE_COORDINATOR: &str = "Upgrade id_gen on the coordinator first.";

@@ -108,7 +108,6 @@ fn an_option_that_only_one_registration_has_is_a_difference() {
         let mut options = common.clone();
         options[name] = json!(value);
         let [without, with] = [common, options].map(|options| define(generator, json!({"options": options})));
-        assert_eq!((without.newer_option(), with.newer_option()), (None, Some(name)));
         let (without, with) = (without.traits(), with.traits());
         assert_eq!(registration_differences(&without, &with), Some(format!("{name} is null, not {value:?}")));
         assert_eq!(registration_differences(&with, &without), Some(format!("{name} is {value:?}, not null")));
@@ -125,16 +124,6 @@ fn a_segment_differs_from_the_snowflake_that_would_print_its_ids_otherwise() {
     };
     assert_eq!(change(json!({})), None);
     assert_eq!(change(json!({"format": "C{n}"})).unwrap(), "format is \"C{n}\", not null");
-}
-
-#[test]
-fn a_value_that_0_1_0_refuses_is_a_newer_option() {
-    let newer = |generator, options| define(generator, json!({"options": options})).newer_option();
-    assert_eq!([13, 14].map(|length| newer("CODE", json!({"length": length}))), [None, Some("length")]);
-    for generator in ["SNOWFLAKE", "BUSINESS"] {
-        let layouts = ["js53", "time=41 sequence=10 shard=7"];
-        assert_eq!(layouts.map(|layout| newer(generator, json!({"layout": layout}))), [None, Some("layout")]);
-    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The wire format. The texts here are those of 0.1.0, and must never change.
+//! The wire format. The texts here are released, and must never change.
 
 use crate::assert_refused;
 use crate::fixtures::define;
@@ -58,8 +58,11 @@ fn refusal() -> Value {
     json!({"state": b"55000", "message": "no", "detail": "", "hint": "Ask again."})
 }
 
+/// Adds what every call has.
 fn read(call: &Value) -> Result<Call<Result<Request>>> {
-    decode_call(call.to_string().as_bytes())
+    let mut whole = json!({"version": 1, "rotations": ""});
+    whole.as_object_mut().unwrap().extend(call.as_object().unwrap().clone());
+    decode_call(whole.to_string().as_bytes())
 }
 
 fn call_of(requests: &[Value]) -> Call {
@@ -72,7 +75,7 @@ fn call_of(requests: &[Value]) -> Call {
 }
 
 fn answer_to(request: &Value, reply: &Value) -> Result<Answer> {
-    let answer = json!({"Ok": {"authority_id": "central", "replies": [reply]}});
+    let answer = json!({"Ok": {"version": 1, "authority_id": "central", "replies": [reply]}});
     decode_answer(&answer.to_string(), &call_of(std::slice::from_ref(request)))
 }
 
@@ -111,15 +114,16 @@ fn assert_upgrade<T: std::fmt::Debug>(outcome: Result<T>, cause: &str, side: &st
 }
 
 #[test]
-fn messages_are_those_of_the_first_release_and_a_version() {
+fn messages_keep_their_released_form() {
     let (requests, replies): (Vec<_>, Vec<_>) = exchanges().into_iter().unzip();
     let parse = |json: String| serde_json::from_str::<Value>(&json).unwrap();
     let call = call_of(&requests);
     let sent = parse(encode_call(&call));
-    assert_eq!(sent, json!({"version": 1, "authority_id": "central", "requests": requests}));
+    assert_eq!(sent, json!({"version": 1, "authority_id": "central", "rotations": "", "requests": requests}));
     assert!(read(&sent).unwrap().requests.iter().all(Result::is_ok));
 
-    let answer = decode_answer(&json!({"Ok": {"authority_id": "central", "replies": replies}}).to_string(), &call);
+    let answer =
+        decode_answer(&json!({"Ok": {"version": 1, "authority_id": "central", "replies": replies}}).to_string(), &call);
     let sent = encode_answer(&answer);
     assert_eq!(parse(sent.clone()), json!({"Ok": {"version": 1, "authority_id": "central", "replies": replies}}));
     assert_eq!(encode_answer(&decode_answer(&sent, &call)), sent);
@@ -132,7 +136,7 @@ fn messages_are_those_of_the_first_release_and_a_version() {
 #[test]
 fn rotations_travel_beside_the_requests_and_replies() {
     let parse = |json: String| serde_json::from_str::<Value>(&json).unwrap();
-    let call = Call { rotations: Some("known".into()), ..call_of(&[]) };
+    let call = Call { rotations: "known".into(), ..call_of(&[]) };
     assert_eq!(read(&parse(encode_call(&call))).unwrap().rotations, call.rotations);
 
     let key: Vec<u8> = (0..16).collect();
@@ -140,9 +144,17 @@ fn rotations_travel_beside_the_requests_and_replies() {
     let rotations = json!({"digest": "newer", "namespaces": {"gift": rotated}});
     let answer = json!({"Ok": {"version": 1, "authority_id": "central", "rotations": rotations, "replies": []}});
     assert_eq!(parse(encode_answer(&decode_answer(&answer.to_string(), &call))), answer);
+}
 
-    let of_first_release = json!({"Ok": {"authority_id": "central", "replies": []}}).to_string();
-    assert!(decode_answer(&of_first_release, &call).unwrap().rotations.is_some_and(|none| none.namespaces.is_empty()));
+#[test]
+fn a_peer_with_the_first_release_is_told_to_update() {
+    let (unversioned, without_rotations) = (json!({}), json!({"version": 1}));
+    for mut call in [unversioned, without_rotations] {
+        (call["authority_id"], call["requests"]) = (Value::Null, json!(["Namespaces"]));
+        assert_upgrade(decode_call(call.to_string().as_bytes()), "0.1.0", "member");
+    }
+    let answer = json!({"Ok": {"authority_id": "central", "replies": []}}).to_string();
+    assert_upgrade(decode_answer(&answer, &call_of(&[])), "0.1.0", "coordinator");
 }
 
 #[test]
@@ -184,7 +196,7 @@ fn an_unknown_field_is_refused_at_any_depth() {
             refusals += 1;
         }
         let call = call_of(&[request]);
-        for answer in with_a_new_field(&json!({"Ok": {"authority_id": "central", "replies": [reply]}})) {
+        for answer in with_a_new_field(&json!({"Ok": {"version": 1, "authority_id": "central", "replies": [reply]}})) {
             let reply = decode_answer(&answer.to_string(), &call).and_then(|mut answer| answer.replies.remove(0));
             assert_upgrade(reply, cause, "member");
             refusals += 1;
@@ -199,7 +211,9 @@ fn what_is_not_a_message_is_refused() {
         assert_upgrade(decode_call(call), "cannot read the call", "coordinator");
     }
     let call = call_of(&[json!("Namespaces")]);
-    for answer in ["", "{}", "[]", r#"{"Ok": 1}"#, r#"{"Ok": {"authority_id": "central", "replies": []}}"#] {
+    for answer in
+        ["", "{}", "[]", r#"{"Ok": 1}"#, r#"{"Ok": {"version": 1, "authority_id": "central", "replies": []}}"#]
+    {
         assert_refused(decode_answer(answer, &call), SqlState::NOT_IN_TIME, "the coordinator is unavailable");
     }
 }
@@ -268,19 +282,6 @@ fn a_trait_that_only_one_side_has_is_a_difference() {
 
     let other_key = Identity::new(&define("CODE", json!({})), Some([1; 16]));
     assert!(other_key.require_same(&plain).unwrap_err().detail.starts_with("On the coordinator, its key hash is"));
-}
-
-#[test]
-fn a_coordinator_too_old_for_a_shard_field_is_named_as_the_cause() {
-    let verify = |layout| json!({"Verify": {"namespace": "order", "traits": {"layout": layout}}});
-    let call = call_of(&[verify("time=41 sequence=10 shard=4"), verify(LAYOUT)]);
-    let hints = |mut frame: Value| {
-        frame["replies"] = json!([{"Err": refusal()}, {"Err": refusal()}]);
-        let answer = decode_answer(&json!({"Ok": frame}).to_string(), &call).unwrap();
-        answer.replies.into_iter().map(|reply| reply.unwrap_err().hint).collect::<Vec<_>>()
-    };
-    assert_eq!(hints(json!({"authority_id": "central"})), ["Upgrade id_gen on the coordinator first.", "Ask again."]);
-    assert_eq!(hints(json!({"authority_id": "central", "version": 1})), ["Ask again."; 2]);
 }
 
 #[test]

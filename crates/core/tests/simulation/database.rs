@@ -262,7 +262,7 @@ impl CutoverStorage for Database {
 }
 
 impl FleetStorage for Database {
-    fn note_member(&mut self, _: &Heartbeat) -> Result<Vec<String>> {
+    fn note_member(&mut self, _: &Heartbeat) -> Result<()> {
         unreachable!("no grant depends on a heartbeat")
     }
 

@@ -46,7 +46,8 @@ impl World {
         let lease = lease.map(|request| member::lease_request(database, ring, request).unwrap());
         let segment = need.map(|need| member::segment_request(database, &numbers, need, &name).unwrap());
         let authority_id = membership::expected_authority(database, is_standby).unwrap();
-        let call = Call { authority_id, rotations: None, requests: lease.into_iter().chain(segment).collect() };
+        let call =
+            Call { authority_id, rotations: String::new(), requests: lease.into_iter().chain(segment).collect() };
         if call.requests.is_empty() {
             return;
         }
@@ -129,7 +130,10 @@ impl World {
             wire::decode_answer(&wire::encode_answer(&authority::answer(database, received)), call)
         } else {
             let requests = call.requests.iter().cloned().map(Ok).collect();
-            authority::answer(database, Call { authority_id: call.authority_id.clone(), rotations: None, requests })
+            authority::answer(
+                database,
+                Call { authority_id: call.authority_id.clone(), rotations: String::new(), requests },
+            )
         }?;
         for (request, reply) in call.requests.iter().zip(&answer.replies) {
             match reply {
