@@ -107,12 +107,16 @@ CREATE TABLE id_gen.id_segment (
     period       integer NOT NULL DEFAULT 0,
     stamp        text NOT NULL DEFAULT '',
     skip_through integer NOT NULL DEFAULT 0,
+    pace         text,
+    awaits_standbys boolean NOT NULL DEFAULT false,
     PRIMARY KEY (namespace, period)
 );
 COMMENT ON TABLE id_gen.id_segment IS 'The marks: no ID above max_id has been granted.';
 COMMENT ON COLUMN id_gen.id_segment.step IS 'The size of the last segment.';
 COMMENT ON COLUMN id_gen.id_segment.period IS 'The period''s digits; 0 for a namespace without periods.';
-COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The system, timeline and table that last wrote the mark.';
+COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The history that last wrote the mark: system, timeline, table, copy and crash.';
+COMMENT ON COLUMN id_gen.id_segment.pace IS 'How fast it has granted, to estimate what a restore or a failover has lost.';
+COMMENT ON COLUMN id_gen.id_segment.awaits_standbys IS 'The next grant waits until the connected standbys have the mark.';
 COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'With periods, the last one that began before the stamp changed.';
 
 -- Scopes, keys and events are indexed by SHA-256, since 4 kB of text does not fit an index.

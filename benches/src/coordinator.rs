@@ -97,7 +97,8 @@ pub fn polls(plan: &Plan, coordinator: &Cluster, report: &mut Report) {
     let mut session = coordinator.session();
     session.run("SELECT id_gen.register('tenant_' || n, 'SEGMENT') FROM generate_series(1, 1000) n");
     let mut hex = |since| {
-        let call = json!({ "version": 1, "rotations": "", "requests": [{ "Follow": { "since": since, "names": [] } }] });
+        let call =
+            json!({ "version": 1, "rotations": "", "requests": [{ "Follow": { "since": since, "names": [] } }] });
         session.text(&format!("SELECT encode(convert_to('{call}', 'UTF8'), 'hex')"))
     };
     let serve = |call: String| format!("SELECT id_gen._serve(decode('{call}', 'hex'))");

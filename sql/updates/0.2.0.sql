@@ -65,3 +65,8 @@ SELECT pg_extension_config_dump('id_gen.id_key_rotation',
 CREATE OR REPLACE VIEW id_gen.health (check_name, namespace, status, detail, hint) AS
     SELECT '', '' COLLATE "C", '', '' COLLATE "C", '';
 ALTER TABLE id_gen._member DROP own_namespaces;
+
+ALTER TABLE id_gen.id_segment ADD pace text, ADD awaits_standbys boolean NOT NULL DEFAULT false;
+COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The history that last wrote the mark: system, timeline, table, copy and crash.';
+COMMENT ON COLUMN id_gen.id_segment.pace IS 'How fast it has granted, to estimate what a restore or a failover has lost.';
+COMMENT ON COLUMN id_gen.id_segment.awaits_standbys IS 'The next grant waits until the connected standbys have the mark.';

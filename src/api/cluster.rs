@@ -68,6 +68,7 @@ sql_functions! {
         let Some(authority_id) = store::membership::joined()? else { return Ok(false) };
         log::admin(None, json!({ "action": "detach", "old": { "authority_id": authority_id } }))?;
         store::membership::require_margins()?;
+        shmem::database::attach()?.drop_buffers();
         registry::namespaces_table()?.announce_change();
         report::warn(&Error::new(
             SqlState::WARNING,

@@ -14,8 +14,8 @@ use crate::registry::{self, Namespace, Registration, cutover, uncommitted};
 use crate::settings;
 use crate::shmem::database;
 use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
-use crate::store::Tables;
 use crate::store::log::{self, Entry};
+use crate::store::{Tables, replication};
 use id_gen_core::authority::{marks, membership};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, Run, SqlState};
@@ -29,6 +29,7 @@ struct Pending {
     leases: Vec<Rc<PrivateLease>>,
     is_known_authority: bool,
     has_taken_over: bool,
+    has_granted: bool,
     /// What to add to the statistics if the commit succeeds.
     issued: Vec<(PinnedNamespace, u64)>,
 }
@@ -181,6 +182,7 @@ fn write() -> Result<()> {
         cutover::hold_off()?;
         transaction_end::require_replicated_commit();
         membership::name_copy(&mut Tables)?;
+        pending(|pending| pending.has_granted = true);
     }
     leases.iter().filter(|lease| Table(lease.key.registry) == registry).try_for_each(|lease| lease.write())?;
     for (key, used) in namespaces {
@@ -212,6 +214,9 @@ fn write() -> Result<()> {
 fn forget(outcome: Outcome) {
     if let Some(pending) = PENDING.take().filter(|_| outcome == Outcome::Committed) {
         pending.issued.into_iter().for_each(|(slot, count)| slot.stats.issued.add(count));
+        if pending.has_granted {
+            replication::wait_for_standbys();
+        }
     }
     if uncommitted::any() {
         uncommitted::forget_all();

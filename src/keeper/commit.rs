@@ -28,9 +28,9 @@ pub fn pin_settings() {
         (c"transaction_timeout", c"0"),
         // A locked row is tried again later, so that it delays its own namespace alone.
         (c"lock_timeout", c"10ms"),
-        (c"id_gen.wait_timeout", c"10ms"),
     ];
     settings.into_iter().for_each(|(name, value)| guc::pin(name, value));
+    guc::set_for_session(c"id_gen.wait_timeout", c"10ms");
 }
 
 /// Does the jobs in one transaction, and so with one flush. A job that fails leaves the others standing.

@@ -81,10 +81,7 @@ pub fn take_over() -> Result<bool> {
     store::cutover::take_over(&offer, &predecessor.taker)?;
     predecessor.ask(Step::Finish { hand_over_id: offer.hand_over_id })?;
 
-    // They lie below the coordinator's last IDs, and perhaps below an `advance` there.
-    for slot in database::attach()?.used_namespaces() {
-        slot.view.skip_all(&slot.buffer);
-    }
+    database::attach()?.drop_buffers();
     Ok(true)
 }
 

@@ -57,6 +57,17 @@ pub fn pin(name: &CStr, value: &CStr) {
     set(name, value, GucSource::PGC_S_OVERRIDE, GucAction::GUC_ACTION_SET);
 }
 
+/// As `SET`.
+pub fn set_for_session(name: &CStr, value: &CStr) {
+    set(name, value, GucSource::PGC_S_SESSION, GucAction::GUC_ACTION_SET);
+}
+
+/// The number that `RESET` would give a setting.
+pub fn reset_number(name: &CStr) -> Option<i64> {
+    // SAFETY: the argument is a C string, and so is the result.
+    unsafe { CStr::from_ptr(pg_sys::GetConfigOptionResetString(name.as_ptr())) }.to_str().ok()?.parse().ok()
+}
+
 /// As `SET LOCAL`.
 pub fn set_for_transaction(name: &CStr, value: &CStr) {
     set(name, value, GucSource::PGC_S_SESSION, GucAction::GUC_ACTION_LOCAL);

@@ -84,6 +84,8 @@ fn reserve() {
 #[pg_guard]
 unsafe extern "C-unwind" fn on_startup() {
     call_hook(NEXT_STARTUP_HOOK.get());
+    // SAFETY: nothing here needs dropping.
+    unsafe { super::report::at_boundary(super::data_directory::note_start) };
     // SAFETY: both were reserved. No other process exists yet, as PostgreSQL forks on every system that we build for.
     unsafe {
         LOCK.set(&raw mut (*pg_sys::GetNamedLWLockTranche(NAME.as_ptr())).lock);

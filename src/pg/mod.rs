@@ -6,6 +6,7 @@
 pub mod array;
 pub mod background;
 pub mod call;
+pub mod data_directory;
 pub mod encoding;
 pub mod expression;
 pub mod guc;

@@ -69,11 +69,6 @@ impl Row {
         }
     }
 
-    pub fn place_of(&self, column: &std::ffi::CStr) -> Option<i32> {
-        // SAFETY: the name is a C string.
-        Some(unsafe { pg_sys::SPI_fnumber(self.description, column.as_ptr()) } - 1).filter(|place| *place >= 0)
-    }
-
     /// The row as `to_json` gives it.
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         // SAFETY: `row_to_json` takes a row, and returns `json`.

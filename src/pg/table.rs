@@ -61,6 +61,11 @@ impl Table {
         }
     }
 
+    pub fn has_column(self, name: &CStr) -> bool {
+        // SAFETY: the name is a C string. A column that does not exist has number 0.
+        unsafe { pg_sys::get_attnum(self.0, name.as_ptr()) != 0 }
+    }
+
     pub fn owner(self) -> Option<Oid> {
         self.catalog(|class| class.relowner)
     }

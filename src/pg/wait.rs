@@ -15,6 +15,7 @@ pub enum Event {
     Clock,
     Keeper,
     Coordinator,
+    Standby,
     KeeperIdle,
 }
 

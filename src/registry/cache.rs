@@ -53,6 +53,10 @@ struct Entry {
 
 struct Cache {
     is_stale: Cell<bool>,
+    /// One of the next two must be checked.
+    has_conditions: Cell<bool>,
+    /// The entries were loaded on a standby, and a promotion ends them.
+    is_of_standby: Cell<bool>,
     /// In a follower, the quick path is open only while this holds.
     has_asked: Cell<Option<&'static AtomicBool>>,
     changes: Cell<u64>,
@@ -70,6 +74,8 @@ struct Contents {
 
 static CACHE: Local<Cache> = Local::new(Cache {
     is_stale: Cell::new(false),
+    has_conditions: Cell::new(false),
+    is_of_standby: Cell::new(false),
     has_asked: Cell::new(None),
     changes: Cell::new(0),
     has_uncommitted: Cell::new(false),
@@ -138,12 +144,22 @@ pub fn watch(registry: Oid) {
 
 pub fn require_for_quick_path(has_asked: Option<&'static AtomicBool>) {
     CACHE.has_asked.set(has_asked);
+    CACHE.has_conditions.set(has_asked.is_some() || CACHE.is_of_standby.get());
+}
+
+fn is_promoted() -> bool {
+    CACHE.is_of_standby.get() && !transaction::on_standby()
+}
+
+#[inline]
+fn fails_conditions() -> bool {
+    CACHE.has_asked.get().is_some_and(|has_asked| !has_asked.load(SeqCst)) || is_promoted()
 }
 
 /// Runs `issue` if the namespace is cached and the current role may take the quick path.
 #[inline(always)]
 pub fn if_allowed<T>(site: &Site, issue: impl FnOnce(&Namespace, &QuickAccess) -> Option<T>) -> Option<T> {
-    if CACHE.is_stale.get() || CACHE.has_asked.get().is_some_and(|has_asked| !has_asked.load(SeqCst)) {
+    if CACHE.is_stale.get() || CACHE.has_conditions.get() && fails_conditions() {
         return None;
     }
     let contents = CACHE.contents.try_borrow().ok()?;
@@ -192,6 +208,11 @@ pub fn is_stale() -> bool {
 
 pub fn get(name: &str) -> Result<Rc<Namespace>> {
     invalidation::hear_changes();
+    if CACHE.is_of_standby.get() != transaction::on_standby() {
+        CACHE.is_of_standby.set(!CACHE.is_of_standby.get());
+        require_for_quick_path(CACHE.has_asked.get());
+        invalidate();
+    }
     if CACHE.is_stale.replace(false) {
         CACHE.contents.borrow_mut().empty();
     }

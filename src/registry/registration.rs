@@ -60,7 +60,7 @@ pub struct Registration {
     pub registry: Table,
     pub incarnation: i64,
     /// Of a row that was `read`.
-    created_at: Option<Timestamp>,
+    pub created_at: Option<Timestamp>,
     pub step: i64,
     pub cache: i64,
     pub status: Status,

@@ -61,6 +61,11 @@ pub fn wait_timeout_ms() -> i64 {
     WAIT_TIMEOUT_MS.get().into()
 }
 
+/// As it is configured: a process that serves others shortens its own.
+pub fn server_wait_timeout_ms() -> i64 {
+    crate::pg::guc::reset_number(c"id_gen.wait_timeout").unwrap_or_default()
+}
+
 pub fn clock_policy() -> ClockPolicy {
     match CLOCK_POLICY.get() {
         ClockChoice::Wait => ClockPolicy::Wait,

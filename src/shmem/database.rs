@@ -26,6 +26,8 @@ pub struct Database {
     pub keys_asked_at_ms: AtomicI64,
     /// When a member last called, by the steady clock; 0 for never.
     pub member_called_at_ms: AtomicI64,
+    /// Its buffers were filled while the server was a standby.
+    has_standby_buffers: AtomicBool,
     /// For the keeper to free the slots of what is gone.
     pub sweep: Demand,
     /// A lease has got a slot since the keeper last listed them.
@@ -196,7 +198,18 @@ impl Attached {
         Backlog { slots: self.shared.backlog, database: self.oid, overflow: &self.state.overflow }
     }
 
+    /// For a database that becomes the authority: they may lie below an `advance` or a rotation.
+    pub fn drop_buffers(&self) {
+        self.used_namespaces().for_each(|slot| slot.view.skip_all(&slot.buffer));
+    }
+
     pub fn namespace(&self, key: NamespaceKey) -> Result<PinnedNamespace> {
+        if crate::pg::transaction::on_standby() {
+            self.has_standby_buffers.store(true, SeqCst);
+        } else if self.has_standby_buffers.load(SeqCst) {
+            self.drop_buffers();
+            self.has_standby_buffers.store(false, SeqCst);
+        }
         let table = self.shared.namespaces;
         let insert = |lock: &mut Lock| table.find_or_insert(lock, self.oid, key, NamespaceSlot::new);
         self.used_namespace(&key).map_or_else(|| with_room(self.shared, || table.is_full(), insert), Ok)

@@ -1,10 +1,12 @@
 //! This database as the authority. The core crate decides; `Tables` locks, reads and writes for it.
 
 use super::{Tables, log, namespaces};
+use crate::pg::data_directory::{self, History};
 use crate::pg::{encoding, guc, process, time, transaction, transaction_end, wait};
 use crate::registry::{self, Registration};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::is_unnamed_copy;
+use id_gen_core::authority::stamp::Stamp;
 use id_gen_core::authority::storage::{Environment, Storage};
 use id_gen_core::log::Entry;
 use id_gen_core::protocol::rotations::Rotations;
@@ -41,7 +43,8 @@ impl Environment for Tables {
     }
 
     fn stamp(&self) -> Result<String> {
-        Ok(format!("{}/{}", process::timeline(), registry::namespaces_table()?.0.to_u32()))
+        let (History { copy, crash }, table) = (data_directory::history(), registry::namespaces_table()?.0.to_u32());
+        Ok(Stamp { timeline: &process::timeline(), table, copy: &copy, crash: &crash }.to_string())
     }
 }
 

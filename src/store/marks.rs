@@ -1,13 +1,17 @@
 //! `id_segment`: the marks.
 
-use super::{Tables, log, row, write};
+use super::{Tables, log, replication, row, write};
+use crate::pg::spi::Row;
 use crate::pg::time::{self, Timestamp};
-use crate::registry::Registration;
+use crate::registry::{self, Registration};
 use crate::settings;
 use id_gen_core::Result;
 use id_gen_core::authority::marks::Mark;
+use id_gen_core::authority::pace::Pace;
 use id_gen_core::authority::storage::{MarkStorage, Namespace};
 use id_gen_core::protocol::Identity;
+
+const DAY_MS: i64 = 86_400_000;
 
 impl Namespace for Registration {
     fn name(&self) -> &str {
@@ -24,6 +28,10 @@ impl Namespace for Registration {
 
     fn period_now(&self) -> i32 {
         Registration::period_now(self)
+    }
+
+    fn cap(&self, period: i32) -> i64 {
+        Registration::cap(self, period)
     }
 }
 
@@ -44,26 +52,41 @@ impl MarkStorage for Tables {
     }
 
     fn lock_mark(&mut self, namespace: &Registration, period: i32) -> Result<Option<Mark>> {
-        let sql = "SELECT max_id, step, version, stamp, skip_through, updated_at FROM id_gen.id_segment
-                   WHERE namespace = $1 AND period = $2 FOR UPDATE";
-        row(sql, &[&namespace.name(), &period], |row| {
-            let (max_id, last_size, version) = (row.get(0)?, row.get(1)?, row.get(2)?);
-            let updated_at_ms = row.get::<Timestamp>(5)?.unix_ms();
-            Ok(Mark { max_id, last_size, version, updated_at_ms, stamp: row.get(3)?, skip_through: row.get(4)? })
-        })
+        let sql = "SELECT * FROM id_gen.id_segment WHERE namespace = $1 AND period = $2 FOR UPDATE";
+        row(sql, &[&namespace.name(), &period], |row| read(namespace, row))
+    }
+
+    fn latest_pace(&mut self, namespace: &Registration) -> Result<Pace> {
+        let sql = "SELECT * FROM id_gen.id_segment WHERE namespace = $1 AND step > 0 ORDER BY updated_at DESC LIMIT 1";
+        Ok(row(sql, &[&namespace.name()], |row| read(namespace, row))?.unwrap_or_default().pace)
+    }
+
+    fn await_standbys(&mut self, namespace: &Registration, period: i32, version: i64) -> Result<()> {
+        replication::require_on_standbys((namespace.incarnation, period, version))
     }
 
     fn insert_mark(&mut self, namespace: &Registration, period: i32, mark: &Mark) -> Result<bool> {
-        let sql =
-            "INSERT INTO id_gen.id_segment (namespace, period, max_id, step, version, stamp, skip_through, updated_at)
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING";
+        let sql = match has_pace()? {
+            true => {
+                "INSERT INTO id_gen.id_segment VALUES ($1, $3, $4, $5, $8, $2, $6, $7, $9, $10) ON CONFLICT DO NOTHING"
+            }
+            false => "INSERT INTO id_gen.id_segment VALUES ($1, $3, $4, $5, $8, $2, $6, $7) ON CONFLICT DO NOTHING",
+        };
         write_mark(sql, namespace, period, mark)
     }
 
     fn update_mark(&mut self, namespace: &Registration, period: i32, mark: &Mark) -> Result<()> {
-        let sql = "UPDATE id_gen.id_segment SET max_id = $3, step = $4, version = $5, stamp = $6, skip_through = $7,
-                       updated_at = CASE WHEN version = $5 THEN updated_at ELSE $8 END
-                   WHERE namespace = $1 AND period = $2";
+        macro_rules! update {
+            ($more:literal) => {
+                concat!(
+                    "UPDATE id_gen.id_segment SET max_id = $3, step = $4, version = $5, stamp = $6, skip_through = $7,
+                         updated_at = CASE WHEN version = $5 THEN updated_at ELSE $8 END",
+                    $more,
+                    " WHERE namespace = $1 AND period = $2"
+                )
+            };
+        }
+        let sql = if has_pace()? { update!(", pace = $9, awaits_standbys = $10") } else { update!("") };
         write_mark(sql, namespace, period, mark).map(drop)
     }
 
@@ -90,8 +113,53 @@ impl MarkStorage for Tables {
     }
 }
 
+/// False until the extension is updated from 0.2.0.
+fn has_pace() -> Result<bool> {
+    Ok(registry::table(c"id_segment")?.has_column(c"pace"))
+}
+
+/// After a merge: a mark that stands where one of these rows does has that row's history.
+pub(super) fn take_paces(rows: &str) -> Result<()> {
+    let sql =
+        "UPDATE id_gen.id_segment s SET pace = l.pace FROM json_populate_recordset(NULL::id_gen.id_segment, $1::json) l
+               WHERE (s.namespace, s.period, s.max_id) = (l.namespace, l.period, l.max_id)";
+    if has_pace()? { write(sql, &[&rows]).map(drop) } else { Ok(()) }
+}
+
+fn read(namespace: &Registration, row: &Row) -> Result<Mark> {
+    let (max_id, last_size, version): (i64, i64, i64) = (row.get(1)?, row.get(2)?, row.get(3)?);
+    let (updated_at_ms, period) = (row.get::<Timestamp>(4)?.unix_ms(), row.get::<i32>(5)?);
+    let (pace, awaits_standbys): (Option<String>, _) =
+        if has_pace()? { (row.get(8)?, row.get(9)?) } else { (None, false) };
+    let pace = pace.and_then(|pace| serde_json::from_str(&pace).ok()).unwrap_or_else(|| {
+        // The mark also counts what was skipped, which the number of grants leaves out.
+        let total = max_id.saturating_sub(namespace.first_mark()).min(version.saturating_mul(last_size));
+        let life_ms = updated_at_ms.saturating_sub(namespace.created_at.map_or(0, Timestamp::unix_ms));
+        let period_ms =
+            namespace.definition.kind.numbering().filter(|_| period != 0).map(|it| it.period.days_max() * DAY_MS);
+        Pace::even(total, life_ms.min(period_ms.unwrap_or(life_ms)), last_size, updated_at_ms)
+    });
+    let (stamp, skip_through) = (row.get(6)?, row.get(7)?);
+    Ok(Mark { max_id, last_size, version, updated_at_ms, stamp, skip_through, pace, awaits_standbys })
+}
+
 fn write_mark(sql: &'static str, namespace: &Registration, period: i32, mark: &Mark) -> Result<bool> {
-    let Mark { max_id, last_size, version, updated_at_ms, stamp, skip_through } = mark;
+    let Mark { max_id, last_size, version, updated_at_ms, stamp, skip_through, pace, awaits_standbys } = mark;
+    let pace = serde_json::json!(pace).to_string();
     let updated_at = Timestamp::from_unix_ms((*updated_at_ms).clamp(0, time::now_ms()))?;
-    write(sql, &[&namespace.name(), &period, max_id, last_size, version, stamp, skip_through, &updated_at])
+    write(
+        sql,
+        &[
+            &namespace.name(),
+            &period,
+            max_id,
+            last_size,
+            version,
+            stamp,
+            skip_through,
+            &updated_at,
+            &pace,
+            awaits_standbys,
+        ],
+    )
 }

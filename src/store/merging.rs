@@ -32,7 +32,9 @@ pub fn mark(loaded: &Row) -> Result<bool> {
                    version = greatest(s.version, l.version) + 1, updated_at = greatest(s.updated_at, l.updated_at),
                    skip_through = greatest(s.skip_through, l.skip_through)
                FROM loaded l WHERE (s.namespace, s.period) = (l.namespace, l.period)";
-    write(sql, &[&json(loaded)?])
+    let loaded = json(loaded)?;
+    let is_merged = write(sql, &[&loaded])?;
+    super::marks::take_paces(&format!("[{loaded}]")).map(|()| is_merged)
 }
 
 pub fn counter(loaded: &Row) -> Result<bool> {

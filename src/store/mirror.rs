@@ -51,6 +51,9 @@ pub fn apply(changed: &Changed, rotations: &Rotations) -> Result<Option<Registra
             set(name, Mirroring::Mirrored)?;
         }
     }
+    // Under the coordinator's incarnation, the buffer of a namespace that it has forgotten is never met again.
+    let sql = "UPDATE id_gen.id_namespace SET incarnation = $2 WHERE namespace = $1 AND incarnation <> $2";
+    write(sql, &[&name, &changed.row.incarnation])?;
     let ours = registry::get(name)?;
     super::rotations::copy(&ours, rotations)?;
     if let (Some(_), [(_, floor)]) = (ours.lease_key(), &changed.floors[..])

@@ -17,6 +17,7 @@ pub mod membership;
 pub mod merging;
 pub mod mirror;
 pub mod namespaces;
+pub mod replication;
 pub mod rewinds;
 pub mod rights;
 pub mod rotations;

@@ -5,6 +5,7 @@ use crate::pg::encoding;
 use crate::registry::keys::StoredKey;
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Mirroring, Registration, Row};
+use crate::shmem::database;
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Namespace;
 use id_gen_core::definition::Columns;
@@ -13,6 +14,7 @@ use id_gen_core::protocol::{Identity, RegistryRow};
 use id_gen_core::text::Key;
 use id_gen_core::{Error, Result, SqlState};
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::SeqCst;
 
 /// Gives a new registration its mark and its key.
 pub fn initialize(registration: &Registration) -> Result<()> {
@@ -179,15 +181,19 @@ pub fn update_exactly(new: &Registration) -> Result<()> {
 }
 
 /// Removes a DISABLED namespace with all that is stored for it. False if it is not DISABLED.
+///
+/// A member may still hold a segment of it. So where there are any, the marks stay, and a namesake goes on above them.
 pub fn remove(name: &str) -> Result<bool> {
     let sql = "WITH namespace AS (DELETE FROM id_gen.id_namespace WHERE namespace = $1 AND status = 'DISABLED' RETURNING namespace),
                     key AS (DELETE FROM id_gen.id_key WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     spare_keys AS (DELETE FROM id_gen.id_spare_key WHERE namespace = $1 AND EXISTS (TABLE namespace)),
-                    marks AS (DELETE FROM id_gen.id_segment WHERE namespace = $1 AND EXISTS (TABLE namespace)),
+                    marks AS (DELETE FROM id_gen.id_segment
+                              WHERE namespace = $1 AND EXISTS (TABLE namespace) AND NOT ($2 OR EXISTS (TABLE id_gen._member))),
                     counters AS (DELETE FROM id_gen.id_counter WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     claims AS (DELETE FROM id_gen.id_claim_record WHERE namespace = $1 AND EXISTS (TABLE namespace))
                TABLE namespace";
-    let is_removed = write(sql, &[&name])?;
+    let was_called = database::attach().is_ok_and(|database| database.member_called_at_ms.load(SeqCst) != 0);
+    let is_removed = write(sql, &[&name, &was_called])?;
     if is_removed {
         super::rewinds::forget(Some(name))?;
         super::rotations::forget(name)?;

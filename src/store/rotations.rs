@@ -87,7 +87,8 @@ pub fn names_with(coordinator: &Rotations) -> Result<Vec<String>> {
 /// The greatest ID that this database has granted by itself, as far as its marks and leases still show.
 fn own_grant_max(registration: &Registration) -> Result<Option<i64>> {
     let sql = "SELECT (SELECT max(max_id) FROM id_gen.id_segment WHERE namespace = $1 AND stamp <> 'restored'),
-                      (SELECT max(lease_until) FROM id_gen.id_worker WHERE layout = $2 AND stamp = $3)";
+                      (SELECT max(lease_until) FROM id_gen.id_worker
+                       WHERE layout = $2 AND split_part(stamp, ' ', 1) = split_part($3, ' ', 1))";
     let layout = registration.definition.kind.layout();
     let read = |row: &Row| {
         let leased = row
@@ -116,7 +117,7 @@ pub fn hold_registration(name: &str) -> Result<()> {
     write("SELECT FROM id_gen.id_namespace WHERE namespace = $1 FOR SHARE", &[&name]).map(drop)
 }
 
-/// Whether a lease of the layout may have been renewed in WAL that a promotion or a restore has lost.
+/// Whether a lease of the layout may have been renewed in history that is lost.
 pub fn has_lease_in_doubt(layout: &Layout) -> Result<bool> {
     let sql = "SELECT FROM id_gen.id_worker WHERE layout = $1 AND status = 'ACTIVE' AND stamp <> $2";
     write(sql, &[&layout.to_string(), &Tables.stamp()?])

@@ -106,7 +106,8 @@ pub fn merge(table: Table, rows: &str, their_stamp: &str) -> Result<()> {
                  version = greatest(s.version, excluded.version) + 1, updated_at = greatest(s.updated_at, excluded.updated_at),
                  skip_through = greatest(s.skip_through, excluded.skip_through),
                  stamp = CASE WHEN s.max_id > excluded.max_id AND s.stamp <> $3 THEN '' ELSE excluded.stamp END",
-        ),
+        )
+        .and_then(|()| super::marks::take_paces(rows)),
     }
 }
 

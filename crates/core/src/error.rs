@@ -29,6 +29,7 @@ impl SqlState {
     pub const WRONG_STATE: Self = Self(*b"55000");
     pub const NOT_IN_TIME: Self = Self(*b"55P03");
     pub const CLOCK_BEHIND: Self = Self(*b"58000");
+    pub const IO_ERROR: Self = Self(*b"58030");
 
     /// Whether a waiting caller should hear of this at once, as a quick retry would fail alike.
     pub fn is_final(self) -> bool {

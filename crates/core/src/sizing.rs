@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// How long a segment should last.
 const TARGET_MS: i64 = 4000;
 const GROWTH_MAX: i64 = 8;
-/// A crash loses two segments at most, so 1% of what remains.
+/// A buffer holds two segments at most, so 1% of what remains.
 const SHARE_OF_REMAINING: i64 = 200;
 /// How many of the last reservations a failover is assumed to have lost.
 const RESERVATIONS_LOST: i64 = 4;
@@ -50,6 +50,8 @@ pub struct Occasion {
     /// The time since the mark was written.
     pub age_ms: i64,
     pub random: u64,
+    /// How many counters are estimated to have been issued above the mark.
+    pub lost: i64,
 }
 
 /// The margin to leave above a mark whose last changes may have been lost with the WAL.
@@ -65,7 +67,7 @@ pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64, occasio
         age_ms @ ..FRESH_MS => ((spread / 20 * 9 / FRESH_MS) * age_ms.max(0), spread / 20),
         _ => (spread / 2, spread / 2),
     };
-    least + by_time + ((u128::from(occasion.random) * (by_chance_max as u128 + 1)) >> 64) as i64
+    least.max(occasion.lost) + by_time + ((u128::from(occasion.random) * (by_chance_max as u128 + 1)) >> 64) as i64
 }
 
 /// The greatest value in a user's table that a counter at `position` is moved past unasked. Nothing undoes that move.

@@ -64,7 +64,8 @@ pub(super) fn serve(storage: &mut impl Storage, taker: &str, step: &Step) -> Res
         Step::Begin => Ok(Reply::Offer(Offer {
             hand_over_id: hand_over.id,
             names: storage.own_names()?,
-            stamp: storage.stamp()?,
+            // The taker may have issued IDs, and then lost its take-over in a failover. No row has this stamp.
+            stamp: if hand_over.taken_by.is_some() { "taken before".into() } else { storage.stamp()? },
             namespaces: storage.export_namespaces()?,
         })),
         Step::Read { table, after, .. } => storage.export_rows(*table, after.as_deref()).map(Reply::Page),

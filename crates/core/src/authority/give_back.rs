@@ -53,7 +53,8 @@ pub fn give_back<S: MarkStorage + MembershipStorage>(
         return Ok(None);
     }
     // `last_size` stays: the next segments may be as large, and it sizes the margin for their loss.
-    let lowered = Mark { max_id, version: mark.version.wrapping_add(1), updated_at_ms: storage.now_ms(), ..mark };
+    let mut lowered = Mark { max_id, version: mark.version.wrapping_add(1), updated_at_ms: storage.now_ms(), ..mark };
+    lowered.pace.subtract(tail.last - max_id);
     let range = (max_id + 1, tail.last);
     storage.lower_mark(namespace, tail.period, &lowered)?;
     storage.log_give_back(namespace, tail.period, range, instance_id)?;

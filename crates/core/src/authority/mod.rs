@@ -9,7 +9,9 @@ pub mod leases;
 pub mod marks;
 pub mod member;
 pub mod membership;
+pub mod pace;
 pub mod private_lease;
+pub mod stamp;
 pub mod storage;
 pub mod worker;
 

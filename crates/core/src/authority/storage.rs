@@ -6,6 +6,7 @@ use super::cutover::HandOver;
 use super::leases::Expiry;
 use super::marks::Mark;
 use super::membership::Home;
+use super::pace::Pace;
 use super::worker::Worker;
 use crate::Result;
 use crate::lease::Ring;
@@ -18,8 +19,8 @@ use crate::text::Key;
 pub trait Environment {
     fn now_ms(&self) -> i64;
 
-    /// The system, timeline and table. A row with another stamp was written before a promotion or a restore, and may
-    /// have lost its last changes.
+    /// A `Stamp`. A row with another was written before a crash, a promotion or a restore, and may have lost its last
+    /// changes.
     fn stamp(&self) -> Result<String>;
 }
 
@@ -34,6 +35,9 @@ pub trait Namespace {
 
     /// 0 for a generator without periods.
     fn period_now(&self) -> i32;
+
+    /// The greatest counter of a period.
+    fn cap(&self, period: i32) -> i64;
 }
 
 /// `id_segment`.
@@ -50,6 +54,12 @@ pub trait MarkStorage: Environment {
     fn read_mark(&mut self, namespace: &Self::Namespace, period: i32) -> Result<Option<i64>>;
 
     fn lock_mark(&mut self, namespace: &Self::Namespace, period: i32) -> Result<Option<Mark>>;
+
+    /// That of the period that was granted from last, for a new one to go on from.
+    fn latest_pace(&mut self, namespace: &Self::Namespace) -> Result<Pace>;
+
+    /// Fails, with an error that will pass, while a connected standby lacks that version of a locked mark.
+    fn await_standbys(&mut self, namespace: &Self::Namespace, period: i32, version: i64) -> Result<()>;
 
     /// False if there is one already, which then stays as it is.
     fn insert_mark(&mut self, namespace: &Self::Namespace, period: i32, mark: &Mark) -> Result<bool>;

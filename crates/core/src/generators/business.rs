@@ -51,7 +51,6 @@ impl Generator for Business {
         self.alphabet
     }
 
-
     fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
         Some(self.alphabet.map_or(order_no::BODY_LENGTH, order_no::body_length_in))
     }

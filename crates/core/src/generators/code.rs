@@ -63,7 +63,6 @@ impl Generator for Code {
         self.alphabet
     }
 
-
     fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
         Some(self.length as usize)
     }

@@ -42,7 +42,6 @@ impl Generator for Snowflake {
         self.alphabet
     }
 
-
     fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize> {
         Some(number::length_max(id_max, is_hidden, self.alphabet))
     }

@@ -103,7 +103,7 @@ fn a_grant_lies_above_both_marks_and_within_the_capacity() {
 }
 
 fn at(age_ms: i64, random: u64) -> Occasion {
-    Occasion { age_ms, random }
+    Occasion { age_ms, random, lost: 0 }
 }
 
 #[test]

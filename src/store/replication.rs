@@ -1,0 +1,67 @@
+//! Waiting until the connected standbys have a step that a failover must not lose. One that stays silent is given up.
+
+use crate::pg::local::Local;
+use crate::pg::wait::{self, Event};
+use crate::pg::{standbys, time};
+use crate::settings;
+use id_gen_core::{Error, Result};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+/// How long one attempt may hold up the keeper's other work.
+const ATTEMPT_MS: i64 = 5;
+const POLL_US: i64 = 200;
+
+/// An incarnation, a period and a version of its mark.
+type Step = (i64, i32, i64);
+
+struct Wait {
+    position: u64,
+    deadline_ms: i64,
+}
+
+static WAITS: Local<RefCell<BTreeMap<Step, Wait>>> = Local::new(RefCell::new(BTreeMap::new()));
+
+impl Wait {
+    /// It ends early enough for a caller with that timeout to get its answer.
+    fn begin(timeout_ms: i64) -> Self {
+        Self { position: standbys::wal_position(), deadline_ms: time::steady_ms() + timeout_ms - timeout_ms / 5 }
+    }
+
+    /// False if `until_ms` comes first.
+    fn ends_by(&self, until_ms: i64) -> bool {
+        while !standbys::have(self.position) {
+            match time::steady_ms() {
+                now_ms if now_ms >= self.deadline_ms => {
+                    pgrx::log!("id_gen goes on without a standby that has not answered within id_gen.wait_timeout");
+                    break;
+                }
+                now_ms if now_ms >= until_ms => return false,
+                _ => wait::sleep_us(POLL_US, Event::Standby),
+            }
+        }
+        true
+    }
+}
+
+/// For what this process has committed.
+pub fn wait_for_standbys() {
+    if standbys::are_connected() {
+        Wait::begin(settings::wait_timeout_ms()).ends_by(i64::MAX);
+    }
+}
+
+/// For a process that serves others, and so asks again rather than waits.
+pub(super) fn require_on_standbys(step: Step) -> Result<()> {
+    let earlier = WAITS.borrow_mut().remove(&step);
+    if !standbys::are_connected() {
+        return Ok(());
+    }
+    let is_first = earlier.is_none();
+    let wait = earlier.unwrap_or_else(|| Wait::begin(settings::server_wait_timeout_ms()));
+    if wait.ends_by(time::steady_ms() + if is_first { ATTEMPT_MS } else { 0 }) {
+        return Ok(());
+    }
+    WAITS.borrow_mut().insert(step, wait);
+    Err(Error::passing("a standby does not have its registration or its last advance yet"))
+}
