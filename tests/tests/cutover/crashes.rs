@@ -61,3 +61,19 @@ fn a_successors_promoted_standby_grants_for_itself() {
     issued.extend(standby.session().batch_of_each(3000));
     assert_distinct(&issued, 45_000);
 }
+
+#[test]
+fn a_take_over_that_a_failover_has_lost_skips_the_margin_when_it_is_run_again() {
+    let old = authority(builder());
+    let new = builder().set(SETTING, &old.conninfo()).set("id_gen.instance_id", "new").start();
+    let mut issued = old.session().batch_of_each(100);
+    let standby = builder().standby_of(&new);
+    standby.stop();
+    old.session().confirm(HAND_OVER);
+    issued.extend(new.session().confirm(TAKE_OVER).batch_of_each(100));
+    new.kill();
+    standby.start_again();
+    standby.promote();
+    issued.extend(standby.session().confirm(TAKE_OVER).batch_of_each(100));
+    assert_distinct(&issued, 1500);
+}

@@ -26,7 +26,7 @@ fn assert_skips_once(copy: &Cluster, database: &str, firsts: [(&str, i64); 3]) {
         assert_margin(namespace, session.next(namespace) - first - 1000, SKIP);
     }
     let margin = session.next("small") - 1001;
-    assert!((1000..=2000).contains(&margin), "{margin} is not 1% to 2% of what remains");
+    assert!((4000..=5000).contains(&margin), "{margin} is not four segments, and up to 1% of what remains");
     assert_margin("unused", session.next("unused") - 1, SKIP);
     // The period's mark may have been lost.
     assert_margin("unused_serial", session.next("unused_serial") - firsts[2].1, SKIP);
@@ -36,7 +36,8 @@ fn assert_skips_once(copy: &Cluster, database: &str, firsts: [(&str, i64); 3]) {
     let mark = session.mark("segment");
     copy.kill();
     copy.start_again();
-    assert_eq!(copy.session_as("postgres", database).next("segment"), mark + 1);
+    let skipped = copy.session_as("postgres", database).next("segment") - mark - 1;
+    assert!((4000..=8000).contains(&skipped), "a crash has skipped {skipped}, after two segments of 1000");
 }
 
 #[test]

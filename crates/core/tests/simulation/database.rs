@@ -5,6 +5,8 @@ use id_gen_core::authority::cutover::HandOver;
 use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::marks::{self, Mark};
 use id_gen_core::authority::membership::Home;
+use id_gen_core::authority::pace::Pace;
+use id_gen_core::authority::stamp::Stamp;
 use id_gen_core::authority::storage::{
     CutoverStorage, Environment, FleetStorage, MarkStorage, MembershipStorage, Namespace, Storage, WorkerStorage,
 };
@@ -19,6 +21,7 @@ use id_gen_core::{Error, Result};
 use rand::{RngExt, SeedableRng};
 use std::collections::BTreeMap;
 
+pub const CAP: i64 = 1 << 60;
 pub const HOME: Home = Home { database: 1, system: 1 };
 
 /// The one namespace with segments.
@@ -43,6 +46,10 @@ impl Namespace for Numbers {
     fn period_now(&self) -> i32 {
         self.period_now
     }
+
+    fn cap(&self, _: i32) -> i64 {
+        CAP
+    }
 }
 
 /// What the WAL carries. There is one ring.
@@ -61,6 +68,10 @@ pub struct Database {
     home: Home,
     pub location: Home,
     pub timeline: u32,
+    pub copy: String,
+    pub crash: String,
+    /// The mark of period 0 that a connected standby has.
+    pub replayed_version: Option<i64>,
     pub failover_skip: i64,
     /// The length of a SERIAL namespace's period; none for a SEGMENT.
     period_ms: Option<i64>,
@@ -78,6 +89,9 @@ impl Database {
             home: HOME,
             location: HOME,
             timeline: 1,
+            copy: String::new(),
+            crash: String::new(),
+            replayed_version: None,
             failover_skip,
             period_ms,
             now_ms: 0,
@@ -105,7 +119,7 @@ impl Database {
 
     /// Whether a lease is from before the last promotion, and may have lost renewals.
     pub fn is_in_doubt(&self, row: &Worker) -> bool {
-        row.status == Status::Active && row.stamp != self.timeline.to_string()
+        row.status == Status::Active && row.stamp != self.stamp().unwrap()
     }
 
     fn meets_lock(&mut self) -> bool {
@@ -123,7 +137,7 @@ impl Environment for Database {
     }
 
     fn stamp(&self) -> Result<String> {
-        Ok(self.timeline.to_string())
+        Ok(Stamp { timeline: &self.timeline.to_string(), table: 1, copy: &self.copy, crash: &self.crash }.to_string())
     }
 }
 
@@ -144,6 +158,18 @@ impl MarkStorage for Database {
 
     fn lock_mark(&mut self, _: &Numbers, period: i32) -> Result<Option<Mark>> {
         self.wait_for_lock().map(|()| self.tables.marks.get(&period).cloned())
+    }
+
+    fn latest_pace(&mut self, _: &Numbers) -> Result<Pace> {
+        let granted = self.tables.marks.values().filter(|mark| mark.last_size > 0);
+        Ok(granted.max_by_key(|mark| mark.updated_at_ms).map(|mark| mark.pace.clone()).unwrap_or_default())
+    }
+
+    fn await_standbys(&mut self, _: &Numbers, _: i32, version: i64) -> Result<()> {
+        match self.replayed_version {
+            Some(replayed) if replayed < version => Err(Error::passing("the standby is behind")),
+            _ => Ok(()),
+        }
     }
 
     fn insert_mark(&mut self, _: &Numbers, period: i32, mark: &Mark) -> Result<bool> {

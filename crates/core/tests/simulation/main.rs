@@ -7,6 +7,7 @@ mod clock;
 mod coordinator;
 mod database;
 mod give_back;
+mod histories;
 mod ledger;
 mod resets;
 mod scenarios;

@@ -1,6 +1,6 @@
 //! One server's buffer of a SEGMENT or SERIAL namespace.
 
-use crate::database::Database;
+use crate::database::{CAP, Database};
 use crate::ledger::{Event, Ledger};
 use id_gen_core::Result;
 use id_gen_core::authority::give_back::{self, Tail};
@@ -13,7 +13,6 @@ use std::collections::BTreeMap;
 const STEP: i64 = 3;
 /// Small beside the widest margin, which keeps two promotions apart only by chance.
 const SIZE_MAX: i64 = 5000;
-const CAP: i64 = 1 << 60;
 
 #[derive(Default)]
 pub struct Segments {
