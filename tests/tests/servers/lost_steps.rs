@@ -8,7 +8,7 @@ const STEPS: [(&str, &str); 4] = [
     ("segment", "SELECT id_gen.advance('segment', 500000000)"),
     ("new", "SELECT id_gen.register('new', 'SEGMENT')"),
     ("daily", "SELECT id_gen.register('daily', 'SERIAL')"),
-    ("old", "SELECT id_gen.register('old', 'SEGMENT'), id_gen.adopt('old', 'legacy', 'id')"),
+    ("old", "SELECT id_gen.register('old', 'SEGMENT'), id_gen.adopt('legacy', 'id', 'old')"),
 ];
 
 fn with_streaming_standby() -> (Cluster, Cluster) {
