@@ -52,5 +52,6 @@ pub extern "C-unwind" fn _PG_init() {
         registry::cache::LISTENER,
         pg::planning::LISTENER,
         keeper::launcher::LISTENER,
+        shmem::clients::LISTENER,
     ]);
 }

@@ -80,6 +80,7 @@ sql_functions! {
 
     fn serve(call: Vec<u8>) -> Result<String> {
         shmem::require_preloaded()?;
+        shmem::clients::note_member();
         monitor::disposable::note_call();
         Ok(wire::encode_answer(&wire::decode_call(&call).and_then(authority::answer)))
     }

@@ -3,7 +3,7 @@
 use crate::pg::trigger::{self, Trigger, trigger_function};
 use crate::pg::{process, role};
 use crate::registry::uncommitted::{self, Origin};
-use crate::registry::{self, Registration, Row, following, rules};
+use crate::registry::{self, Registration, Row, following, overlap, rules};
 use crate::store::{self, changes, log, namespaces};
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::{Map, Value, json};
@@ -94,8 +94,8 @@ fn after_row(trigger: &mut Trigger) -> Result<()> {
         if uncommitted::origin(registration.incarnation) != Some(Origin::Registered) {
             return Ok(());
         }
+        if store::is_own_write() { overlap::warn(&registration) } else { overlap::refuse(&registration) }?;
         namespaces::initialize(&registration)?;
-        rules::warn_of_shared_prefix(&registration)?;
     }
     for row in [&mut old, &mut new].into_iter().flatten() {
         row.retain(|column, _| !["created_at", "updated_at", "incarnation", "mirroring"].contains(&column.as_str()));

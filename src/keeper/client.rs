@@ -3,7 +3,7 @@
 use super::launch;
 use super::request::Request;
 use crate::pg::wait::{self, Event, Listener};
-use crate::pg::{time, transaction};
+use crate::pg::{process, time, transaction};
 use crate::registry::following;
 use crate::settings;
 use crate::shmem::backlog::Likeness;
@@ -31,6 +31,10 @@ pub struct Wait {
 
 impl Wait {
     pub fn new(database: Attached, event: Event) -> Result<Self> {
+        if process::is_being_upgraded() {
+            let message = "no keeper runs while the server is in binary upgrade mode";
+            return Err(Error::new(SqlState::WRONG_STATE, message, "Call it once pg_upgrade has finished."));
+        }
         if transaction::on_standby() && !settings::coordinator::is_set() && !following::current()?.is_on {
             return Err(membership::standby_without_coordinator());
         }

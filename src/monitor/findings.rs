@@ -13,9 +13,10 @@ use id_gen_core::authority::membership::wrong_authority;
 use id_gen_core::error::quoted;
 use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
+use id_gen_core::text::Shape;
 use id_gen_core::{Error, Result, SqlState};
 use serde::Serialize;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 /// How long a past event stays a warning.
@@ -65,16 +66,14 @@ pub fn findings() -> Result<Vec<Finding>> {
     }));
     let live = || registrations.iter().filter(|registration| registration.status != Status::Disabled);
     let marks = Marks::read()?;
-    let mut sharers: HashMap<&str, usize> = HashMap::new();
-    live().filter_map(Registration::shareable_prefix).for_each(|prefix| *sharers.entry(prefix).or_default() += 1);
     let rotated = registry::rotations::rotated_names()?;
+    findings.extend(same_texts(live()));
     for registration in live() {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
         let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };
         let found = [
-            marks.capacity(registration)?.finding(),
-            marks.finding(registration),
-            shared_prefix(registration, &sharers),
+marks.capacity(registration)?.finding(),
+marks.finding(registration),
             prefetch(&database, registration),
             lease_slot.as_ref().and_then(|(_, slot)| lease(&database, slot)),
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
@@ -112,12 +111,16 @@ fn key(registration: &Registration, rotated: &BTreeSet<String>) -> Option<Findin
     Some(finding("key", true, "It has lost its key, so it can neither issue nor decode.", lost.hint))
 }
 
-fn shared_prefix(registration: &Registration, sharers: &HashMap<&str, usize>) -> Option<Finding> {
-    let (prefix, count) = sharers.get_key_value(registration.shareable_prefix()?).filter(|(_, count)| **count > 1)?;
-    let detail = format!(
-        "It prints the prefix {prefix} as {count} namespaces do in all, so their texts look alike, and can be equal."
-    );
-    Some(finding("prefix", false, detail, "Move one to a new namespace with a prefix of its own."))
+/// A pair from before such registrations were refused, or from two databases.
+fn same_texts<'a>(registrations: impl Iterator<Item = &'a Registration>) -> Vec<Finding> {
+    let (names, shapes): (Vec<_>, Vec<_>) =
+        registrations.filter_map(|registration| Some((registration.name(), registration.definition.shape()?))).unzip();
+    let found = |(name, partner): (&&str, Option<usize>)| {
+        let detail = format!("It can print the same text as namespace {}.", quoted(names[partner?]));
+        let hint = "Move one to a new namespace with a prefix of its own.";
+        Some(Finding { namespace: Some(name.to_string()), ..finding("prefix", false, detail, hint) })
+    };
+    names.iter().zip(Shape::partners(&shapes)).filter_map(found).collect()
 }
 
 fn usage_role(registration: &Registration) -> Option<Finding> {

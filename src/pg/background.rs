@@ -16,7 +16,12 @@ unsafe extern "C-unwind" {
 }
 
 /// Asks the postmaster to run `function` of this library for a database, or for none. False if no slot is free.
+///
+/// None starts under `pg_upgrade`, which copies files that nothing else may write to.
 pub fn start(kind: &str, function: &str, database: Oid) -> bool {
+    if process::is_being_upgraded() {
+        return false;
+    }
     let name =
         if database == Oid::INVALID { kind.into() } else { format!("{kind} for database {}", database.to_u32()) };
     BackgroundWorkerBuilder::new(&name)

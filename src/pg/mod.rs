@@ -6,6 +6,7 @@
 pub mod array;
 pub mod background;
 pub mod call;
+pub mod concurrent;
 pub mod data_directory;
 pub mod encoding;
 pub mod expression;
@@ -23,6 +24,7 @@ pub mod process;
 pub mod quick;
 pub mod report;
 pub mod role;
+pub mod shutdown;
 pub mod spi;
 pub mod standbys;
 pub mod table;

@@ -18,6 +18,12 @@ pub fn is_preloading() -> bool {
     unsafe { pg_sys::process_shared_preload_libraries_in_progress }
 }
 
+/// Whether `pg_upgrade` has started this server.
+pub fn is_being_upgraded() -> bool {
+    // SAFETY: reads a global.
+    unsafe { pg_sys::IsBinaryUpgrade }
+}
+
 pub fn is_starting_parallel_worker() -> bool {
     // SAFETY: reads a global.
     unsafe { pg_sys::InitializingParallelWorker }

@@ -8,6 +8,7 @@ pub mod following;
 pub mod identify;
 pub mod keys;
 mod namespace;
+pub mod overlap;
 mod properties;
 mod registration;
 pub mod rotations;

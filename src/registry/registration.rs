@@ -127,12 +127,6 @@ impl Registration {
         &self.definition.name
     }
 
-    /// The prefix of a generator that prints one even when it has none, and so may print another namespace's.
-    pub fn shareable_prefix(&self) -> Option<&str> {
-        let default_prefix = self.definition.kind.description().default_prefix?;
-        Some(self.definition.prefix.as_deref().unwrap_or(default_prefix))
-    }
-
     /// Whether both stem from one registration of the name, whatever resets or merges lie between them.
     pub fn is_same_registration(&self, other: &Self) -> bool {
         (self.registry, self.created_at) == (other.registry, other.created_at)

@@ -1,6 +1,6 @@
 //! What a row of the registry may hold, and what may change in it.
 
-use super::{Registration, Row, Status};
+use super::{Registration, Row};
 use crate::pg::table::Table;
 use crate::pg::{report, role, time};
 use id_gen_core::definition::{Traits, registration_differences};
@@ -81,20 +81,6 @@ pub fn warn_of_missing_role(registration: &Registration) {
         let hint = "Until that role is created, only superusers can use the namespace.".into();
         report::warn(&Error { state: SqlState::WARNING, hint, ..error.about(registration.name()) });
     }
-}
-
-pub fn warn_of_shared_prefix(new: &Registration) -> Result<()> {
-    let Some(prefix) = new.shareable_prefix() else { return Ok(()) };
-    let is_twin = |other: &Registration| {
-        other.name() != new.name() && other.status != Status::Disabled && other.shareable_prefix() == Some(prefix)
-    };
-    if let Some(other) = super::all()?.into_iter().find(is_twin) {
-        let message =
-            format!("namespaces {} and {} both print the prefix {prefix}", quoted(new.name()), quoted(other.name()));
-        let hint = "Give each a prefix of its own. Their texts look alike, and can be equal.";
-        report::warn(&Error::new(SqlState::WARNING, message, hint));
-    }
-    Ok(())
 }
 
 pub fn check_usage_role(registration: &Registration) -> Result<()> {

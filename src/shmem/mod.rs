@@ -12,6 +12,7 @@
 
 mod asked;
 pub mod backlog;
+pub mod clients;
 pub mod database;
 pub mod demand;
 pub mod issued;
@@ -30,7 +31,7 @@ use database::Database;
 use id_gen_core::{Error, Result, SqlState};
 use slots::{HotLine, LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32};
 use table::Table;
 
 #[derive(Clone, Copy)]
@@ -43,6 +44,7 @@ struct Shared {
     backlog: &'static [backlog::Slot],
     launcher: &'static [LauncherState],
     keepers_tried_at_ms: &'static [AtomicI64],
+    clients: &'static [AtomicU32],
     started_at_us: i64,
 }
 
@@ -80,6 +82,7 @@ fn carve(arena: &mut Arena) {
         backlog: arena.take(backlog::SLOTS, |_| Default::default()),
         launcher: arena.take(1, |_| Default::default()),
         keepers_tried_at_ms: arena.take(1, |_| Default::default()),
+        clients: arena.take(1, |_| Default::default()),
         started_at_us: time::now_us(),
     }));
 }

@@ -5,7 +5,7 @@ use crate::generator::{Generator, Hiding};
 use crate::generators::dispatch;
 use crate::kind::Kind;
 use crate::options::{OPTIONAL, one_of};
-use crate::text::{Domain, Format, prefix};
+use crate::text::{Domain, Format, Shape, prefix};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -90,6 +90,15 @@ impl Definition {
             Hiding::WhenExposed(domain) => (self.expose_scope != "INTERNAL").then_some(domain),
             Hiding::Always(domain) => Some(domain),
         }
+    }
+
+    /// The texts that no other namespace may print. None if they are random, or have no prefix or letter to tell them by.
+    pub fn shape(&self) -> Option<Shape> {
+        if let Some(format) = &self.format {
+            return format.shape();
+        }
+        let prefix = self.prefix.as_deref().or(self.kind.description().default_prefix)?;
+        dispatch!(&self.kind.0, generator => generator.shape(prefix, self.hidden_domain()))
     }
 
     pub fn compose(&self, parts: &[Option<&str>]) -> Result<String> {

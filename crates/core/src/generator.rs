@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::options::Options;
 use crate::ordered;
 use crate::period::{Day, Numbering};
-use crate::text::{Alphabet, Cause, Domain, Form, Identified, Text, number, prefix};
+use crate::text::{Alphabet, Cause, Domain, Form, Identified, Shape, Text, dated, number, prefix};
 use serde_json::Value;
 
 /// A value of the implementing type holds the options of one namespace.
@@ -60,6 +60,16 @@ pub trait Generator: Sized {
 
     /// The most characters after the prefix, for IDs up to `id_max`. None if there is no bound.
     fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize>;
+
+    /// Every text that it can print with this prefix. The default suits `number::push` and `dated::push`, and is none
+    /// for random texts.
+    fn shape(&self, prefix: &str, hidden: Option<Domain>) -> Option<Shape> {
+        let start = Shape::default().literal(prefix).literal(Self::DESCRIPTION.prefix.separator());
+        match self.source().numbering() {
+            Some(numbering) => Some(start.digits(dated::length(numbering))),
+            None => (self.source() != Source::Nothing).then(|| number::shape(start, hidden, self.alphabet())),
+        }
+    }
 
     /// Appends an ID to a text that holds the prefix. `day_at` gives an instant's day in the namespace's zone.
     #[inline]

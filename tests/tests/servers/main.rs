@@ -16,6 +16,7 @@ mod publication;
 mod secrets;
 mod setup;
 mod shards;
+mod shutdowns;
 mod skip;
 mod standby;
 mod templates;

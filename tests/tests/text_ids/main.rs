@@ -20,5 +20,6 @@ mod ordered;
 mod passing_errors;
 mod reading;
 mod rotation;
+mod same_text;
 mod serial;
 mod vectors;

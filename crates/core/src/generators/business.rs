@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::options::Options;
 use crate::period::Day;
 use crate::text::order_no::{self, HIDDEN};
-use crate::text::{Alphabet, Cause, Domain, Form, Text, foreign_id, number, prefix};
+use crate::text::{Alphabet, Cause, Domain, Form, Shape, Text, foreign_id, number, prefix};
 use serde_json::{Value, json};
 
 /// A zone's rules may be corrected after a number was printed, by this much at most.
@@ -53,6 +53,10 @@ impl Generator for Business {
 
     fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
         Some(self.alphabet.map_or(order_no::BODY_LENGTH, order_no::body_length_in))
+    }
+
+    fn shape(&self, prefix: &str, _hidden: Option<Domain>) -> Option<Shape> {
+        Some(order_no::shape(prefix))
     }
 
     fn push_id(&self, text: &mut Text, id: i64, form: &Form, day_at: impl Fn(i64) -> Option<Day>) -> Result<()> {

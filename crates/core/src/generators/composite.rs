@@ -3,7 +3,7 @@
 use crate::error::{Error, Result, quoted};
 use crate::generator::{Description, Generator, Results};
 use crate::options::{Options, bad_value};
-use crate::text::{Form, Identified};
+use crate::text::{Domain, Form, Identified, Shape};
 use serde_json::{Value, json};
 
 const SEPARATOR_BYTES_MAX: usize = 8;
@@ -31,6 +31,10 @@ impl Generator for Composite {
 
     fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
         None
+    }
+
+    fn shape(&self, prefix: &str, _hidden: Option<Domain>) -> Option<Shape> {
+        Some(Shape::default().literal(prefix).literal(&self.separator).anything())
     }
 
     /// Joins the parts so that no other list of parts gives the same text.

@@ -40,7 +40,7 @@ impl Alphabet {
     }
 
     #[inline]
-    fn characters(self) -> &'static [u8] {
+    pub(crate) fn characters(self) -> &'static [u8] {
         match self {
             Self::Crockford => CROCKFORD,
             Self::NoVowels => NO_VOWELS,

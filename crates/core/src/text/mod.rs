@@ -15,6 +15,7 @@ pub mod order_no;
 mod permutation;
 pub mod prefix;
 pub mod rotation;
+mod shape;
 mod typed;
 pub mod wide;
 
@@ -25,6 +26,7 @@ pub(crate) use format::Format;
 pub use index::Index;
 pub use permutation::{Domain, Key, Permutation};
 pub use rotation::Rotation;
+pub use shape::Shape;
 
 use crate::error::{Error, SqlState, quoted};
 

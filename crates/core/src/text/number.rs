@@ -1,7 +1,7 @@
 //! The default text of a `bigint`: decimal, or a code if the namespace is hidden.
 
 use super::digits::{self, DECIMAL};
-use super::{Alphabet, Cause, Domain, Form, Text, code};
+use super::{Alphabet, Cause, Domain, Form, Shape, Text, code};
 use crate::error::{Error, Result};
 
 /// `domain`, for a generator without the option `alphabet`.
@@ -14,6 +14,13 @@ pub fn domain(alphabet: Option<Alphabet>) -> Domain {
 
 pub fn length_max(id_max: i64, is_hidden: bool, alphabet: Option<Alphabet>) -> usize {
     if is_hidden { domain(alphabet).digits as usize + 1 } else { id_max.to_string().len() }
+}
+
+pub fn shape(start: Shape, hidden: Option<Domain>, alphabet: Option<Alphabet>) -> Shape {
+    match hidden.map(|domain| domain.digits as usize + 1) {
+        Some(length) => start.among(alphabet.unwrap_or_default().characters(), length..=length),
+        None => start.number(1, 19),
+    }
 }
 
 /// A plain number is decimal, so an alphabet would do nothing for it.

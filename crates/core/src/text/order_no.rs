@@ -3,7 +3,7 @@
 
 use super::buffer::too_long;
 use super::digits::{self, BASE36, DECIMAL};
-use super::{Alphabet, Cause, Form, Text, check, invalid, prefix, typed};
+use super::{Alphabet, Cause, Form, Shape, Text, check, invalid, prefix, typed};
 use crate::error::{Error, Result, check_input_size};
 use crate::period::Day;
 
@@ -44,6 +44,12 @@ pub(crate) fn push(text: &mut Text, day: Day, number: u64) -> Result<()> {
     digits::push(text, DECIMAL, day.digits() as u64, DAY_DIGITS)?;
     digits::push(text, BASE36, number, ID_DIGITS)?;
     text.push(check::mod_37_36(text))
+}
+
+/// One for every alphabet, so that no two namespaces share a prefix.
+pub(crate) fn shape(prefix: &str) -> Shape {
+    let lengths = BODY_LENGTH - DAY_DIGITS..=body_length_in(Alphabet::Digits) - DAY_DIGITS;
+    Shape::default().literal(prefix).digits(DAY_DIGITS).among(BASE36, lengths)
 }
 
 pub(crate) fn body_length_in(alphabet: Alphabet) -> usize {

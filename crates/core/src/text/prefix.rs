@@ -16,7 +16,7 @@ pub enum Style {
 
 impl Style {
     /// What stands between a prefix and the rest of the text.
-    pub(super) fn separator(self) -> &'static str {
+    pub(crate) fn separator(self) -> &'static str {
         match self {
             Self::Capitals => "",
             Self::TypeId | Self::Word => "_",

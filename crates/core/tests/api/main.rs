@@ -23,6 +23,7 @@ mod properties;
 mod protocol;
 mod rotations;
 mod segments;
+mod shapes;
 mod shard_keys;
 mod snowflakes;
 mod typing;

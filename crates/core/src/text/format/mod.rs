@@ -8,6 +8,7 @@ mod rules;
 use crate::error::{Error, Result, quoted};
 use crate::generator::Source;
 use crate::period::Numbering;
+use crate::text::Shape;
 
 /// No two pairs of an ID and a scope print alike under one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +88,20 @@ impl Format {
     /// What every text starts with.
     pub fn start(&self) -> &str {
         if let Some(Part::Literal(text)) = self.parts.first() { text } else { "" }
+    }
+
+    /// None for plain numbers, which have neither the prefix nor a letter.
+    pub fn shape(&self) -> Option<Shape> {
+        let has_prefix = self.pattern.replace("{{", "").contains("{prefix}");
+        let add = |shape: Shape, part: &Part| match part {
+            Part::Literal(text) => shape.literal(text),
+            Part::Counter { digits_min } => shape.number(*digits_min, self.counter_digits_max()),
+            Part::Date(field) => shape.digits(field.digit_count()),
+            Part::Scope => shape.anything(),
+            Part::Luhn => shape.digits(1),
+        };
+        (has_prefix || self.literals().any(|text| text.contains(char::is_alphabetic)))
+            .then(|| self.parts.iter().fold(Shape::default(), add))
     }
 
     /// The most characters of an ID up to `id_max`, with an empty scope.
