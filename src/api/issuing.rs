@@ -2,7 +2,7 @@
 
 use crate::generator::{self, batch, claim, dated, quick};
 use crate::pg::array::Array;
-use crate::pg::call::{IsOnlyPlanned, Record, sql_functions};
+use crate::pg::call::{InExpression, IsOnlyPlanned, Record, sql_functions};
 use crate::pg::planning::SupportNode;
 use crate::pg::quick::quick_sql_function;
 use crate::pg::time::Date;
@@ -59,9 +59,10 @@ sql_functions! {
         Ok(request.mark_call())
     }
 
-    fn id_claim(namespace: Option<String>, key: Result<String>, request_hash: Result<Option<String>>) -> Result<Record> {
+    fn id_claim(namespace: Option<String>, key: Result<String>, request_hash: Result<Option<String>>, site: InExpression) -> Result<Record> {
         let Some(namespace) = namespace else { return Ok(Record::NULL) };
-        let (claimed, is_new) = claim::claim(&namespace, key, request_hash)?;
+        let (claimed, is_new) = claim::claim(&namespace, &key, request_hash)?;
+        let is_new = site.0.zip(key.ok()).map_or(is_new, |(site, key)| claim::is_new_in_row(site, (namespace, key), is_new));
         Ok(Record::new(&[&claimed.id, &claimed.value, &is_new]))
     }
 

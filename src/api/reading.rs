@@ -5,6 +5,7 @@ use crate::pg::array::Array;
 use crate::pg::call::{Record, sql_functions};
 use crate::pg::time::Timestamp;
 use crate::registry::{Namespace, Row, identify};
+use id_gen_core::error::INPUT_BYTES_MAX;
 use id_gen_core::layout::Layout;
 use id_gen_core::text::{Identified, Text, wide};
 use id_gen_core::{Error, Result, SqlState, ordered};
@@ -36,6 +37,13 @@ fn decode(name: &str, text: &str) -> Result<i64> {
     if Rc::ptr_eq(&latest, &namespace) { id } else { latest.decode(text).map(|decoded| decoded.id) }
 }
 
+pub(super) fn try_decode(name: &str, text: &str) -> Result<Option<i64>> {
+    match decode(name, if text.len() > INPUT_BYTES_MAX { "" } else { text }) {
+        Err(error) if error.state == SqlState::BAD_TEXT => Ok(None),
+        id => id.map(Some),
+    }
+}
+
 fn beyond(what: &str) -> Error {
     Error::bad_argument(
         format!("that time is beyond the end of {what}"),
@@ -56,11 +64,9 @@ sql_functions! {
         decode(&namespace, &value)
     }
 
-    fn id_try_decode(namespace: String, value: String) -> Result<Option<i64>> {
-        match decode(&namespace, &value) {
-            Err(error) if error.state == SqlState::BAD_TEXT => Ok(None),
-            id => id.map(Some),
-        }
+    fn id_try_decode(namespace: String, value: Result<String>) -> Result<Option<i64>> {
+        // One that is too long to read is no ID.
+        try_decode(&namespace, &value.unwrap_or_default())
     }
 
     fn identify(value: String) -> Result<Value> {
@@ -90,11 +96,11 @@ sql_functions! {
     }
 
     fn id_time_of_uuid(id: u128) -> Result<Option<Timestamp>> {
-        wide::time_of_uuid(id).map(Timestamp::from_unix_ms).transpose()
+        Ok(wide::unix_us_of_uuid(id).map(Timestamp::from_unix_us))
     }
 
     fn id_time_of_text(id: String) -> Result<Option<Timestamp>> {
-        wide::time_of_text(&id)?.map(Timestamp::from_unix_ms).transpose()
+        Ok(wide::unix_us_of_text(&id)?.map(Timestamp::from_unix_us))
     }
 
     fn id_parts(id: i64, layout: String) -> Result<Record> {

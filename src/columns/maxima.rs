@@ -42,7 +42,7 @@ impl<'a> Maxima<'a> {
         };
         let position = advance::position(namespace, period)?;
         let limit = match namespace.lease_key() {
-            None => passable_max(position, namespace.cap(period)),
+            None => passable_max(namespace.first_mark(), position, namespace.cap(period)),
             Some(key) => {
                 let layout = key.ring.layout;
                 let issued = database::attach()?.used_lease(&key).and_then(|slot| slot.counter.last());

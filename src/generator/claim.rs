@@ -1,14 +1,17 @@
 //! `id_claim`: one key, one ID.
 
 use super::issue;
+use crate::pg::call_site::{CallSite, Notes};
 use crate::pg::{transaction, wait};
 use crate::registry::{Namespace, cutover, following};
 use crate::store::claims::{Claim, Claimed};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 
 /// What the key stands for, and whether this call made it so.
-pub fn claim(name: &str, key: Result<String>, request_hash: Result<Option<String>>) -> Result<(Claimed, bool)> {
+pub fn claim(name: &str, key: &Result<String>, request_hash: Result<Option<String>>) -> Result<(Claimed, bool)> {
     issue::call(name, |namespace| {
         let about = |error: Error| error.about(name);
         let (key, request_hash) = (key.clone().map_err(about)?, request_hash.clone().map_err(about)?);
@@ -60,4 +63,42 @@ fn claim_first(namespace: &Namespace, claim: &Claim) -> Result<Option<Claimed>> 
     };
     issue::record(namespace, 1, claimed.id.map(|id| (id, id)), || claimed.value.clone().unwrap_or_default())?;
     Ok(Some(claimed))
+}
+
+/// A call in the row that is being evaluated.
+struct RowCall {
+    site: CallSite,
+    claim: (String, String),
+    is_new: bool,
+}
+
+/// The claims that a query has made, each until a row's second call has taken it over. It holds their hashes, as a
+/// query may make millions.
+#[derive(Default)]
+struct NewClaims {
+    hashers: [RandomState; 2],
+    hashes: HashSet<[u64; 2]>,
+}
+
+/// `is_new` for the whole row. `(id_claim(...)).*` makes a call for each field, and only the first makes the claim.
+pub fn is_new_in_row(site: CallSite, claim: (String, String), made_claim: bool) -> bool {
+    static ROWS: Notes<Vec<RowCall>> = Notes::new();
+    static QUERIES: Notes<NewClaims> = Notes::new();
+    let (row, query) = (ROWS.of_row(&site), QUERIES.of_query(&site));
+    let (mut row, mut query) = (row.borrow_mut(), query.borrow_mut());
+    // Each site is called once for a row.
+    if row.iter().any(|call| call.site == site) {
+        row.clear();
+    }
+    let hash = query.hashers.each_ref().map(|hasher| hasher.hash_one((site.location(), &claim)));
+    let is_new = match row.iter().rfind(|call| call.claim == claim && call.site.is_copy_of(&site)) {
+        // With ORDER BY on one field, that field's calls for all rows have come before.
+        Some(earlier) => query.hashes.remove(&hash) || earlier.is_new,
+        None => {
+            query.hashes.extend(made_claim.then_some(hash));
+            made_claim
+        }
+    };
+    row.push(RowCall { site, claim, is_new });
+    is_new
 }

@@ -1,5 +1,6 @@
 //! SQL-callable functions. `#[pg_extern]` would raise errors through pgrx's guard: see `report`.
 
+use super::call_site::CallSite;
 use super::report;
 use super::value::{FromSql, ToSql};
 use id_gen_core::Result;
@@ -60,6 +61,16 @@ impl Argument for IsOnlyPlanned {
     unsafe fn read(call: &mut Call, _: &str) -> Result<Self> {
         // SAFETY: it is the current call.
         Ok(Self(unsafe { super::planning::is_only_planned(call.info) }))
+    }
+}
+
+/// An argument that SQL does not pass: the call's place in an expression, if it has one.
+pub struct InExpression(pub Option<CallSite>);
+
+impl Argument for InExpression {
+    unsafe fn read(call: &mut Call, _: &str) -> Result<Self> {
+        // SAFETY: it is the current call.
+        Ok(Self(unsafe { CallSite::of(call.info) }))
     }
 }
 

@@ -8,6 +8,7 @@ pub mod background;
 pub mod call;
 pub mod concurrent;
 pub mod data_directory;
+pub mod call_site;
 pub mod encoding;
 pub mod expression;
 pub mod guc;

@@ -123,6 +123,7 @@ impl Namespace {
     }
 
     pub fn encode(&self, id: i64, scope: &str) -> Result<Text> {
+        self.require_printed_scope(scope)?;
         let text = self.form.encode_in_scope(id, scope, |unix_ms| self.calendar.day_at(unix_ms));
         text.map_err(|error| error.about(self.name()))
     }
@@ -132,8 +133,22 @@ impl Namespace {
         decoded.map_err(|error| error.about(self.name()))
     }
 
+    pub fn read_stored(&self, text: &str) -> Option<Decoded> {
+        self.form.read_stored(text, |unix_ms| self.calendar.day_at(unix_ms))
+    }
+
+    /// An empty one would leave a hole in the text, as in `CN//0001`.
+    pub fn require_printed_scope(&self, scope: &str) -> Result<()> {
+        if !scope.is_empty() || !self.form.has_scope() {
+            return Ok(());
+        }
+        let hint = "Pass a scope. For a column, give id_gen.adopt or id_gen.derive a scope_column.";
+        Err(Error::bad_argument("its format prints the scope, which is empty", hint).about(self.name()))
+    }
+
     /// Refuses a period or a scope whose numbers could not be printed.
     pub fn check_printable(&self, period: i32, scope: &str) -> Result<()> {
+        self.require_printed_scope(scope)?;
         self.form.check_period(period).and(self.form.check_scope(scope)).map_err(|error| error.about(self.name()))
     }
 }

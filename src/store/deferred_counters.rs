@@ -8,7 +8,8 @@ use crate::pg::transaction;
 use crate::pg::transaction_end::Listener;
 use crate::registry::{self, Registration};
 use crate::shmem::slots::NamespaceKey;
-use id_gen_core::Result;
+use id_gen_core::error::quoted;
+use id_gen_core::{Error, Result, SqlState};
 use indexmap::IndexMap;
 use std::cell::RefCell;
 
@@ -88,7 +89,11 @@ fn write_all() -> Result<()> {
         if registry::namespaces_table().is_ok() && registry::find_by_slot_key(&key)?.is_some() {
             let sql = "UPDATE id_gen.id_counter SET last_value = greatest(last_value, $4)
                        WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
-            write(sql, &[&key.name.as_str(), &period, &super::hash(&scope), &last])?;
+            if !write(sql, &[&key.name.as_str(), &period, &super::hash(&scope), &last])? {
+                let message = format!("the counter of scope {} is gone, so its numbers cannot commit", quoted(&scope));
+                let hint = "Leave the rows of id_gen.id_counter in place while a transaction takes numbers.";
+                return Err(Error::new(SqlState::WRONG_STATE, message, hint).about(&key.name));
+            }
         }
     }
     Ok(())

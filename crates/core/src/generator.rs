@@ -97,6 +97,11 @@ pub trait Generator: Sized {
         None
     }
 
+    /// Whether a text that is not hidden ends in the `bigint`'s decimal digits.
+    fn prints_decimal(&self) -> bool {
+        true
+    }
+
     #[inline]
     fn next_uuid(&self, _inputs: &mut impl Inputs) -> Option<u128> {
         None

@@ -71,8 +71,14 @@ pub fn failover_skip(mark: i64, last_size: i64, cap: i64, skip_min: i64, occasio
 }
 
 /// The greatest value in a user's table that a counter at `position` is moved past unasked. Nothing undoes that move.
-pub fn passable_max(position: i64, cap: i64) -> i64 {
-    let remaining = cap.saturating_sub(position).max(0);
-    let under_nine_tenths = (remaining - remaining / 10 - 1).max(0);
-    (position + under_nine_tenths).min(position.max(MARKER_MIN - 1))
+///
+/// The limits lie at nine tenths of the way from `first_mark` to `cap`, at nine tenths of the rest, and so on. A move
+/// stops at the next one, so it never brings a further one within reach.
+pub fn passable_max(first_mark: i64, position: i64, cap: i64) -> i64 {
+    let next = |limit: &i64| {
+        let remaining = cap.saturating_sub(*limit);
+        (remaining > 1).then(|| limit + (remaining - remaining / 10 - 1))
+    };
+    let limit = std::iter::successors(next(&first_mark), next).find(|limit| *limit >= position);
+    limit.unwrap_or(position).min(position.max(MARKER_MIN - 1))
 }

@@ -68,6 +68,10 @@ impl Generator for Business {
         }
     }
 
+    fn prints_decimal(&self) -> bool {
+        false
+    }
+
     fn read_id(
         &self,
         clean: &str,

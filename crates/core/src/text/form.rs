@@ -116,7 +116,7 @@ impl Form {
 
     /// Refuses a period whose IDs could not be printed. Ask before one is taken.
     pub fn check_period(&self, period: i32) -> Result<()> {
-        let numbering = dispatch!(&self.generator, generator => generator.source()).numbering();
+        let numbering = self.source().numbering();
         // A fiscal year may have begun before the year 1.
         if numbering.is_some_and(|numbering| !numbering.period.exists(period.into())) {
             return Err(Error::bad_argument(
@@ -205,7 +205,7 @@ impl Form {
         if text.len() > INPUT_BYTES_MAX {
             return None;
         }
-        let layout = match dispatch!(&self.generator, generator => generator.source()) {
+        let layout = match self.source() {
             Source::Nothing => {
                 // An alphabet or a part may hold spaces.
                 let identify = |text| dispatch!(&self.generator, generator => generator.identify(text, self));
@@ -227,7 +227,31 @@ impl Form {
         let id = dispatch!(&self.generator, generator => generator.read_id(&clean, self, day_at))?;
         let id =
             i64::try_from(id).ok().filter(|id| *id <= self.id_max).ok_or("this namespace cannot have issued it")?;
+        // Any other text has a fixed length, which a suffix exceeds.
+        let is_decimal = self.is_in_decimal() && self.source().numbering().is_none();
+        if is_decimal && !typed::is_one_number(typed::last_digits(text, self.after_prefix(&clean, str::to_owned)?.len()), 1) {
+            return Err(typed::SUFFIX.into());
+        }
         Ok(Decoded { id, scope: None })
+    }
+
+    fn source(&self) -> Source<'_> {
+        dispatch!(&self.generator, generator => generator.source())
+    }
+
+    /// Whether the digits after the prefix are those of the ID.
+    fn is_in_decimal(&self) -> bool {
+        self.permutation.is_none() && dispatch!(&self.generator, generator => generator.prints_decimal())
+    }
+
+    /// The ID that a column's text stands for, even if another program padded it otherwise or gave it a suffix.
+    pub fn read_stored(&self, text: &str, day_at: impl Fn(i64) -> Option<Day>) -> Option<Decoded> {
+        let as_written = match &self.format {
+            Some(format) => format.read_exactly(text).or_else(|| format.read_stored(text)),
+            None if self.is_in_decimal() => Format::plain(&self.prefix, self.source().numbering()).read_stored(text),
+            None => None,
+        };
+        as_written.or_else(|| self.read(text, day_at).ok())
     }
 
     /// The rest of a text that was not cleaned. The prefix may be in any letter case.

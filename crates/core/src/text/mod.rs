@@ -39,6 +39,11 @@ pub fn foreign_id(id: i64) -> Error {
     Error::bad_argument(format!("{id} is not one of its IDs"), "Pass an ID that this namespace could have issued.")
 }
 
+/// The number in a column of digits, as `Form::read_stored` reads it.
+pub fn stored_number(text: &str) -> Option<i64> {
+    text.trim().parse().ok().or_else(|| Format::plain("", None).read_stored(text).map(|decoded| decoded.id))
+}
+
 fn invalid(what: &str, text: &str, cause: &str) -> Error {
     Error::new(
         SqlState::BAD_TEXT,

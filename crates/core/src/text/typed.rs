@@ -17,6 +17,37 @@ pub(super) fn clean(typed: &str) -> Result<String, Cause> {
     if clean.is_empty() { Err("it is empty".into()) } else { Ok(clean) }
 }
 
+/// A suffix with more digits is likely a number in its own right.
+pub(super) const SUFFIX_DIGITS_MAX: usize = 2;
+/// Why digits with a gap between them are not read.
+pub(super) const SUFFIX: &str = "its last digits may be a suffix, as an amendment has";
+
+/// Whether the digits that `typed` starts and ends with are one number in groups, as in `1 032`. In `1032-1` they are not.
+pub(super) fn is_one_number(typed: &str, digits_min: usize) -> bool {
+    if typed.bytes().all(|byte| byte.is_ascii_digit()) {
+        return true;
+    }
+    let typed: String = typed.chars().map(narrow).filter(|character| !is_invisible(*character)).collect();
+    let groups = typed.split(|character: char| !character.is_ascii_digit()).map(str::len).filter(|size| *size > 0);
+    let sizes = Vec::from_iter(groups);
+    let [first, ref inner @ .., last] = sizes[..] else { return true };
+    let gaps_are = |is_allowed: fn(char) -> bool| typed.chars().all(|each| each.is_ascii_digit() || is_allowed(each));
+    let has_groups_of = |size| first <= size && last <= size && inner.iter().all(|each| *each == size);
+    let is_spaced = gaps_are(char::is_whitespace);
+    let may_be_suffix = !is_spaced && last <= SUFFIX_DIGITS_MAX && typed.bytes().take(first).any(|digit| digit != b'0');
+    let fills_padding = sizes.iter().sum::<usize>() == digits_min && !may_be_suffix;
+    let has_thousands = last == 3 && gaps_are(|gap| matches!(gap, ',' | '.' | '\'' | '\u{2019}'));
+    fills_padding
+        || (is_spaced || has_thousands) && has_groups_of(last)
+        || inner.first().is_some_and(|size| *size >= 3 && has_groups_of(*size))
+}
+
+/// The end of a text, from the first of its last `count` digits.
+pub(super) fn last_digits(typed: &str, count: usize) -> &str {
+    let places = typed.char_indices().rev().filter(|(_, character)| narrow(*character).is_ascii_digit());
+    trim(&typed[places.take(count).last().map_or(0, |(place, _)| place)..])
+}
+
 /// Reads the letters that Crockford's alphabet leaves out as the digits that they resemble.
 pub(super) fn fold_lookalikes(clean: &str) -> String {
     clean.chars().map(fold_lookalike).collect()

@@ -61,14 +61,14 @@ pub fn to_bits(text: &str) -> Result<u128> {
 }
 
 /// When a ULID, UUID, TypeID, KSUID or default-layout snowflake was issued; none for a UUID with no time.
-pub fn time_of_text(text: &str) -> Result<Option<i64>> {
+pub fn unix_us_of_text(text: &str) -> Result<Option<i64>> {
     read(text, "ID", |body| match body.len() {
-        ULID_LEN => Ok(Some(Ulid::from(read_ulid(body)?).timestamp_ms() as i64)),
-        KSUID_LEN => Ok(Some(read_ksuid(body)?.timestamp_seconds() * 1000)),
+        ULID_LEN => Ok(Some(Ulid::from(read_ulid(body)?).timestamp_ms() as i64 * 1000)),
+        KSUID_LEN => Ok(Some(read_ksuid(body)?.timestamp_seconds() * 1_000_000)),
         1..=19 if body.bytes().all(|byte| byte.is_ascii_digit()) => {
-            Ok(Some(Layout::default().time_of(body.parse().map_err(|_| "it is too great for a snowflake")?)))
+            Ok(Some(Layout::default().time_of(body.parse().map_err(|_| "it is too great for a snowflake")?) * 1000))
         }
-        _ => read_uuid(body).map(time_of_uuid),
+        _ => read_uuid(body).map(unix_us_of_uuid),
     })
     .map_err(|mut error| {
         if error.state == SqlState::BAD_TEXT {
@@ -79,14 +79,14 @@ pub fn time_of_text(text: &str) -> Result<Option<i64>> {
 }
 
 /// The time in a UUID of version 1, 6 or 7.
-pub fn time_of_uuid(bits: u128) -> Option<i64> {
+pub fn unix_us_of_uuid(bits: u128) -> Option<i64> {
     /// From 1582, where versions 1 and 6 count from, to 1970.
-    const GREGORIAN_MS: i64 = 12_219_292_800_000;
+    const GREGORIAN_US: i64 = 12_219_292_800_000_000;
     let uuid = Some(Uuid::from_u128(bits)).filter(|uuid| uuid.get_variant() == Variant::RFC4122)?;
     let timestamp = uuid.get_timestamp()?;
     Some(match uuid.get_version_num() {
-        7 => (bits >> 80) as i64,
-        _ => (timestamp.to_gregorian().0 / 10_000) as i64 - GREGORIAN_MS,
+        7 => (bits >> 80) as i64 * 1000,
+        _ => (timestamp.to_gregorian().0 / 10) as i64 - GREGORIAN_US,
     })
 }
 
@@ -97,7 +97,7 @@ pub(crate) fn identify_ulid(body: &str) -> Option<Identified> {
 pub(crate) fn identify_uuid(body: &str, version: usize) -> Option<Identified> {
     let uuid = Uuid::try_parse(body).ok()?;
     (uuid.get_variant() == Variant::RFC4122 && uuid.get_version_num() == version)
-        .then(|| Identified::at(time_of_uuid(uuid.as_u128())))
+        .then(|| Identified::at(unix_us_of_uuid(uuid.as_u128()).map(|unix_us| unix_us / 1000)))
 }
 
 pub(crate) fn identify_ksuid(body: &str) -> Option<Identified> {

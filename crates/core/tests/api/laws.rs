@@ -85,15 +85,15 @@ pub fn wide_texts(bits: u128) -> [String; 5] {
 
 pub fn wide_id(text: &str) -> bool {
     let bits = accepted(text, wide::to_bits(text));
-    let time = accepted(text, wide::time_of_text(text));
+    let time = accepted(text, wide::unix_us_of_text(text));
     let (prefix, body) = text.rsplit_once('_').unwrap_or(("", text));
     if let Some(bits) = bits {
         let [ulid, ..] = wide_texts(bits);
         if ulid.eq_ignore_ascii_case(body) {
-            assert_eq!(time, Some(Some((bits >> 80) as i64)), "{text}");
+            assert_eq!(time, Some(Some((bits >> 80) as i64 * 1000)), "{text}");
         } else {
             assert!(skeleton(body).ends_with(&format!("{bits:032X}")), "{text}");
-            assert_eq!(time, Some(wide::time_of_uuid(bits)), "{text}");
+            assert_eq!(time, Some(wide::unix_us_of_uuid(bits)), "{text}");
         }
     }
     if wide::is_typeid(text) {

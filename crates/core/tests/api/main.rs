@@ -26,6 +26,7 @@ mod segments;
 mod shapes;
 mod shard_keys;
 mod snowflakes;
+mod stored;
 mod typing;
 mod vectors;
 

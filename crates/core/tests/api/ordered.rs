@@ -1,6 +1,6 @@
 use crate::seeded;
 use id_gen_core::ordered::{Counter, least};
-use id_gen_core::text::wide::time_of_uuid;
+use id_gen_core::text::wide::unix_us_of_uuid;
 use rand::RngExt;
 
 const NOW_MS: i64 = 1_800_000_000_000;
@@ -14,7 +14,7 @@ fn ids_ascend_however_the_clock_moves() {
         latest_ms = clock_ms.max(latest_ms);
         let id = counter.next(clock_ms, rng.random());
         assert!(id > last);
-        assert_eq!(time_of_uuid(id), Some(latest_ms));
+        assert_eq!(unix_us_of_uuid(id), Some(latest_ms * 1000));
         last = id;
     }
 }
@@ -24,14 +24,14 @@ fn a_full_counter_borrows_the_next_millisecond() {
     let counter = Counter::default();
     let ids: Vec<_> = (0..=65_536).map(|count| counter.next(NOW_MS, u64::MAX * (count % 2))).collect();
     assert!(ids.is_sorted_by(|one, next| one < next));
-    assert_eq!([ids[65_535], ids[65_536]].map(time_of_uuid), [Some(NOW_MS), Some(NOW_MS + 1)]);
+    assert_eq!([ids[65_535], ids[65_536]].map(unix_us_of_uuid), [NOW_MS, NOW_MS + 1].map(|ms| Some(ms * 1000)));
 }
 
 #[test]
 fn a_clock_before_1970_does_not_spoil_later_ids() {
     let counter = Counter::default();
     let ids = [NOW_MS, -1, NOW_MS + 1].map(|clock_ms| counter.next(clock_ms, 0));
-    assert_eq!(ids.map(time_of_uuid), [Some(NOW_MS), Some(NOW_MS), Some(NOW_MS + 1)]);
+    assert_eq!(ids.map(unix_us_of_uuid), [NOW_MS, NOW_MS, NOW_MS + 1].map(|ms| Some(ms * 1000)));
 }
 
 #[test]

@@ -136,10 +136,11 @@ fn with_room_a_later_copy_of_a_fresh_mark_starts_higher() {
 }
 
 #[test]
-fn a_column_moves_a_counter_by_under_nine_tenths_of_what_remains() {
-    assert_eq!(passable_max(0, 1_000_000), 899_999);
-    assert_eq!(passable_max(500_000, 1_000_000), 949_999);
-    assert_eq!(passable_max(1_000_001, 1_000_000), 1_000_001);
-    assert_eq!(passable_max(0, NO_CAP), (1 << 62) - 1);
-    assert_eq!(passable_max(1 << 62, NO_CAP), 1 << 62);
+fn a_column_moves_a_counter_to_a_limit_that_the_move_does_not_change() {
+    for (position, limit) in [(0, 899_999), (500_000, 899_999), (900_000, 989_999), (1_000_001, 1_000_001)] {
+        assert_eq!([position, limit].map(|position| passable_max(0, position, 1_000_000)), [limit; 2]);
+    }
+    assert_eq!(passable_max(900_000, 900_000, 1_000_000), 989_999);
+    assert_eq!(passable_max(0, 0, NO_CAP), (1 << 62) - 1);
+    assert_eq!(passable_max(0, 1 << 62, NO_CAP), 1 << 62);
 }

@@ -165,7 +165,7 @@ fn a_refused_wide_id_names_its_cause() {
         ("evt_abc", "3 characters"),
         ("_42", "no prefix"),
     ] {
-        assert_refused(wide::time_of_text(text), SqlState::BAD_TEXT, cause);
+        assert_refused(wide::unix_us_of_text(text), SqlState::BAD_TEXT, cause);
     }
 }
 

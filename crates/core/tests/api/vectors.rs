@@ -49,7 +49,7 @@ fn invalid_typeids() {
 fn ksuids() {
     for [ksuid, seconds, payload] in vectors("ksuid.tsv") {
         let unix_ms = seconds.parse::<i64>().unwrap() * 1000;
-        assert_eq!(wide::time_of_text(&ksuid), Ok(Some(unix_ms)));
+        assert_eq!(wide::unix_us_of_text(&ksuid), Ok(Some(unix_ms * 1000)));
         assert_eq!(printed(|text| wide::push_ksuid(text, unix_ms + 999, bits_of(&payload).to_be_bytes())), ksuid);
     }
 }
@@ -59,7 +59,7 @@ fn ulids() {
     for [ulid, unix_ms, hex, valid, why] in vectors("ulid.tsv") {
         if valid == "true" {
             assert_eq!(wide::to_bits(&ulid), Ok(bits_of(&hex)), "{why}");
-            assert_eq!(wide::time_of_text(&ulid), Ok(unix_ms.parse().ok()), "{why}");
+            assert_eq!(wide::unix_us_of_text(&ulid), Ok(unix_ms.parse().ok().map(|ms: i64| ms * 1000)), "{why}");
             assert_eq!(printed(|text| wide::push_ulid(text, bits_of(&hex))), ulid.to_uppercase());
         } else {
             assert_refused(wide::to_bits(&ulid), SqlState::BAD_TEXT, &ulid);
@@ -72,7 +72,7 @@ fn rfc_9562_uuids() {
     for [version, uuid, unix_ms] in vectors("uuid_rfc9562.tsv") {
         assert_eq!(wide::to_bits(&uuid), Ok(bits_of(&uuid)));
         assert_eq!(printed(|text| wide::push_uuid(text, bits_of(&uuid))), uuid);
-        assert_eq!(wide::time_of_text(&uuid), Ok(unix_ms.parse().ok()), "version {version}");
+        assert_eq!(wide::unix_us_of_text(&uuid), Ok(unix_ms.parse().ok().map(|ms: i64| ms * 1000)), "version {version}");
     }
 }
 

@@ -4,6 +4,7 @@ mod parse;
 mod print;
 mod read;
 mod rules;
+mod stored;
 
 use crate::error::{Error, Result, quoted};
 use crate::generator::Source;

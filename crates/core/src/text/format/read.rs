@@ -28,6 +28,8 @@ struct Reading {
     decoded: Decoded,
     /// Whether something was dropped where the scope and the counter face each other.
     is_at_gap: bool,
+    /// Whether the counter's last digits stand apart, as a suffix does.
+    has_suffix: bool,
 }
 
 impl Format {
@@ -35,10 +37,30 @@ impl Format {
         use Leniency::{Exact, Punctuation, Spacing, Spelling};
         let levels: &[_] =
             if self.has_scope() { &[Exact, Spelling, Spacing, Punctuation] } else { &[Exact, Punctuation] };
+        let decoded = self.read_as(text, levels)?;
+        // A suffix can also push the digits of the parts after the counter into it.
+        let is_counter_last = matches!(self.parts.last(), Some(Part::Counter { .. }));
+        let head = typed::trim(text).trim_end_matches(|each| typed::narrow(each).is_ascii_digit());
+        let head = head.strip_suffix(|each: char| !each.is_alphanumeric() && !each.is_whitespace());
+        if !is_counter_last
+            && head.is_some_and(|head| self.read_as(head, &[Spelling]).is_ok())
+            && self.read_as(text, &[Exact, Spelling]).is_err()
+        {
+            return Err(typed::SUFFIX.into());
+        }
+        Ok(decoded)
+    }
+
+    /// Only as it was printed.
+    pub fn read_exactly(&self, text: &str) -> Option<Decoded> {
+        self.read_as(text, &[Leniency::Exact]).ok()
+    }
+
+    fn read_as(&self, text: &str, levels: &[Leniency]) -> Result<Decoded, Cause> {
         let mut is_check_wrong = false;
         for &leniency in levels {
             // An empty scope may leave one of the format's spaces at an end.
-            let text = if leniency == Exact { text } else { typed::trim(text) };
+            let text = if leniency == Leniency::Exact { text } else { typed::trim(text) };
             let kept: Vec<Kept> = self.kept(text, leniency).collect();
             let fixed_length = self.fixed_length(|literal| self.kept(literal, leniency).count());
             let Some(rest) = kept.len().checked_sub(fixed_length) else { continue };
@@ -56,7 +78,7 @@ impl Format {
                 }
             }
             if let Some(reading) = readings.pop() {
-                return Ok(reading.decoded);
+                return if reading.has_suffix { Err(typed::SUFFIX.into()) } else { Ok(reading.decoded) };
             }
         }
         Err(if is_check_wrong {
@@ -146,7 +168,9 @@ impl Format {
             start > place.checked_sub(1).and_then(|before| kept.get(before)).map_or(0, |before| before.1.end)
         };
         let decoded = Decoded { id: cut.id, scope: self.has_scope().then_some(scope) };
-        Ok(Reading { decoded, is_at_gap: facing.into_iter().any(is_gap) })
+        let counter = &text[kept[cut.counter.start].1.start..kept[cut.counter.end - 1].1.end];
+        let has_suffix = !typed::is_one_number(counter, self.counter_digits_min());
+        Ok(Reading { decoded, is_at_gap: facing.into_iter().any(is_gap), has_suffix })
     }
 }
 
