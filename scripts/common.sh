@@ -70,22 +70,14 @@ cargo_extension_in() {
         --no-default-features --features "pg$pg_major" "$@"
 }
 
-# Installs Go and the driver lib/pq, and joins them with the project's Go modules in a workspace that needs no network.
-# $GO_PQ_DIR names another copy of the driver's source.
+# The SDK builds with Go 1.19, but pgx and the linter need a recent one, which Go 1.21 and later fetch by themselves.
 use_go() {
-    local wanted=() workspace=${CARGO_TARGET_DIR:-$root/target}/go
-    command -v go >/dev/null || wanted+=(golang-go)
-    [[ -n ${GO_PQ_DIR:-} ]] || wanted+=(golang-github-lib-pq-dev)
     # The race detector needs a C compiler.
-    need_packages gcc libc6-dev "${wanted[@]}"
-    mkdir -p "$workspace"
-    GOWORK=$(realpath "$workspace")/go.work
-    export GOWORK GOPROXY=off GOFLAGS=-buildvcs=false
-    {
-        echo 'go 1.19'
-        printf 'use "%s"\n' "$root"/clients/go{,/example,/tests} "$root/benches/go"
-        printf 'replace github.com/lib/pq => "%s"\n' "${GO_PQ_DIR:-/usr/share/gocode/src/github.com/lib/pq}"
-    } >"$GOWORK"
+    need_packages gcc libc6-dev
+    command -v go >/dev/null || need_packages golang-go
+    [[ $(printf '%s\n' go1.21 "$(go env GOVERSION)" | sort -V | head -n 1) == go1.21 ]] ||
+        die "this needs Go 1.21 or later on the PATH, and found $(go env GOVERSION)"
+    export GOWORK=off GOFLAGS=-buildvcs=false
 }
 
 # PostgreSQL refuses to run as root.

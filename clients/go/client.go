@@ -20,6 +20,7 @@ type Client struct {
 	now        func() time.Duration // a monotonic clock
 	life       context.Context      // ends at Close
 	end        context.CancelFunc
+	pool       pool
 	schema     atomic.Pointer[string]
 	namespaces sync.Map // from Namespace to *namespace
 	unknown    atomic.Int64
@@ -42,7 +43,8 @@ func New(db *sql.DB, options Options) (*Client, error) {
 	}
 	start := time.Now()
 	c := &Client{options: options, now: func() time.Duration { return time.Since(start) }}
-	c.server = database{db, &c.schema}
+	c.pool.db = db
+	c.server = database{&c.pool, &c.schema}
 	c.life, c.end = context.WithCancel(context.Background())
 	return c, nil
 }
@@ -61,12 +63,13 @@ func (c *Client) NextString(ctx context.Context, ns Namespace) (string, error) {
 	return c.nextText(ctx, ns, resultString)
 }
 
-// NextUUID returns the next ID of a namespace that has UUIDs, in the form that a uuid column takes.
+// NextUUID returns the next ID of a namespace that has UUIDs, in the form that a uuid column takes: no prefix.
 func (c *Client) NextUUID(ctx context.Context, ns Namespace) (string, error) {
 	return c.nextText(ctx, ns, resultUUID)
 }
 
-// NextBatchInt64 returns size IDs or none. They are not always consecutive.
+// NextBatchInt64 returns size IDs or none. They are not always consecutive. Above 100,000 or MaxBatch, it passes the
+// buffer by and asks the server.
 func (c *Client) NextBatchInt64(ctx context.Context, ns Namespace, size int) ([]int64, error) {
 	n, err := c.begin(ctx, ns)
 	if err == nil && (size < 0 || size > BatchSizeMax) {

@@ -32,6 +32,7 @@ func TestBadArgumentsNeverReachTheServer(t *testing.T) {
 	cancelled, cancel := context.WithCancel(background)
 	cancel()
 	for i, call := range []struct{ got, want error }{
+		//lint:ignore SA1012 nil is the bad argument
 		{errorOf(s.NextInt64(nil, name)), ErrInvalid},
 		{errorOf(s.NextInt64(cancelled, name)), context.Canceled},
 		{errorOf(s.NextString(background, "")), ErrUnknown},

@@ -5,16 +5,28 @@ import (
 	"fmt"
 )
 
-// Test for these with errors.Is. The driver's own error, if there is one, stays within reach of errors.As.
+// Test for these with errors.Is. The driver's own error, with the server's hint, stays within reach of errors.As. A
+// context that has ended gives its own error, and any other SQLSTATE, such as a deadlock's, comes as the driver gave it.
 var (
-	ErrUnknown     = errors.New("unknown namespace")
-	ErrDisabled    = errors.New("namespace is disabled")
-	ErrExhausted   = errors.New("namespace is exhausted")
-	ErrDenied      = errors.New("permission denied")
+	// ErrUnknown means that there is no such namespace.
+	ErrUnknown = errors.New("unknown namespace")
+	// ErrDisabled means that the namespace's status is DISABLED.
+	ErrDisabled = errors.New("namespace is disabled")
+	// ErrExhausted means that fewer IDs remain than the call needs. Other buffers may still hold some.
+	ErrExhausted = errors.New("namespace is exhausted")
+	// ErrDenied means that the role lacks a right, or that the server refused its login.
+	ErrDenied = errors.New("permission denied")
+	// ErrUnavailable stands for 55P03, 58000, a timeout, a lost or refused connection, a shutdown, a standby that cannot
+	// issue, a 55000 other than DISABLED (such as a hand-over), a reply that does not answer its request, and a
+	// driver's panic. Any error of the driver that has no SQLSTATE counts as a lost connection.
 	ErrUnavailable = errors.New("server is unavailable")
-	ErrInvalid     = errors.New("invalid request")
-	ErrConflict    = errors.New("key was claimed with another request hash")
-	ErrClosed      = errors.New("client is closed")
+	// ErrInvalid stands for a bad argument or option, a result that the generator lacks, GAPLESS without a transaction,
+	// a transaction that is read-only or over, and a database without id_gen.
+	ErrInvalid = errors.New("invalid request")
+	// ErrConflict means that Claim got a known key with a different request hash.
+	ErrConflict = errors.New("key was claimed with another request hash")
+	// ErrClosed means that Close was called.
+	ErrClosed = errors.New("client is closed")
 )
 
 // failure is one of the errors above, with its cause.
@@ -59,6 +71,12 @@ func sqlState(err error) string {
 		return reported.SQLState()
 	}
 	return ""
+}
+
+// isDriversOwn says whether the driver gave the error without word from the server.
+func isDriversOwn(err error) bool {
+	var classified *failure
+	return err != nil && sqlState(err) == "" && !errors.As(err, &classified)
 }
 
 // classify gives a driver's error its kind. One that fits no kind, such as a deadlock, stays as it is.

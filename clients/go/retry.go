@@ -74,8 +74,14 @@ func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
+		defer func() {
+			// The program could not recover from a driver's panic in this goroutine.
+			if cause := recover(); cause != nil {
+				err = errorf(ErrUnavailable, "the request panicked: %v", cause)
+			}
+			done <- err
+		}()
 		value, err = work()
-		done <- err
 	}()
 	select {
 	case err := <-done:

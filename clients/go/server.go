@@ -3,7 +3,7 @@ package idgen
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,115 +24,122 @@ type description struct {
 	periodLeft time.Duration // by the server's clock; never, if there is no period
 }
 
-// In each statement, @ stands for the extension's schema.
+// Each of these follows SELECT. @ stands for the extension's schema.
 const (
-	schemaSQL = `SELECT pg_catalog.quote_ident(n.nspname)
+	schemaSQL = `(SELECT pg_catalog.quote_ident(n.nspname)
 		FROM pg_catalog.pg_extension e JOIN pg_catalog.pg_namespace n ON n.oid = e.extnamespace
-		WHERE e.extname = 'id_gen'`
-	describeSQL = `SELECT generator, status = 'DISABLED', audit,
-		pg_catalog.date_part('epoch', period_ends_at - pg_catalog.clock_timestamp()) FROM @.id_describe($1)`
-	reserveSQL = `SELECT first_id, last_id FROM @.id_reserve($1, $2)`
+		WHERE e.extname = 'id_gen')`
+	describeSQL = `generator, status = 'DISABLED', audit,
+		pg_catalog.date_part('epoch', period_ends_at - pg_catalog.clock_timestamp()) FROM @.id_describe(%s)`
+	reserveSQL = `first_id, last_id FROM @.id_reserve(%s, %d)`
 )
 
 var nextSQL = [resultCount]string{
-	resultInt64:  `SELECT @.id_next_int64($1)`,
-	resultString: `SELECT @.id_next_string($1)`,
-	resultUUID:   `SELECT @.id_next_uuid($1)::text`,
+	resultInt64:  `@.id_next_int64(%s)`,
+	resultString: `@.id_next_string(%s)`,
+	resultUUID:   `@.id_next_uuid(%s)::text`,
 }
 
 // Rows, since database/sql has no arrays.
 var batchSQL = [resultCount]string{
-	resultInt64:  `SELECT pg_catalog.unnest(@.id_next_batch_int64($1, $2))`,
-	resultString: `SELECT pg_catalog.unnest(@.id_next_batch_string($1, $2))`,
-	resultUUID:   `SELECT pg_catalog.unnest(@.id_next_batch_uuid($1, $2))::text`,
+	resultInt64:  `pg_catalog.unnest(@.id_next_batch_int64(%s, %d))`,
+	resultString: `pg_catalog.unnest(@.id_next_batch_string(%s, %d))`,
+	resultUUID:   `pg_catalog.unnest(@.id_next_batch_uuid(%s, %d))::text`,
 }
 
 // database is the server, reached through a pool or a transaction.
 type database struct {
-	connection interface {
-		QueryContext(ctx context.Context, query string, arguments ...any) (*sql.Rows, error)
-		QueryRowContext(ctx context.Context, query string, arguments ...any) *sql.Row
-	}
-	schema *atomic.Pointer[string] // quoted; nil until it is looked up
+	connection connection
+	schema     *atomic.Pointer[string] // quoted; nil until it is looked up
 }
 
-// query calls scan for each row.
-func (d database) query(ctx context.Context, statement string, scan func(*sql.Rows) error, arguments ...any) error {
+func (d database) ask(ctx context.Context, selection string, onRow func(scanner) error) error {
+	request, err := newRequest(selection, onRow)
+	if err != nil {
+		return err
+	}
+	return d.connection.send(ctx, request)
+}
+
+// query asks for a selection that names the extension's schema.
+func (d database) query(ctx context.Context, selection string, onRow func(scanner) error) error {
 	schema := d.schema.Load()
 	if schema == nil {
-		schema = new(string)
-		err := d.connection.QueryRowContext(ctx, schemaSQL).Scan(schema)
-		if errors.Is(err, sql.ErrNoRows) {
-			return errorf(ErrInvalid, "the extension id_gen is not installed in this database")
-		} else if err != nil {
+		var found sql.NullString
+		if err := d.ask(ctx, schemaSQL, oneRow(&found)); err != nil {
 			return err
 		}
+		if !found.Valid {
+			return errorf(ErrInvalid, "the extension id_gen is not installed in this database")
+		}
+		schema = &found.String
 		d.schema.Store(schema)
 	}
-	rows, err := d.connection.QueryContext(ctx, strings.Replace(statement, "@", *schema, 1), arguments...)
+	err := d.ask(ctx, strings.Replace(selection, "@", *schema, 1), onRow)
 	if state := sqlState(err); state == "42883" || state == "3F000" {
 		// The extension may have been created again, in another schema.
 		d.schema.Store(nil)
 	}
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	return err
 }
 
 func (d database) describe(ctx context.Context, ns Namespace) (description, error) {
 	described := description{periodLeft: never}
 	var seconds sql.NullFloat64
-	err := d.query(ctx, describeSQL, func(rows *sql.Rows) error {
-		return rows.Scan(&described.generator, &described.isDisabled, &described.isAudited, &seconds)
-	}, string(ns))
+	row := oneRow(&described.generator, &described.isDisabled, &described.isAudited, &seconds)
+	if err := d.query(ctx, fmt.Sprintf(describeSQL, literal(ns)), row); err != nil {
+		return description{}, err
+	}
 	if seconds.Valid {
 		described.periodLeft = larger(0, time.Duration(seconds.Float64*float64(time.Second)))
 	}
-	return described, err
+	return described, nil
 }
 
 func (d database) next(ctx context.Context, ns Namespace, as result) (runs, error) {
-	return d.list(ctx, nextSQL[as], as, 1, string(ns))
+	return d.list(ctx, fmt.Sprintf(nextSQL[as], literal(ns)), as, 1)
 }
 
 func (d database) batch(ctx context.Context, ns Namespace, as result, size int64) (runs, error) {
-	return d.list(ctx, batchSQL[as], as, size, string(ns), size)
+	return d.list(ctx, fmt.Sprintf(batchSQL[as], literal(ns), size), as, size)
 }
 
-// list runs a statement that has an ID in each row.
-func (d database) list(ctx context.Context, statement string, as result, size int64, arguments ...any) (runs, error) {
+// list asks for a selection that has an ID in each row.
+func (d database) list(ctx context.Context, selection string, as result, size int64) (runs, error) {
 	var ids run
 	var number int64
 	var text string
-	err := d.query(ctx, statement, func(rows *sql.Rows) (err error) {
+	numberColumn, textColumn := []any{&number}, []any{&text}
+	err := d.query(ctx, selection, func(scan scanner) (err error) {
 		ids.size++
 		if as == resultInt64 {
-			err = rows.Scan(&number)
+			err = scan(numberColumn...)
 			ids.numbers = append(ids.numbers, number)
 		} else {
-			err = rows.Scan(&text)
+			err = scan(textColumn...)
 			ids.texts = append(ids.texts, text)
 		}
 		return err
-	}, arguments...)
+	})
 	return whole(runs{ids}, size, err)
 }
 
 func (d database) reserve(ctx context.Context, ns Namespace, size int64) (runs, error) {
 	var ids runs
-	err := d.query(ctx, reserveSQL, func(rows *sql.Rows) error {
-		var first, last int64
-		err := rows.Scan(&first, &last)
+	var last int64
+	err := d.query(ctx, fmt.Sprintf(reserveSQL, literal(ns), size), func(scan scanner) error {
+		var first int64
+		previous := last
+		if err := scan(&first, &last); err != nil {
+			return err
+		}
+		// Ranges ascend, so no ID is in two. The difference is unsigned, as it may exceed an int64.
+		if first > last || uint64(last-first) >= uint64(size) || len(ids) > 0 && first <= previous {
+			return errWrongReply
+		}
 		ids = append(ids, run{first: first, size: last - first + 1})
-		return err
-	}, string(ns), size)
+		return nil
+	})
 	return whole(ids, size, err)
 }
 

@@ -78,7 +78,7 @@ func newCluster(t *testing.T) *cluster {
 	t.Cleanup(func() {
 		c.kill()
 		if log, _ := os.ReadFile(c.path("log")); t.Failed() {
-			t.Logf("the server's log ends:\n%s", log[len(log)-atMost(len(log), 2000):])
+			t.Logf("the server's log ends:\n%s", log[len(log)-min(len(log), 2000):])
 		}
 		os.RemoveAll(c.directory)
 	})

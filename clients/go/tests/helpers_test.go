@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/lib/pq"
 
 	"idgen"
@@ -28,13 +29,6 @@ func must[T any](value T, err error) T {
 }
 
 func errorOf(_ any, err error) error { return err }
-
-func atMost(value, limit int) int {
-	if value > limit {
-		return limit
-	}
-	return value
-}
 
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
