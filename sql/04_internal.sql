@@ -43,12 +43,6 @@ CREATE FUNCTION id_gen._log_admin(namespace text, change json) RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_log_admin';
 COMMENT ON FUNCTION id_gen._log_admin(text, json) IS 'Internal: writes an ADMIN row in this transaction.';
 
-CREATE FUNCTION id_gen._lift_above(namespace text, relation oid, quoted_table text, quoted_column text, holds text)
-    RETURNS bigint
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_lift_above';
-COMMENT ON FUNCTION id_gen._lift_above(text, oid, text, text, text) IS
-    'Internal: advances a namespace past a column; NULL if it was already past.';
-
 CREATE FUNCTION id_gen._adopt_column(relation oid, column_name text, namespace text, holds_text boolean, sequence_max bigint)
     RETURNS boolean LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_adopt_column';
 COMMENT ON FUNCTION id_gen._adopt_column(oid, text, text, boolean, bigint) IS
@@ -61,7 +55,7 @@ COMMENT ON FUNCTION id_gen._lock_table(oid, boolean) IS 'Internal: locks the cal
 CREATE FUNCTION id_gen._named_namespaces(expression pg_node_tree, function oid, scope_place integer) RETURNS jsonb
     LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_named_namespaces';
 COMMENT ON FUNCTION id_gen._named_namespaces(pg_node_tree, oid, integer) IS
-    'Internal: the constant first arguments of an expression''s calls to a function, each with whether it names a scope.';
+    'Internal: the constant first arguments of an expression''s calls to a function, each with whether it names a scope and whether it is all that the expression does.';
 
 CREATE FUNCTION id_gen._stats(registration json) RETURNS jsonb
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_namespace_stats';

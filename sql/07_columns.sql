@@ -119,7 +119,7 @@ END
 $$;
 COMMENT ON FUNCTION id_gen._add_trigger IS 'Internal: creates a trigger, unless it stands with these arguments.';
 
-CREATE FUNCTION id_gen.derive(relation regclass, column_name name, namespace text, from_column name) RETURNS boolean
+CREATE FUNCTION id_gen._derive(relation regclass, column_name name, namespace text, from_column name) RETURNS boolean
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     target id_gen._columns := id_gen._owned_column(relation, column_name);
@@ -130,6 +130,11 @@ BEGIN
         RAISE wrong_object_type USING
             MESSAGE = format('namespace "%s" is %s, which has no bigint to encode', namespace, properties ->> 'generator_type'),
             HINT = 'Give the column a DEFAULT of id_next_string instead.';
+    END IF;
+    IF (properties -> 'prints_scope')::boolean THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('namespace "%s" prints a scope, which column %I does not hold', namespace, from_column),
+            HINT = 'Call id_encode with the scope in a trigger of your own.';
     END IF;
     IF (target.holds, source.holds) IS DISTINCT FROM ('string', 'int64') OR target.is_generated OR source.is_generated THEN
         RAISE invalid_parameter_value USING
@@ -144,11 +149,39 @@ BEGIN
         ELSE false END;
 END
 $$;
-COMMENT ON FUNCTION id_gen.derive IS 'Adds a trigger that fills a column, where NULL or empty, with id_encode of another.';
+COMMENT ON FUNCTION id_gen._derive IS 'Internal: adds the trigger of id_gen.derive.';
+
+-- The UPDATE fires the table's own triggers, which need the caller's search_path. So every name here has its schema.
+CREATE FUNCTION id_gen.derive(relation regclass, column_name name, namespace text, from_column name) RETURNS boolean
+    LANGUAGE plpgsql STRICT SET row_security = off AS $$
+DECLARE
+    is_new boolean := id_gen._derive(relation, column_name, namespace, from_column);
+    filled bigint;
+BEGIN
+    EXECUTE pg_catalog.format(
+        'UPDATE %s SET %I = %s.id_encode($1, %I::bigint)
+         WHERE %4$I IS NOT NULL AND pg_catalog.texteq(pg_catalog.btrim(pg_catalog.concat(%2$I)), '''')',
+        relation, column_name, '@extschema@', from_column) USING namespace;
+    GET DIAGNOSTICS filled = ROW_COUNT;
+    RETURN is_new OR filled OPERATOR(pg_catalog.>) 0;
+END
+$$;
+COMMENT ON FUNCTION id_gen.derive IS 'Fills a column with id_encode of another, and adds a trigger that keeps it so.';
 
 CREATE FUNCTION id_gen._refuse_key_change() RETURNS trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- By the trigger's condition, which follows a renamed column as its argument does not.
+    frozen name := (SELECT attname FROM pg_trigger t
+                    JOIN pg_depend d ON (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, 'pg_class'::regclass)
+                    JOIN pg_attribute ON (attrelid, attnum) = (d.refobjid, d.refobjsubid)
+                    WHERE (t.tgrelid, t.tgname) = (TG_RELID, TG_NAME) LIMIT 1);
+    was_null boolean;
 BEGIN
+    EXECUTE format('SELECT num_nulls(($1).%I) = 1', coalesce(frozen, TG_ARGV[0])) INTO was_null USING OLD;
+    IF was_null THEN
+        RETURN NEW;
+    END IF;
     RAISE restrict_violation USING
         MESSAGE = format('column %I of table %s is frozen', TG_ARGV[0], TG_RELID::regclass),
         HINT = 'Others may hold this ID. Insert a new row instead of changing it.';
@@ -172,4 +205,4 @@ BEGIN
         ELSE false END;
 END
 $$;
-COMMENT ON FUNCTION id_gen.freeze_key IS 'Adds a trigger that refuses to change a column.';
+COMMENT ON FUNCTION id_gen.freeze_key IS 'Adds a trigger that refuses to change a column, once it is not NULL.';

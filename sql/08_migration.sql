@@ -1,12 +1,8 @@
 -- Moving columns onto namespaces, and lifting namespaces above their columns.
 
--- Dumps of 0.1.0 grant this one, so it stays.
-CREATE FUNCTION id_gen._repair_column(relation regclass, column_name name) RETURNS bigint
-    LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT max(id_gen._lift_above(c.namespace, c.relation::oid, c.relation::text, quote_ident(c.column_name), c.holds))
-    FROM id_gen._issued_columns c WHERE (c.relation, c.column_name) = ($1, $2) AND NOT c.is_scoped
-$$;
-COMMENT ON FUNCTION id_gen._repair_column IS 'Internal: lifts the namespace of a column''s DEFAULT above that column.';
+-- Released dumps grant on this signature.
+CREATE FUNCTION id_gen._repair_column(relation regclass, column_name name) RETURNS bigint RETURN NULL::bigint;
+COMMENT ON FUNCTION id_gen._repair_column IS 'Internal: does nothing.';
 
 CREATE FUNCTION id_gen._repair(dry_run boolean) RETURNS jsonb
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_repair';
@@ -24,6 +20,39 @@ CREATE FUNCTION id_gen.repair() RETURNS TABLE (namespace text, advanced_past big
 $$;
 COMMENT ON FUNCTION id_gen.repair() IS 'Lifts each namespace above the columns whose DEFAULT uses it, and lists those that moved.';
 
+-- With a greater increment, a client such as Hibernate hands out the numbers up to the next value by itself.
+CREATE FUNCTION id_gen._sequence_max(sequence regclass, last_value bigint) RETURNS bigint
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN seqincrement < 0 THEN greatest(seqstart, last_value)
+                WHEN seqincrement = 1 OR last_value IS NULL THEN last_value
+                ELSE least(last_value::numeric + seqincrement, 9223372036854775807)::bigint END
+    FROM pg_sequence WHERE seqrelid = sequence
+$$;
+COMMENT ON FUNCTION id_gen._sequence_max IS 'Internal: the greatest number that may be in use, for a sequence at that value.';
+
+CREATE FUNCTION id_gen._default_sequences(relation regclass, column_name name) RETURNS SETOF regclass
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    WITH defaults (classid, objid, expression) AS (
+        SELECT coalesce(a.tableoid, t.tableoid), coalesce(a.oid, t.oid), coalesce(a.adbin, t.typdefaultbin)
+        FROM pg_attribute c JOIN pg_type t ON t.oid = c.atttypid
+        LEFT JOIN pg_attrdef a ON (a.adrelid, a.adnum) = (c.attrelid, c.attnum)
+        WHERE (c.attrelid, c.attname) = ($1, $2)
+    ), named (oid) AS (
+        SELECT refobjid FROM defaults JOIN pg_depend USING (classid, objid) WHERE refclassid = 'pg_class'::regclass
+        UNION
+        -- nextval('name'::text) looks its sequence up at each call, by a search path that is not known here.
+        SELECT s.oid
+        FROM defaults, jsonb_array_elements(id_gen._named_namespaces(expression, 'regclass(text)'::regprocedure, -1)) call,
+             parse_ident(call ->> 0, false) parts, pg_class s JOIN pg_namespace n ON n.oid = s.relnamespace
+        WHERE s.relname = parts[cardinality(parts)] AND n.nspname = coalesce(parts[cardinality(parts) - 1], n.nspname)
+          AND (cardinality(parts) > 1 OR n.oid = (SELECT relnamespace FROM pg_class WHERE oid = $1) OR n.nspname = 'public')
+    )
+    -- Anyone can name any sequence in a DEFAULT, so one that the table's owner cannot use is left alone.
+    SELECT seqrelid::regclass FROM named JOIN pg_sequence ON seqrelid = oid
+    WHERE has_sequence_privilege((SELECT relowner FROM pg_class WHERE oid = $1), seqrelid, 'USAGE, UPDATE')
+$$;
+COMMENT ON FUNCTION id_gen._default_sequences IS 'Internal: the sequences that the DEFAULT of a column, or of its domain, names.';
+
 CREATE FUNCTION id_gen._retire_sequence(sequence regclass) RETURNS bigint
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -35,8 +64,7 @@ BEGIN
     -- By OID: a SELECT from its name could meet a view that has just taken that name.
     greatest_used := pg_sequence_last_value(sequence);
     last_value := coalesce(greatest_used, nextval(sequence));
-    SELECT CASE WHEN seqincrement < 0 THEN greatest(seqstart, last_value) ELSE coalesce(greatest_used, last_value - 1) END
-    INTO greatest_used FROM pg_sequence WHERE seqrelid = sequence;
+    greatest_used := coalesce(id_gen._sequence_max(sequence, greatest_used), last_value - 1);
     EXECUTE format('ALTER SEQUENCE %s INCREMENT 1 MINVALUE %s MAXVALUE %s START %3$s', sequence, last_value - 1, last_value);
     PERFORM setval(sequence, last_value);
     RETURN greatest_used;
@@ -109,18 +137,10 @@ BEGIN
             SELECT relation::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = relid)
         SELECT relid FROM tree);
 
-    -- Anyone can name any sequence in a DEFAULT, so one that the table's owner cannot use is left alone.
     SELECT array_remove(array_agg(used.sequence), NULL) INTO sequences
     FROM (SELECT pg_get_serial_sequence(relid::text, column_name)::regclass FROM unnest(family) relid
           UNION
-          SELECT s.seqrelid::regclass
-          FROM pg_attribute c
-          JOIN pg_class t ON t.oid = c.attrelid
-          JOIN pg_attrdef a ON (a.adrelid, a.adnum) = (c.attrelid, c.attnum)
-          JOIN pg_depend d ON (d.classid, d.objid, d.refclassid) = ('pg_attrdef'::regclass, a.oid, 'pg_class'::regclass)
-          JOIN pg_sequence s ON s.seqrelid = d.refobjid
-          WHERE c.attrelid = ANY (family) AND c.attname = column_name
-            AND has_sequence_privilege(t.relowner, s.seqrelid, 'USAGE, UPDATE')) used (sequence);
+          SELECT id_gen._default_sequences(relid, column_name) FROM unnest(family) relid) used (sequence);
     PERFORM id_gen._check_citus_adoption(relation, column_name, sequences <> '{}');
     sequence_max := (SELECT max(id_gen._retire_sequence(sequence)) FROM unnest(sequences) sequence);
     IF sequence_max % (1::bigint << 48) = 0 AND id_gen._is_distributed(relation) THEN

@@ -114,8 +114,8 @@ CREATE VIEW id_gen.health AS
         WHERE fault IS NOT NULL
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
-    FROM unnest(ARRAY['capacity', 'clock', 'column_collation', 'column_default', 'column_width', 'coordinator', 'disposable',
-                      'following', 'free_workers', 'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots',
+    FROM unnest(ARRAY['capacity', 'clock', 'column_ahead', 'column_collation', 'column_default', 'column_width', 'coordinator',
+                      'disposable', 'following', 'free_workers', 'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots',
                       'own_namespace', 'prefetch', 'prefix', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';

@@ -7,8 +7,7 @@ COMMENT ON FUNCTION id_gen._survey_column IS
 
 CREATE FUNCTION id_gen._family_columns(relation regclass, column_name name)
     RETURNS TABLE (member regclass, place smallint, has_default boolean, draws boolean, namespace text, drawing_domain regtype)
-    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
-    SET standard_conforming_strings = on AS $$
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE tree (relid) AS (
         SELECT $1::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = relid
     ), callers AS (
@@ -19,8 +18,9 @@ CREATE FUNCTION id_gen._family_columns(relation regclass, column_name name)
     SELECT c.attrelid::regclass, c.attnum, c.atthasdef OR c.attidentity <> '',
            CASE WHEN c.atthasdef THEN (a.tableoid, a.oid) IN (TABLE callers) ELSE domain.oid IS NOT NULL END,
            -- Only of a DEFAULT that is this one call, with at most a cast.
-           substring(pg_get_expr(coalesce(a.adbin, domain.typdefaultbin), c.attrelid) FROM
-               '^\(?(?:(?:\w+|"(?:[^"]|"")+")\.)?id_next_int64\(''([a-z0-9_.-]+)''::text\)(?:\)::[^()]+(?:\([0-9,]+\))?)?$'),
+           (SELECT call ->> 0
+            FROM pg_proc p, jsonb_array_elements(id_gen._named_namespaces(coalesce(a.adbin, domain.typdefaultbin), p.oid, 1)) call
+            WHERE (p.proname, p.probin) = ('id_next_int64', 'MODULE_PATHNAME') AND (call -> 2)::boolean AND NOT (call -> 1)::boolean),
            domain.oid::regtype
     FROM tree
     JOIN pg_attribute c ON (c.attrelid, c.attname) = (relid, $2)
@@ -64,7 +64,7 @@ BEGIN
         -- Or pg_get_serial_sequence could name it in place of the new one.
         EXECUTE format('ALTER SEQUENCE %s OWNED BY NONE', owned.sequence);
         IF owned.is_retired IS NOT TRUE THEN
-            greatest_used := greatest(greatest_used, pg_sequence_last_value(owned.sequence));
+            greatest_used := greatest(greatest_used, id_gen._sequence_max(owned.sequence, pg_sequence_last_value(owned.sequence)));
         ELSIF NOT EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid, deptype) = ('pg_class'::regclass, owned.sequence, 'n')) THEN
             EXECUTE format('DROP SEQUENCE %s', owned.sequence);
         END IF;

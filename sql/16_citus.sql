@@ -43,8 +43,8 @@ BEGIN
     ELSIF (SELECT groupid > 0 FROM pg_dist_local_group) THEN
         -- Or the namespace would go on just where the coordinator's sequence does.
         IF NOT EXISTS (SELECT FROM run_command_on_coordinator(format(
-            'SELECT pg_get_expr(adbin, adrelid) ~ ''id_next_'' FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
-             WHERE (attrelid, attname) = (%L::regclass, %L)', relation, column_name)) WHERE success AND result = 't')
+            'SELECT bool_or(draws) FROM id_gen._family_columns(%1$L::regclass, %2$L) WHERE member = %1$L::regclass',
+            relation, column_name)) WHERE success AND result = 't')
         THEN
             RAISE object_not_in_prerequisite_state USING
                 MESSAGE = format('column %I of table %s is not known to be adopted on Citus''s coordinator', column_name, relation),

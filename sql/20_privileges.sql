@@ -89,7 +89,8 @@ DECLARE
                         definitions, define, _define, release, _survey_column, _family_columns, _column_triggers,
                         _disown_sequences, _add_sequence, _number_column, reset, replace_keys, members, _require_monitor,
                         _is_distributed, _check_citus_trigger, _check_citus_adoption, _pass_citus_sequences,
-                        _reserve, _identify, _sorts_capitals_first, rewind, rotate_key, unwrap_key}';
+                        _reserve, _identify, _sorts_capitals_first, rewind, rotate_key, unwrap_key, _sequence_max,
+                        _default_sequences, _derive}';
     for_monitors name[] := '{stats, capacity, health, metrics, _stats, _capacity, _findings}';
     new record;
     grantee text;

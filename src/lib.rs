@@ -49,6 +49,7 @@ pub extern "C-unwind" fn _PG_init() {
     pg::transaction_end::listen(&[
         store::deferred_counters::LISTENER,
         generator::uncommitted::LISTENER,
+        store::replication::LISTENER,
         registry::cache::LISTENER,
         pg::planning::LISTENER,
         keeper::launcher::LISTENER,

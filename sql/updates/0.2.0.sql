@@ -70,3 +70,5 @@ ALTER TABLE id_gen.id_segment ADD pace text, ADD awaits_standbys boolean NOT NUL
 COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The history that last wrote the mark: system, timeline, table, copy and crash.';
 COMMENT ON COLUMN id_gen.id_segment.pace IS 'How fast it has granted, to estimate what a restore or a failover has lost.';
 COMMENT ON COLUMN id_gen.id_segment.awaits_standbys IS 'The next grant waits until the connected standbys have the mark.';
+
+DROP FUNCTION id_gen._lift_above;

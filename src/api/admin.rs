@@ -46,6 +46,16 @@ sql_functions! {
             following::refuse_local_change(&registration)?;
         }
         transaction::require_writable("forget a namespace")?;
+        // A member's namesake will take its grants from the coordinator, and so repeats nothing.
+        if registration.status == registry::Status::Disabled
+            && registration.row.mirroring.is_none()
+            && !registry::cutover::is_member()?
+            && let Some(user) = crate::store::issued_columns::user_of(&namespace)?
+        {
+            let message = format!("cannot forget namespace {}, which {user} names", quoted(&namespace));
+            let hint = "Registered anew, it would repeat the IDs there. Call id_gen.release on the column, or drop the trigger.";
+            return Err(Error::new(SqlState::WRONG_STATE, message, hint));
+        }
         if namespaces::remove(&namespace)? {
             return Ok(true);
         }

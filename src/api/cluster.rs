@@ -2,6 +2,7 @@
 
 use crate::generator::uncommitted;
 use crate::keeper::coordinator::{self, Peer};
+use crate::keeper::rotate;
 use crate::pg::call::sql_functions;
 use crate::pg::libpq::Deadline;
 use crate::pg::trigger::{Trigger, trigger_function};
@@ -25,6 +26,19 @@ fn restore_row(trigger: &mut Trigger) -> Result<()> {
         trigger.skip_row();
     }
     Ok(())
+}
+
+/// A member's first code is the first of a coordinator that is a template's copy, too.
+fn with_own_keys(mut call: Call<Result<Request>>) -> Call<Result<Request>> {
+    for request in &mut call.requests {
+        if let Ok(Request::Reserve(reservation)) = request
+            && let Ok(namespace) = registry::cache::get(&reservation.identity.namespace)
+            && let Err(error) = rotate::leave_template_key(&namespace)
+        {
+            *request = Err(error);
+        }
+    }
+    call
 }
 
 sql_functions! {
@@ -82,6 +96,6 @@ sql_functions! {
         shmem::require_preloaded()?;
         shmem::clients::note_member();
         monitor::disposable::note_call();
-        Ok(wire::encode_answer(&wire::decode_call(&call).and_then(authority::answer)))
+        Ok(wire::encode_answer(&wire::decode_call(&call).and_then(|call| authority::answer(with_own_keys(call)))))
     }
 }

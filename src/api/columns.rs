@@ -8,6 +8,7 @@ use crate::pg::value::Json;
 use crate::pg::{Oid, user_table};
 use crate::registry::cache;
 use crate::store::rights;
+use id_gen_core::{Error, SqlState};
 use serde_json::{Value, json};
 
 sql_functions! {
@@ -16,11 +17,9 @@ sql_functions! {
         Ok(json!(repair::repair_all(dry_run)?))
     }
 
-    /// `column` is quoted for SQL.
-    fn lift_above(namespace: String, table: Oid, _table_name: String, column: String, holds: String) -> Result<Option<i64>> {
-        let quoted = column.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        let name = quoted.map_or(column.clone(), |quoted| quoted.replace("\"\"", "\""));
-        repair::repair_column(&*cache::get(&namespace)?, Table(table), &name, holds == "texts")
+    /// `pg_upgrade` looks this symbol up in a database whose extension is not updated yet.
+    fn lift_above() -> Result<bool> {
+        Err(Error::new(SqlState::WRONG_STATE, "this function is gone", "Call id_gen.repair()."))
     }
 
     fn adopt_column(table: Oid, column: String, namespace: String, holds_text: bool, sequence_max: Option<i64>) -> Result<bool> {

@@ -1,6 +1,6 @@
 //! The trigger that `id_gen.derive` creates.
 
-use super::reading::encode;
+use super::reading::{encode, try_decode};
 use crate::pg::trigger::{Trigger, trigger_function};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result};
@@ -10,8 +10,19 @@ trigger_function!(derive_column, fill);
 fn fill(trigger: &mut Trigger) -> Result<()> {
     let [column, namespace, from_column] = trigger.arguments()?;
     // A char(n) pads its empty text with spaces.
-    let is_empty = trigger.get(&column)?.is_none_or(|text| text.bytes().all(|byte| byte == b' '));
-    let Some(id) = trigger.get(&from_column)?.filter(|_| is_empty) else { return Ok(()) };
+    let text = trigger.get(&column)?.filter(|text| text.bytes().any(|byte| byte != b' '));
+    let id = trigger.get(&from_column)?;
+    if let Some(text) = &text {
+        let was = |column| trigger.get_old(column);
+        let (has_same_id, has_same_text) =
+            (was(&from_column)? == Some(id.clone()), was(&column)?.flatten().as_ref() == Some(text));
+        // Another system's number stays for as long as the row keeps its ID.
+        let stays = if has_same_text { has_same_id } else { try_decode(&namespace, text)?.is_none() };
+        if stays {
+            return Ok(());
+        }
+    }
+    let Some(id) = id else { return text.map_or(Ok(()), |_| trigger.set(&column, None)) };
     let id = id.parse().map_err(|_| {
         Error::bad_argument(
             format!("{} in column {} is not a bigint", quoted(&id), quoted(&from_column)),

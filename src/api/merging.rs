@@ -95,6 +95,9 @@ fn key(loaded: &Row) -> Result<bool> {
         }
         log::admin(Some(&name), json!({ "action": "merge_key", "kept": "the dump's" }))?;
     }
+    if !is_same {
+        crate::store::template_keys::note_own(&name)?;
+    }
     key_notes::remove(&name, KEY_UNUSED)?;
     key_notes::remove(&name, KEY_DECLINED)?;
     key_notes::add(&name, KEY_LOADED).map(|()| is_same)

@@ -23,17 +23,20 @@ fn readable(name: &str) -> Result<Rc<Namespace>> {
 pub(super) fn encode(name: &str, id: i64, scope: &str) -> Result<Text> {
     let namespace = readable(name)?;
     namespace.require_scopes(Some(scope).filter(|scope| !scope.is_empty()))?;
-    key_check::with_keys_for(namespace, Some(id))?.encode(id, scope)
+    key_check::with_keys_for(namespace, id)?.encode(id, scope)
 }
 
 /// Under a key that is missing here, a text reads as no ID, or as one that is far too great.
 fn decode(name: &str, text: &str) -> Result<i64> {
     let namespace = readable(name)?;
     let id = namespace.decode(text).map(|decoded| decoded.id);
-    if !namespace.may_lack_keys {
+    // A text that is mistyped is so under any key.
+    if !namespace.may_lack_keys
+        || id.is_err() && !namespace.form.depends_on_key(text, |ms| namespace.calendar.day_at(ms))
+    {
         return id;
     }
-    let latest = key_check::with_keys_for(namespace.clone(), id.clone().ok())?;
+    let latest = key_check::with_keys_for(namespace.clone(), id.clone().unwrap_or(i64::MAX))?;
     if Rc::ptr_eq(&latest, &namespace) { id } else { latest.decode(text).map(|decoded| decoded.id) }
 }
 

@@ -1,12 +1,11 @@
 //! `id_gen.rotate_key`.
 
-use crate::keeper::request::Request;
-use crate::keeper::{client, coordinator, follower, rotate};
+use crate::keeper::{coordinator, follower, rotate};
 use crate::pg::call::sql_functions;
 use crate::pg::transaction;
 use crate::registry::Namespace;
-use crate::shmem::database;
-use crate::store::{log, rights};
+
+use crate::store::rights;
 use id_gen_core::text::rotation;
 use id_gen_core::{Error, Result, SqlState};
 
@@ -27,5 +26,5 @@ fn rotate(namespace: &Namespace) -> Result<i64> {
     if coordinator::why_member()?.is_some() {
         return Err(rotate::refusal_on_member());
     }
-    client::ask(database::attach()?, &Request::Rotate { key: namespace.slot_key(), caller: log::caller() })
+    rotate::ask(namespace, false)
 }

@@ -1,11 +1,12 @@
 //! What `id_gen.adopt` does to the namespace, and the lock that it takes.
 
 use super::maxima::Maxima;
-use super::scan::{Column, Skipped};
+use super::scan::{Column, Extent, Skipped};
 use crate::pg::table::Table;
 use crate::pg::user_table::{self, UserTable};
 use crate::pg::{report, role};
 use crate::registry::Namespace;
+use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 
 /// Locks one of the caller's tables, and its children.
@@ -29,7 +30,10 @@ pub fn pass_column(
     holds_text: bool,
     sequence_max: Option<i64>,
 ) -> Result<bool> {
-    let (column, root) = (Column { name, holds_text }, lock_own(table, user_table::READ)?);
+    // A locked counter can have a series for each scope, and only a format can show which.
+    let may_hide_scopes = namespace.definition.kind.locks_row() && !(holds_text && namespace.form.has_scope());
+    let extent = if may_hide_scopes { Extent::All } else { Extent::Greatest };
+    let (column, root) = (Column { name, holds_text, extent }, lock_own(table, user_table::READ)?);
     if !namespace.definition.kind.has_int64() {
         return Ok(false);
     }
@@ -46,9 +50,16 @@ pub fn pass_column(
     if let Some(refusal) = skipped.greatest_refused.map(|id| maxima.refusal(id)) {
         return Err(Error { message: format!("cannot adopt {place}: {}", refusal.message), ..refusal });
     }
+    if let Some(value) = &skipped.repeated {
+        return Err(Error::bad_argument(
+            format!("cannot adopt {place} as one series: it holds {} twice", quoted(value)),
+            "If each tenant has a series, pass its greatest number to id_gen.advance with the tenant as the scope, \
+             and that scope with each call for a number.",
+        ));
+    }
     skipped.unreadable(&place, namespace.name(), true).inspect(report::warn);
     if namespace.form.has_scope() {
-        let message = format!("the DEFAULT of {place} issues in the empty scope");
+        let message = format!("the DEFAULT of {place} names no scope, so it will raise an error");
         report::warn(&Error::new(
             SqlState::WARNING,
             message,

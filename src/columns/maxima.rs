@@ -101,6 +101,22 @@ impl<'a> Maxima<'a> {
         )
     }
 
+    /// Whether an ID that was found is yet to be issued. The counter is read anew, as it has moved during the scan.
+    pub fn is_ahead(&self) -> Result<bool> {
+        for (period, Period { greatest, .. }) in &self.periods {
+            for (scope, counter) in greatest {
+                let position = match self.namespace.definition.kind.locks_row() {
+                    true => counters::read(self.namespace, scope, *period)?.unwrap_or(0),
+                    false => advance::position(self.namespace, *period)?,
+                };
+                if *counter > position {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// Moves the namespace, unless this is a dry run. Returns the greatest ID that it had not passed yet.
     pub fn pass(self, is_dry_run: bool) -> Result<Option<i64>> {
         let (namespace, mut advanced_past) = (self.namespace, None);

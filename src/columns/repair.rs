@@ -1,11 +1,11 @@
 //! `id_gen.repair`. It reads anyone's tables with an admin's power over the marks, so it trusts none of them.
 
 use super::maxima::Maxima;
-use super::scan::{Column, Skipped};
+use super::scan::{Column, Extent, Skipped};
 use crate::pg::table::Table;
 use crate::pg::user_table::{self, UserTable};
-use crate::pg::{Oid, report, role, transaction};
-use crate::registry::{Namespace, cache};
+use crate::pg::{Oid, guc, report, role, transaction};
+use crate::registry::{Namespace, Status, cache};
 use crate::store::issued_columns::{self, IssuedColumn};
 use crate::store::rights;
 use id_gen_core::error::quoted;
@@ -30,7 +30,7 @@ pub fn repair_all(is_dry_run: bool) -> Result<Vec<(String, i64)>> {
         }
         let mut repair = Repair::new(&namespace);
         for column in columns {
-            let scanned = Column { name: &column.name, holds_text: column.holds_text };
+            let scanned = Column { name: &column.name, holds_text: column.holds_text, extent: Extent::Greatest };
             repair.scan_family(column.table, &scanned, unreadable(&namespace, column))?;
             repair.problems.drain(..).for_each(|problem| report::warn(&Error { state: SqlState::WARNING, ..problem }));
         }
@@ -51,18 +51,37 @@ fn unreadable(namespace: &Namespace, column: &IssuedColumn) -> Option<Objection>
     hides_scope.then(|| ("its values do not say which scope they belong to".into(), hint))
 }
 
-/// For the functions of 0.1.0, which expect an error for a column that is not wholly passed.
-pub fn repair_column(namespace: &Namespace, table: Table, name: &str, holds_text: bool) -> Result<Option<i64>> {
-    if !namespace.definition.kind.has_int64() {
-        return Ok(None);
+/// Each namespace with a column that holds an ID which it has yet to issue, as far as a quick look shows.
+pub fn behind() -> Result<Vec<(String, String)>> {
+    let mut found = Vec::new();
+    for column in issued_columns::all()? {
+        let Ok(namespace) = cache::get(&column.namespace) else { continue };
+        let kind = &namespace.definition.kind;
+        if !kind.has_int64() || kind.layout().is_some() || namespace.status == Status::Disabled {
+            continue;
+        }
+        let (mut repair, mut place) = (Repair::new(&namespace), None);
+        let scanned = Column { name: &column.name, holds_text: column.holds_text, extent: Extent::Newest };
+        let looked = transaction::without_effects(|| {
+            // A table that is being altered must not hold up a monitor.
+            guc::set_for_transaction(c"lock_timeout", c"1ms");
+            repair.scan_family(column.table, &scanned, unreadable(&namespace, &column))?;
+            if repair.maxima.is_ahead()? {
+                place = UserTable::lock(column.table, user_table::READ).map(|table| scanned.describe(&table));
+            }
+            Ok(())
+        });
+        if looked.as_ref().is_err_and(is_interruption) {
+            return looked.map(|()| found);
+        }
+        found.extend(place.map(|place| (column.namespace, place)));
     }
-    let mut repair = Repair::new(namespace);
-    repair.scan_family(table, &Column { name, holds_text }, None)?;
-    let advanced_past = repair.maxima.pass(false)?;
-    match repair.problems.into_iter().find(|problem| problem.state != SqlState::WARNING) {
-        Some(problem) => Err(problem),
-        None => Ok(advanced_past),
-    }
+    Ok(found)
+}
+
+/// A cancel or a shutdown.
+fn is_interruption(error: &Error) -> bool {
+    error.state.0.starts_with(b"57")
 }
 
 impl<'a> Repair<'a> {
@@ -102,8 +121,7 @@ impl<'a> Repair<'a> {
         }
         let (place, mut skipped) = (column.describe(&locked), Skipped::default());
         match transaction::without_effects(|| column.scan(table, &mut self.maxima, &mut skipped)) {
-            // Class 57 is a cancel or a shutdown.
-            Err(error) if error.state.0.starts_with(b"57") => return Err(error),
+            Err(error) if is_interruption(&error) => return Err(error),
             Err(error) => self.problems.push(Error::bad_argument(
                 format!("skipped {place}: {}", error.message),
                 "Let the table's owner read the column and repair again, or pass its greatest ID to id_gen.advance.",

@@ -4,20 +4,40 @@ use super::maxima::Maxima;
 use crate::pg::table::Table;
 use crate::pg::user_table::{self, UserTable};
 use crate::pg::{guc, role, spi};
+use foldhash::quality::FixedState;
 use id_gen_core::error::quoted;
 use id_gen_core::text::Decoded;
 use id_gen_core::{Error, Result, SqlState};
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 
 pub(super) struct Column<'a> {
     pub name: &'a str,
     /// It holds what `id_next_string` gives, and not numbers.
     pub holds_text: bool,
+    pub extent: Extent,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    /// What is quick to read, however large the table.
+    Newest,
+    /// Enough to find the greatest ID.
+    Greatest,
+    /// Every row, to find a value that is there twice.
+    All,
+}
+
+/// For `Extent::Newest`.
+const NEWEST_PAGES: u32 = 8;
 
 /// The values of a column that the namespace will not pass.
 #[derive(Default)]
 pub(super) struct Skipped {
     pub greatest_refused: Option<i64>,
+    pub repeated: Option<String>,
+    /// The hashes of the values so far.
+    seen: HashSet<u64>,
     unreadable: u64,
     example: Option<String>,
 }
@@ -47,11 +67,20 @@ impl Column<'_> {
         let Some(column) = table.column(self.name) else { return Ok(()) };
         let (name, from) = (&column.name, &table.name);
         // `concat` runs the type's output function, where a cast could be a user's.
-        let queries = match maxima.limit()?.filter(|_| column.is_number && !self.holds_text) {
+        let is_newest = self.extent == Extent::Newest;
+        let has_max =
+            column.is_number && !self.holds_text && self.extent != Extent::All && (column.is_indexed || !is_newest);
+        let queries = match maxima.limit()?.filter(|_| has_max) {
             // Through the column's own type, so that its index answers.
             Some(limit) => [limit, i64::MAX]
                 .map(|bound| format!("SELECT concat(max({name})) FROM ONLY {from} WHERE {name} <= {bound}"))
                 .into(),
+            None if is_newest => {
+                let Some(first_page) = table.page_count().map(|count| count.saturating_sub(NEWEST_PAGES)) else {
+                    return Ok(());
+                };
+                vec![format!("SELECT concat({name}) FROM ONLY {from} WHERE ctid >= '({first_page},0)'::tid")]
+            }
             None => vec![format!("SELECT concat({name}) FROM ONLY {from}")],
         };
         let mut read = |row: &spi::Row| {
@@ -59,13 +88,18 @@ impl Column<'_> {
             let unscoped = |id| Decoded { id, scope: None };
             let decoded = match text.as_deref().map(|text| (text, text.trim())) {
                 Ok((_, "")) => return Ok(()),
-                Ok((text, _)) if self.holds_text => maxima.namespace.decode(text).ok(),
+                Ok((text, _)) if self.holds_text => maxima.namespace.read_stored(text),
                 Ok((_, trimmed)) if column.is_number => Some(unscoped(whole_part(trimmed).unwrap_or(-1))),
                 Ok((_, trimmed)) => trimmed.parse().ok().map(unscoped),
                 Err(_) => None,
             };
             match decoded {
                 Some(Decoded { id, scope }) => {
+                    if self.extent == Extent::All
+                        && !skipped.seen.insert(FixedState::default().hash_one(text.as_ref().ok()))
+                    {
+                        skipped.repeated = skipped.repeated.take().or(text.ok());
+                    }
                     if !maxima.add(id, scope.unwrap_or_default())? {
                         skipped.greatest_refused = skipped.greatest_refused.max(Some(id));
                     }

@@ -1,6 +1,7 @@
 //! Counters, from segments that the keeper has reserved.
 
 use crate::keeper::client::{self, Wait};
+use crate::keeper::rotate;
 use crate::pg::wait::Event;
 use crate::registry::{self, Namespace};
 use crate::shmem::database;
@@ -97,6 +98,9 @@ fn wait_for_segment(namespace: &Namespace, slot: &PinnedNamespace, wait: &mut Op
         Some(wait) => wait,
         None => {
             slot.stats.add(Count::Waits, 1);
+            if slot.buffer.high_water() == 0 {
+                rotate::leave_template_key(namespace).map_err(about)?;
+            }
             wait.insert(Wait::new(database::attach()?, Event::Segment).map_err(about)?)
         }
     };

@@ -29,7 +29,7 @@ struct Pending {
     leases: Vec<Rc<PrivateLease>>,
     is_known_authority: bool,
     has_taken_over: bool,
-    has_granted: bool,
+
     /// What to add to the statistics if the commit succeeds.
     issued: Vec<(PinnedNamespace, u64)>,
 }
@@ -182,7 +182,7 @@ fn write() -> Result<()> {
         cutover::hold_off()?;
         transaction_end::require_replicated_commit();
         membership::name_copy(&mut Tables)?;
-        pending(|pending| pending.has_granted = true);
+        replication::wait_at_commit(settings::wait_timeout_ms());
     }
     leases.iter().filter(|lease| Table(lease.key.registry) == registry).try_for_each(|lease| lease.write())?;
     for (key, used) in namespaces {
@@ -214,9 +214,6 @@ fn write() -> Result<()> {
 fn forget(outcome: Outcome) {
     if let Some(pending) = PENDING.take().filter(|_| outcome == Outcome::Committed) {
         pending.issued.into_iter().for_each(|(slot, count)| slot.stats.issued.add(count));
-        if pending.has_granted {
-            replication::wait_for_standbys();
-        }
     }
     if uncommitted::any() {
         uncommitted::forget_all();

@@ -20,6 +20,8 @@ pub enum Request {
     Rotate {
         key: NamespaceKey,
         caller: Caller,
+        /// Only if the key is still a template's. Otherwise the reply is -1.
+        if_inherited: bool,
     },
     /// Ask the coordinator for changes now, and for the named namespace.
     Follow(Option<String>),

@@ -3,15 +3,16 @@
 use super::advance::skip_buffered;
 use super::commit::{self, Durability};
 use super::request::Request;
+use super::{client, coordinator};
 use crate::pg::wait::{self, Event};
-use crate::pg::{guc, time};
+use crate::pg::{guc, time, transaction};
 use crate::registry::{self, Registration, cutover};
 use crate::settings;
-use crate::shmem::database::Attached;
+use crate::shmem::database::{self, Attached};
 use crate::shmem::slots::NamespaceKey;
 use crate::store::key_notes::{self, KEY_LOADED, USE_LOADED};
 use crate::store::log::{self, Caller};
-use crate::store::{Tables, changes, membership, rotations, workers};
+use crate::store::{Tables, changes, membership, replication, rotations, template_keys, workers};
 use id_gen_core::authority::marks;
 use id_gen_core::layout::Layout;
 use id_gen_core::protocol::rotations::KEYS_LAST_MS;
@@ -24,8 +25,14 @@ pub fn serve(database: &Attached) -> bool {
     let requests = database.mailbox().collect(|request| matches!(request, Request::Rotate { .. }));
     let had_requests = !requests.is_empty();
     for (reply_to, request) in requests {
-        let Request::Rotate { key, caller } = request else { continue };
-        let outcome = commit::each(Durability::Replicated, &[caller], |caller| rotate(&key, caller.clone())).remove(0);
+        let Request::Rotate { key, caller, if_inherited } = request else { continue };
+        let outcome = commit::each(Durability::Replicated, &[caller], |caller| {
+            match if_inherited && !template_keys::is_inherited(&key.name)? {
+                true => Ok((-1, false)),
+                false => rotate(&key, caller.clone()),
+            }
+        })
+        .remove(0);
         if let Ok((boundary, true)) = outcome {
             skip_buffered(database, &key, 0, boundary);
         }
@@ -33,6 +40,27 @@ pub fn serve(database: &Attached) -> bool {
         database.progress.wake_all();
     }
     had_requests
+}
+
+/// Has the keeper rotate a key, and returns the boundary.
+pub fn ask(registration: &Registration, if_inherited: bool) -> Result<i64> {
+    replication::require_answering_standbys()?;
+    let request = Request::Rotate { key: registration.slot_key(), caller: log::caller(), if_inherited };
+    client::ask(database::attach()?, &request)
+}
+
+/// Before a grant. Each copy of a template would otherwise print the same codes.
+pub fn leave_template_key(registration: &Registration) -> Result<()> {
+    if registration.definition.is_always_hidden()
+        && !transaction::on_standby()
+        && !settings::DISPOSABLE.get()
+        && !cutover::is_member()?
+        && template_keys::is_inherited(registration.name())?
+        && coordinator::why_member()?.is_none()
+    {
+        ask(registration, true)?;
+    }
+    Ok(())
 }
 
 pub fn refusal_on_member() -> Error {
@@ -65,6 +93,8 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
         return Err(Error::new(SqlState::USED_UP, message, "Raise max_capacity in id_gen.id_namespace first."));
     }
     rotations::insert(name, &Rotation { boundary, key: rand::random() })?;
+    template_keys::note_own(name)?;
+    replication::wait_at_commit(settings::server_wait_timeout_ms());
     if layout.is_some() {
         // No mark shows that its first key is in use, and a dump's must not replace that.
         [KEY_LOADED, USE_LOADED].into_iter().try_for_each(|fact| key_notes::add(name, fact))?;

@@ -68,12 +68,13 @@ pub fn findings() -> Result<Vec<Finding>> {
     let marks = Marks::read()?;
     let rotated = registry::rotations::rotated_names()?;
     findings.extend(same_texts(live()));
+    findings.extend(counters_behind()?);
     for registration in live() {
         let lease_slot = registration.lease_key().and_then(|key| Some((key.ring.layout, database.used_lease(&key)?)));
         let floor = if lease_slot.is_some() { registration.latest_mark()? } else { -1 };
         let found = [
-marks.capacity(registration)?.finding(),
-marks.finding(registration),
+            marks.capacity(registration)?.finding(),
+            marks.finding(registration),
             prefetch(&database, registration),
             lease_slot.as_ref().and_then(|(_, slot)| lease(&database, slot)),
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
@@ -121,6 +122,18 @@ fn same_texts<'a>(registrations: impl Iterator<Item = &'a Registration>) -> Vec<
         Some(Finding { namespace: Some(name.to_string()), ..finding("prefix", false, detail, hint) })
     };
     names.iter().zip(Shape::partners(&shapes)).filter_map(found).collect()
+}
+
+/// Only the authority knows how far all servers have counted.
+fn counters_behind() -> Result<Vec<Finding>> {
+    if crate::pg::transaction::on_standby() || membership::joined()?.is_some() {
+        return Ok(Vec::new());
+    }
+    let found = |(namespace, place)| {
+        let detail = format!("Its counter is behind {place}, so it will issue an ID that is there already.");
+        Finding { namespace: Some(namespace), ..finding("column_ahead", true, detail, "Call id_gen.repair().") }
+    };
+    Ok(crate::columns::repair::behind()?.into_iter().map(found).collect())
 }
 
 fn usage_role(registration: &Registration) -> Option<Finding> {

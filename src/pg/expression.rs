@@ -24,48 +24,56 @@ pub(super) unsafe fn node_as<'a, T>(node: *mut Node, tag: NodeTag) -> Option<&'a
     unsafe { node.as_ref().filter(|node| node.type_ == tag).map(|_| &*node.cast()) }
 }
 
+/// What lies under PostgreSQL's own casts, other than `function`.
+///
+/// # Safety
+/// `node` is an expression.
+unsafe fn under_casts(node: *mut Node, function: Oid) -> *mut Node {
+    use pg_sys::CoercionForm::{COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST};
+    // SAFETY: each node is read as its tag says.
+    unsafe {
+        let inner = match (*node).type_ {
+            NodeTag::T_RelabelType => Some((*node.cast::<pg_sys::RelabelType>()).arg.cast()),
+            NodeTag::T_CollateExpr => Some((*node.cast::<pg_sys::CollateExpr>()).arg.cast()),
+            NodeTag::T_CoerceToDomain => Some((*node.cast::<pg_sys::CoerceToDomain>()).arg.cast()),
+            _ => node_as::<FuncExpr>(node, NodeTag::T_FuncExpr)
+                .filter(|cast| [COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST].contains(&cast.funcformat))
+                .filter(|cast| cast.funcid.to_u32() < pg_sys::FirstNormalObjectId && cast.funcid != function)
+                .and_then(|cast| PgList::<Node>::from_pg(cast.args).head()),
+        };
+        inner.map_or(node, |inner| under_casts(inner, function))
+    }
+}
+
 /// A constant, under any casts between PostgreSQL's own string types. Nothing is evaluated.
 ///
 /// # Safety
 /// `node` is an expression.
 unsafe fn constant_text(node: *mut Node) -> Option<String> {
-    // SAFETY: each node is read as its tag says, and a constant as its type says.
+    // SAFETY: the node is read as its tag says, and a constant as its type says.
     unsafe {
-        constant_text(match (*node).type_ {
-            NodeTag::T_Const => {
-                let constant = Some(&*node.cast::<pg_sys::Const>()).filter(|constant| !constant.constisnull)?;
-                return match constant.consttype {
-                    pg_sys::NAMEOID => text::from_c(constant.constvalue.cast_mut_ptr()),
-                    pg_sys::TEXTOID | pg_sys::VARCHAROID | pg_sys::BPCHAROID => {
-                        Some(text::from_database(text::varlena_bytes(constant.constvalue)))
-                    }
-                    _ => None,
-                };
+        let constant = node_as::<pg_sys::Const>(under_casts(node, Oid::INVALID), NodeTag::T_Const)?;
+        match constant.consttype {
+            _ if constant.constisnull => None,
+            pg_sys::NAMEOID => text::from_c(constant.constvalue.cast_mut_ptr()),
+            pg_sys::TEXTOID | pg_sys::VARCHAROID | pg_sys::BPCHAROID => {
+                Some(text::from_database(text::varlena_bytes(constant.constvalue)))
             }
-            NodeTag::T_RelabelType => (*node.cast::<pg_sys::RelabelType>()).arg.cast(),
-            NodeTag::T_CollateExpr => (*node.cast::<pg_sys::CollateExpr>()).arg.cast(),
-            NodeTag::T_CoerceToDomain => (*node.cast::<pg_sys::CoerceToDomain>()).arg.cast(),
-            _ => {
-                use pg_sys::CoercionForm::{COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST};
-                let cast = node_as::<FuncExpr>(node, NodeTag::T_FuncExpr)?;
-                let is_builtin_cast = [COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST].contains(&cast.funcformat)
-                    && cast.funcid.to_u32() < pg_sys::FirstNormalObjectId;
-                PgList::<Node>::from_pg(cast.args).head().filter(|_| is_builtin_cast)?
-            }
-        })
+            _ => None,
+        }
     }
 }
 
 impl Expression {
-    /// The first argument of each call to `function`, where that is a constant; and whether the call passes anything but
-    /// an empty text at `other_place`, which counts from 0.
-    pub fn first_arguments(&self, function: Oid, other_place: i32) -> Vec<(String, bool)> {
-        type Search = (Oid, i32, Vec<(String, bool)>);
+    /// The first argument of each call to `function`, where that is a constant; whether the call passes anything but an
+    /// empty text at `other_place`, which counts from 0; and whether the expression is only that call, casts aside.
+    pub fn first_arguments(&self, function: Oid, other_place: i32) -> Vec<(String, bool, bool)> {
+        type Search = (Oid, i32, *mut Node, Vec<(String, bool, bool)>);
         #[pgrx::pg_guard]
         unsafe extern "C-unwind" fn visit(node: *mut Node, search: *mut c_void) -> bool {
             // SAFETY: the walker passes null or a node, and the search that it was given below.
             unsafe {
-                let (function, other_place, found) = &mut *search.cast::<Search>();
+                let (function, other_place, root, found) = &mut *search.cast::<Search>();
                 if let Some(call) =
                     node_as::<FuncExpr>(node, NodeTag::T_FuncExpr).filter(|call| call.funcid == *function)
                 {
@@ -80,14 +88,20 @@ impl Expression {
                     };
                     let has_other =
                         argument_at(*other_place).is_some_and(|other| constant_text(other) != Some(String::new()));
-                    found.extend(argument_at(0).and_then(|first| constant_text(first)).map(|first| (first, has_other)));
+                    found.extend(
+                        argument_at(0)
+                            .and_then(|first| constant_text(first))
+                            .map(|first| (first, has_other, node == *root)),
+                    );
                 }
                 !node.is_null() && pg_sys::expression_tree_walker(node, Some(visit), search)
             }
         }
-        let mut search: Search = (function, other_place, Vec::new());
+        // SAFETY: the tree is PostgreSQL's.
+        let root = unsafe { under_casts(self.0, function) };
+        let mut search: Search = (function, other_place, root, Vec::new());
         // SAFETY: the tree is PostgreSQL's, and the search outlives the walk.
         unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| visit(self.0, (&raw mut search).cast())) };
-        search.2
+        search.3
     }
 }

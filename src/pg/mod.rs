@@ -6,9 +6,9 @@
 pub mod array;
 pub mod background;
 pub mod call;
+pub mod call_site;
 pub mod concurrent;
 pub mod data_directory;
-pub mod call_site;
 pub mod encoding;
 pub mod expression;
 pub mod guc;
@@ -23,6 +23,7 @@ pub mod plain;
 pub mod planning;
 pub mod process;
 pub mod quick;
+pub mod replay;
 pub mod report;
 pub mod role;
 pub mod shutdown;

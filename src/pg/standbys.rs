@@ -15,6 +15,12 @@ pub fn wal_position() -> u64 {
     }
 }
 
+/// Writes a record that changes nothing, so that a standby must answer to keep up.
+pub fn write_probe() {
+    // SAFETY: on a primary, with no lock of shared memory held.
+    unsafe { pg_sys::LogStandbySnapshot() };
+}
+
 /// Whether each connected standby has flushed the WAL up to `position`.
 pub fn have(position: u64) -> bool {
     flushed().all(|flushed| flushed >= position)

@@ -114,7 +114,16 @@ impl Trigger {
 
     /// A column of the new row, as text.
     pub fn get(&self, column: &str) -> Result<Option<String>> {
-        let (tuple, number) = (self.new.ok_or_else(misplaced)?, self.column(column)?.attnum.into());
+        self.text_in(self.new.ok_or_else(misplaced)?, column)
+    }
+
+    /// The same of the old row, if there is one.
+    pub fn get_old(&self, column: &str) -> Result<Option<Option<String>>> {
+        self.old.map(|tuple| self.text_in(tuple, column)).transpose()
+    }
+
+    fn text_in(&self, tuple: pg_sys::HeapTuple, column: &str) -> Result<Option<String>> {
+        let number = self.column(column)?.attnum.into();
         // SAFETY: the column exists, and the result is null or a C string.
         Ok(unsafe { text::from_c(pg_sys::SPI_getvalue(tuple, self.description(), number)) })
     }

@@ -2,8 +2,8 @@
 
 use super::table::Table;
 use super::text;
-use pgrx::PgList;
 use pgrx::pg_sys::{self, Oid};
+use pgrx::{PgList, PgRelation};
 use std::ffi::c_int;
 
 pub use pg_sys::{AccessExclusiveLock as EXCLUSIVE, AccessShareLock as READ, ShareRowExclusiveLock as ADD_TRIGGER};
@@ -26,6 +26,8 @@ pub struct Column {
     /// Quoted for SQL.
     pub name: String,
     pub is_number: bool,
+    /// A B-tree of all rows begins with it.
+    pub is_indexed: bool,
 }
 
 impl Table {
@@ -55,14 +57,32 @@ impl UserTable {
         (has_rows || kind == pg_sys::RELKIND_PARTITIONED_TABLE).then_some(Self { table, owner, name, has_rows })
     }
 
+    /// None for a table whose rows lie elsewhere.
+    pub fn page_count(&self) -> Option<u32> {
+        // SAFETY: the table is locked, and a plain one has a main fork.
+        unsafe {
+            let table = PgRelation::open(self.table.0);
+            let is_heap = table.is_table() && (*table.rd_rel).relam == pg_sys::HEAP_TABLE_AM_OID;
+            is_heap.then(|| pg_sys::RelationGetNumberOfBlocksInFork(table.as_ptr(), pg_sys::ForkNumber::MAIN_FORKNUM))
+        }
+    }
+
     pub fn column(&self, name: &str) -> Option<Column> {
         use pg_sys::{FLOAT4OID, FLOAT8OID, INT2OID, INT4OID, INT8OID, NUMERICOID};
         // SAFETY: the argument is a C string, and the column is known to exist before its type is asked for.
-        let base_type = unsafe {
+        let (base_type, number) = unsafe {
             let number = pg_sys::get_attnum(self.table.0, text::c_string(text::to_database(name)).as_ptr());
-            (number > 0).then(|| pg_sys::getBaseType(pg_sys::get_atttype(self.table.0, number)))?
+            (number > 0).then(|| (pg_sys::getBaseType(pg_sys::get_atttype(self.table.0, number)), number))?
+        };
+        // SAFETY: the table is locked, and each of its indexes has a row of `pg_index` with at least one key.
+        let is_indexed = unsafe {
+            PgRelation::open(self.table.0).indices(READ as c_int).any(|index| {
+                let row = &*index.rd_index;
+                let is_whole = row.indisvalid && pg_sys::RelationGetIndexPredicate(index.as_ptr()).is_null();
+                is_whole && *row.indkey.values.as_ptr() == number && (*index.rd_rel).relam == pg_sys::BTREE_AM_OID
+            })
         };
         let is_number = [INT2OID, INT4OID, INT8OID, NUMERICOID, FLOAT4OID, FLOAT8OID].contains(&base_type);
-        Some(Column { name: format!("\"{}\"", name.replace('"', "\"\"")), is_number })
+        Some(Column { name: format!("\"{}\"", name.replace('"', "\"\"")), is_number, is_indexed })
     }
 }

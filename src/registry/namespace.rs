@@ -20,7 +20,7 @@ pub struct Namespace {
     pub floor: i64,
     pub registration: Registration,
     pub form: Form,
-    /// It is a hidden namespace of a member, whose coordinator may have rotated its key.
+    /// It is a hidden namespace of a member or a standby, whose authority may have rotated its key.
     pub may_lack_keys: bool,
     /// No ID up to this one needs a key that `form` lacks.
     pub keyed_through: Cell<i64>,
@@ -39,13 +39,11 @@ impl std::ops::Deref for Namespace {
     }
 }
 
-/// A standby replays its keys before the rows that need them.
 fn may_lack_keys(registration: &Registration) -> Result<bool> {
-    let can_ask = || shmem::require_preloaded().is_ok() && !transaction::on_standby();
     Ok(registration.definition.is_hidden()
         && uncommitted::origin(registration.incarnation).is_none()
-        && can_ask()
-        && super::cutover::is_member()?)
+        && shmem::require_preloaded().is_ok()
+        && (transaction::on_standby() || super::cutover::is_member()?))
 }
 
 impl Namespace {
@@ -142,7 +140,7 @@ impl Namespace {
         if !scope.is_empty() || !self.form.has_scope() {
             return Ok(());
         }
-        let hint = "Pass a scope. For a column, give id_gen.adopt or id_gen.derive a scope_column.";
+        let hint = "Pass a scope with the call. A DEFAULT can name only a constant one.";
         Err(Error::bad_argument("its format prints the scope, which is empty", hint).about(self.name()))
     }
 

@@ -24,6 +24,7 @@ pub fn properties(registration: &Registration) -> Map<String, Value> {
         ("is_plain_counter", json!(kind.is_plain_counter())),
         ("relies_on_case", json!(kind.relies_on_case())),
         ("relies_on_byte_order", json!(kind.description().relies_on_byte_order)),
+        ("prints_scope", json!(definition.prints_scope())),
         ("layout", json!(kind.layout())),
         ("id_min", json!(kind.has_int64().then_some(id_min))),
         ("id_max", json!(kind.has_int64().then_some(id_max))),

@@ -249,7 +249,12 @@ impl Attached {
 
     pub fn lease(&self, key: LeaseKey) -> Result<PinnedLease> {
         let table = self.shared.leases;
-        let insert = |lock: &mut Lock| table.find_or_insert(lock, self.oid, key, |_| LeaseSlot::default());
+        let insert = |lock: &mut Lock| {
+            table.find(self.oid, &key).or_else(|| {
+                let positions = super::positions::entry(self.shared, lock, key.ring.layout)?;
+                table.find_or_insert(lock, self.oid, key, |_| LeaseSlot::new(positions.counter()))
+            })
+        };
         with_room(self.shared, || table.is_full(), insert).inspect(|_| self.has_new_lease.store(true, SeqCst))
     }
 

@@ -19,6 +19,7 @@ pub mod issued;
 pub mod mailbox;
 mod packed;
 pub mod pin;
+pub mod positions;
 pub mod slots;
 pub mod stats;
 mod table;
@@ -39,6 +40,7 @@ struct Shared {
     databases: Table<(), Database>,
     namespaces: Table<NamespaceKey, NamespaceSlot, HotLine>,
     leases: Table<LeaseKey, LeaseSlot>,
+    positions: &'static [positions::Entry],
     asked: asked::Asked,
     mailbox: &'static [mailbox::Slot],
     backlog: &'static [backlog::Slot],
@@ -77,6 +79,7 @@ fn carve(arena: &mut Arena) {
         databases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
         namespaces: Table::carve(arena, namespaces, |at| HotLine::new(&views[at])),
         leases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
+        positions: arena.take(databases_or_layouts, |_| Default::default()),
         asked: asked::Asked::carve(arena, namespaces),
         mailbox: arena.take(process::max_connections(), |_| Default::default()),
         backlog: arena.take(backlog::SLOTS, |_| Default::default()),

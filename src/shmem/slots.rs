@@ -118,10 +118,11 @@ pub struct LeaseKey {
     pub ring: Ring,
 }
 
-#[derive(Default)]
+pub type SharedCounter = Counter<&'static [AtomicI64]>;
+
 #[repr(C, align(64))]
 pub struct LeaseSlot {
-    pub counter: Counter,
+    pub counter: SharedCounter,
     pub demand: Demand,
     pub holder: Locked<Holder>,
     /// One more than the generation of the counter that a caller wants replaced.
@@ -131,6 +132,13 @@ pub struct LeaseSlot {
     /// By the steady clock; 0 for never.
     pub stepped_at_ms: AtomicI64,
     pub lost_at_ms: AtomicI64,
+}
+
+impl LeaseSlot {
+    pub(super) fn new(counter: SharedCounter) -> Self {
+        let (demand, holder, switch_from, is_step_counted, stepped_at_ms, lost_at_ms) = Default::default();
+        Self { counter, demand, holder, switch_from, is_step_counted, stepped_at_ms, lost_at_ms }
+    }
 }
 
 #[derive(Default)]

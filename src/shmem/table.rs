@@ -102,6 +102,11 @@ impl<Key: Eq + Hash + 'static, Slot: 'static, Part: Hot> Table<Key, Slot, Part> 
         self.tags.iter().map(owner_of).filter(|owner| *owner != Oid::INVALID)
     }
 
+    /// Whether a slot of any owner has such a key.
+    pub fn has_key(self, is_wanted: impl Fn(&Key) -> bool) -> bool {
+        (0..self.capacity()).filter_map(|at| self.pin(at, self.owner_at(at))).any(|slot| is_wanted(slot.key()))
+    }
+
     pub fn is_full(self) -> bool {
         self.owners().count() == self.capacity()
     }

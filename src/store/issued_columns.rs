@@ -30,3 +30,21 @@ pub fn all() -> Result<Vec<IssuedColumn>> {
     role::acting_as(super::owner()?, || guc::with_setting(c"jit", c"off", || spi::scan_latest(None, sql, read)))?;
     Ok(columns)
 }
+
+/// A DEFAULT or a trigger that names a namespace, in words.
+pub fn user_of(namespace: &str) -> Result<Option<String>> {
+    let sql = r"SELECT format('the DEFAULT of column %I of table %s', column_name, relation) FROM id_gen._default_calls
+                WHERE namespace = $1
+                UNION ALL
+                SELECT format('trigger %I of table %s', tgname, tgrelid::regclass)
+                FROM pg_trigger t JOIN pg_proc p ON p.oid = tgfoid
+                WHERE NOT tgisinternal AND p.pronamespace <> 'id_gen'::regnamespace
+                      AND prosrc ~* '\mid_(next|encode|claim)' AND strpos(prosrc, quote_literal($1)) > 0
+                   OR (tgfoid = 'id_gen._derive_column'::regproc OR prosrc ~* '\mid_(next|encode|claim)')
+                      AND position('\x00'::bytea || convert_to($1, 'UTF8') || '\x00'::bytea
+                                   IN CASE WHEN tgfoid = 'id_gen._derive_column'::regproc THEN tgargs ELSE '\x00'::bytea || tgargs END) > 0
+                LIMIT 1";
+    guc::with_setting(c"standard_conforming_strings", c"on", || {
+        guc::with_setting(c"jit", c"off", || super::row(sql, &[&namespace], |row| row.get(0)))
+    })
+}

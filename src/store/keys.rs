@@ -56,7 +56,7 @@ pub(super) fn for_row_of(table: Table, key: StoredKey) -> Result<Vec<u8>> {
 pub(super) fn insert_first(name: &str, key: StoredKey) -> Result<()> {
     let table = registry::table(c"id_key")?;
     table.insert_secretly([&name, &for_row_of(table, key)?]);
-    Ok(())
+    super::template_keys::note_own(name)
 }
 
 /// Makes usable each row of a namespace that holds this very key as another database has wrapped it. True if there was one.

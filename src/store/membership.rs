@@ -41,6 +41,7 @@ impl MembershipStorage for Tables {
     }
 
     fn replace_own_names(&mut self) -> Result<()> {
+        super::template_keys::note_inherited()?;
         write("DELETE FROM id_gen.id_membership WHERE role = 'authority'", &[])?;
         let sql = "INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', gen_random_uuid())";
         write(sql, &[]).map(drop)

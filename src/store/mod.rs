@@ -22,6 +22,7 @@ pub mod rewinds;
 pub mod rights;
 pub mod rotations;
 pub mod spare_keys;
+pub mod template_keys;
 pub mod transfer;
 pub mod workers;
 

@@ -135,6 +135,9 @@ pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) 
             format!("the prefix of the coordinator's namespace {} belongs to another here", quoted(theirs.name()));
         Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
     })?;
+    if ours.definition.is_hidden() {
+        super::template_keys::note_own(ours.name())?;
+    }
     let has_got_key = ours.key().is_err() && keys::supply(ours.name(), key)?;
     ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| has_got_key)
 }

@@ -1,11 +1,12 @@
 //! Waiting until the connected standbys have a step that a failover must not lose. One that stays silent is given up.
 
 use crate::pg::local::Local;
+use crate::pg::transaction_end::{Listener, Outcome};
 use crate::pg::wait::{self, Event};
 use crate::pg::{standbys, time};
 use crate::settings;
 use id_gen_core::{Error, Result};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 /// How long one attempt may hold up the keeper's other work.
@@ -44,11 +45,40 @@ impl Wait {
     }
 }
 
-/// For what this process has committed.
-pub fn wait_for_standbys() {
-    if standbys::are_connected() {
-        Wait::begin(settings::wait_timeout_ms()).ends_by(i64::MAX);
+/// The timeout, if this transaction's commit is to wait.
+static AT_COMMIT: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
+
+/// It runs before the transaction's locks are released, and before other sessions are told of its changes.
+pub const LISTENER: Listener = Listener {
+    after_end: |outcome| {
+        if let Some(timeout_ms) =
+            AT_COMMIT.take().filter(|_| outcome == Outcome::Committed && standbys::are_connected())
+        {
+            Wait::begin(timeout_ms).ends_by(i64::MAX);
+        }
+    },
+    ..Listener::IDLE
+};
+
+pub fn wait_at_commit(timeout_ms: i64) {
+    AT_COMMIT.set(Some(timeout_ms));
+}
+
+/// For a step that had better not be taken than be lost.
+pub fn require_answering_standbys() -> Result<()> {
+    if !standbys::are_connected() {
+        return Ok(());
     }
+    standbys::write_probe();
+    let wait = Wait { position: standbys::wal_position(), deadline_ms: i64::MAX };
+    if wait.ends_by(time::steady_ms() + settings::wait_timeout_ms()) {
+        return Ok(());
+    }
+    let hint = "Retry when pg_stat_replication shows every standby to keep up, or disconnect the one that does not.";
+    Err(Error {
+        hint: hint.into(),
+        ..Error::passing("a connected standby has not answered within id_gen.wait_timeout")
+    })
 }
 
 /// For a process that serves others, and so asks again rather than waits.

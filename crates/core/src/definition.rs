@@ -84,6 +84,15 @@ impl Definition {
         self.hidden_domain().is_some()
     }
 
+    pub fn prints_scope(&self) -> bool {
+        self.format.as_ref().is_some_and(Format::has_scope)
+    }
+
+    /// Whether its texts are the IDs that people use, and the counter behind them is of no interest.
+    pub fn is_always_hidden(&self) -> bool {
+        matches!(dispatch!(&self.kind.0, generator => generator.hiding()), Hiding::Always(_))
+    }
+
     pub(crate) fn hidden_domain(&self) -> Option<Domain> {
         match dispatch!(&self.kind.0, generator => generator.hiding()) {
             Hiding::Never => None,

@@ -1,10 +1,16 @@
 //! The lock-free snowflake counter that all of a database's backends share.
+//!
+//! Each database leases by itself, so two of one server can hold the same worker ID. Their counters then take turns at
+//! one *position*: the last tick and sequence number that any of them has used.
 
 use crate::Run;
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
 use crate::layout::Layout;
+use std::ops::Deref;
 
 const SEALED: i64 = -1;
+/// How many positions a layout has. Worker IDs beyond that share them, which costs only speed.
+pub const POSITIONS: usize = 32;
 
 /// Why no ID can be issued at this instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,31 +27,58 @@ pub enum Stall {
 }
 
 /// Any number of processes may `take`; one at a time may `open`, `extend` and `seal`.
-pub struct Counter {
-    /// The whole last ID, worker bits included, so that one compare-and-swap checks them too.
-    last: AtomicI64,
+pub struct Counter<Positions = Box<[AtomicI64]>> {
+    /// The ID just before the lease's window.
+    start: AtomicI64,
     until_ms: AtomicI64,
-    /// Counts seals. A worker ID leased again can put an old value back in `last`.
+    /// Counts seals.
     generation: AtomicU64,
+    worker_id: AtomicI64,
+    /// The datacenter and worker fields, which a position lacks.
+    node_bits: AtomicI64,
+    positions: Positions,
 }
 
+/// One that shares its positions with no other.
 impl Default for Counter {
     fn default() -> Self {
-        Self { last: AtomicI64::new(SEALED), until_ms: AtomicI64::new(0), generation: AtomicU64::new(0) }
+        Self::new((0..POSITIONS).map(|_| AtomicI64::new(0)).collect())
     }
 }
 
-impl Counter {
+impl<Positions: Deref<Target = [AtomicI64]>> Counter<Positions> {
+    /// All counters with these positions must have one layout.
+    pub fn new(positions: Positions) -> Self {
+        let [until_ms, worker_id, node_bits] = [0; 3].map(AtomicI64::new);
+        Self { start: AtomicI64::new(SEALED), until_ms, generation: AtomicU64::new(0), worker_id, node_bits, positions }
+    }
+
+    #[inline]
+    fn position(&self) -> &AtomicI64 {
+        &self.positions[self.worker_id.load(SeqCst) as usize % POSITIONS]
+    }
+
+    fn last_since(&self, start: i64) -> Option<i64> {
+        (start != SEALED).then(|| start.max(self.position().load(SeqCst) | self.node_bits.load(SeqCst)))
+    }
+
     /// Takes up to `want` IDs of one tick. With `run_ahead`, a clock that is behind is ignored.
     #[inline]
     pub fn take(&self, layout: &Layout, want: i64, run_ahead: bool, clock_ms: impl Fn() -> i64) -> Result<Run, Stall> {
         loop {
             let generation = self.generation.load(SeqCst);
-            let last = self.last.load(SeqCst);
-            if last == SEALED {
+            let start = self.start.load(SeqCst);
+            if start == SEALED {
                 return Err(Stall::NoLease);
             }
-            let until_ms = self.until_ms.load(SeqCst);
+            let (until_ms, node_bits, position) =
+                (self.until_ms.load(SeqCst), self.node_bits.load(SeqCst), self.position());
+            let spent = position.load(SeqCst);
+            // Or those may belong to two leases.
+            if self.generation.load(SeqCst) != generation {
+                continue;
+            }
+            let last = start.max(spent | node_bits);
             // Read after `last`: a pause between the two must not look like a step back.
             let (tick, sequence) = successor(layout, last, clock_ms(), run_ahead)?;
             if tick > layout.last_tick() {
@@ -59,7 +92,7 @@ impl Counter {
                 count: want.min(layout.sequences(tick).1 - sequence + 1),
                 stride: layout.stride(),
             };
-            if self.last.compare_exchange(last, run.last(), SeqCst, SeqCst).is_ok()
+            if position.compare_exchange(spent, run.last() ^ node_bits, SeqCst, SeqCst).is_ok()
                 && self.generation.load(SeqCst) == generation
             {
                 return Ok(run);
@@ -72,7 +105,9 @@ impl Counter {
         let tick_before = layout.tick_at(window.start - 1).clamp(0, layout.last_tick());
         let node = layout.node(datacenter_code, worker_id);
         self.until_ms.store(window.end, SeqCst);
-        self.last.store(layout.pack(tick_before, node, layout.sequences(tick_before).1), SeqCst);
+        self.worker_id.store(worker_id.into(), SeqCst);
+        self.node_bits.store(layout.pack(0, node, 0), SeqCst);
+        self.start.store(layout.pack(tick_before, node, layout.sequences(tick_before).1), SeqCst);
     }
 
     pub fn extend(&self, until_ms: i64) {
@@ -81,13 +116,19 @@ impl Counter {
 
     /// Stops all issuing, and returns an ID that no issued one exceeds, shard fields aside.
     pub fn seal(&self) -> Option<i64> {
-        let last = self.last.swap(SEALED, SeqCst);
+        let start = self.start.swap(SEALED, SeqCst);
         self.generation.fetch_add(1, SeqCst);
-        (last != SEALED).then_some(last)
+        self.last_since(start)
     }
 
+    /// The next ID will exceed it. Another database may have issued it.
     pub fn last(&self) -> Option<i64> {
-        Some(self.last.load(SeqCst)).filter(|last| *last != SEALED)
+        self.last_since(self.start.load(SeqCst))
+    }
+
+    /// The end of the lease's window.
+    pub fn until_ms(&self) -> i64 {
+        self.until_ms.load(SeqCst)
     }
 
     pub fn generation(&self) -> u64 {

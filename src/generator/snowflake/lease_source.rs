@@ -8,9 +8,9 @@ use crate::pg::table::Table;
 use crate::pg::wait::Event;
 use crate::registry;
 use crate::shmem::database;
-use crate::shmem::slots::{LeaseKey, PinnedLease};
+use crate::shmem::slots::{LeaseKey, PinnedLease, SharedCounter};
 use id_gen_core::Result;
-use id_gen_core::snowflake::Counter;
+
 use std::rc::Rc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -36,10 +36,10 @@ impl LeaseSource {
         Ok(Self::Keeper { slot, wait: None, asked_to_switch: false })
     }
 
-    pub fn counter(&self) -> &Counter {
+    pub fn counter(&self) -> &SharedCounter {
         match self {
             Self::Keeper { slot, .. } => &slot.counter,
-            Self::Private(lease) => &lease.counter,
+            Self::Private(lease) => lease.counter(),
         }
     }
 

@@ -6,6 +6,7 @@ mod logical_stream;
 mod merging;
 mod reset;
 mod rotation;
+mod template_keys;
 
 use id_gen_tests::{Builder, Cluster, Session, coordinator_among, run};
 use std::path::{Path, PathBuf};

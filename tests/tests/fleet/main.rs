@@ -4,6 +4,7 @@ mod citus_metadata;
 mod crossings;
 mod following;
 mod members;
+mod missed_rotations;
 mod outage;
 mod rotation;
 

@@ -54,7 +54,6 @@ fn an_admin_reads_no_key_and_alters_no_foreign_table() {
         "UPDATE id_gen.id_worker SET lease_token = 'mine'",
         "DELETE FROM id_gen.id_issue_log",
         "SELECT id_gen._serve('{}')",
-        "SELECT id_gen._lift_above('segment', 'theirs'::regclass, 'theirs', 'id', 'numbers')",
         "SELECT id_gen._retire_sequence('theirs_id_seq')",
         "SELECT id_gen.grant_member('dba')",
         "SELECT id_gen.grant_admin('pg_monitor')",

@@ -135,3 +135,21 @@ fn an_index_of_the_dbas_own_gets_every_claim() {
     session.run("SELECT id_claim('pay', 'second'); SET enable_seqscan = off");
     session.prints("SELECT key FROM id_gen.id_claim_record WHERE id > 0 ORDER BY id", "first\nsecond");
 }
+
+#[test]
+fn each_field_of_a_first_claim_is_new_and_a_later_row_is_not() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run("SELECT id_gen.register('cart', 'SEGMENT')");
+    session
+        .prints("SELECT (id_claim('cart', 'first')).*", "1|1|t")
+        .prints("SELECT (id_claim('cart', 'first')).*", "1|1|f");
+    let rows = |keys: &str, order: &str| {
+        format!(
+            "SELECT string_agg(is_new::text, ' ') FROM (SELECT (id_claim('cart', key)).* FROM unnest('{{{keys}}}'::text[]) key {order}) claims"
+        )
+    };
+    session.prints(&rows("a,a,b,a,first", ""), "true false true false false");
+    session.prints(&rows("c,c,d", "ORDER BY 1"), "true false true");
+    session.prints("SELECT (id_claim('cart', 'e')).is_new FROM generate_series(1, 2)", "t\nf");
+}

@@ -2,6 +2,7 @@
 
 mod clock_steps;
 mod conversion;
+mod databases;
 mod idleness;
 mod issuing;
 mod layouts;

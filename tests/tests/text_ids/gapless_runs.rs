@@ -207,3 +207,15 @@ fn a_crash_keeps_a_run_that_was_committed_or_prepared() {
         take_in(&mut session, scope, last, 1);
     }
 }
+
+#[test]
+fn numbers_do_not_commit_without_their_counter() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run(r#"SELECT id_gen.register('bill', 'GAPLESS', options => '{"period": "never"}')"#).run("BEGIN");
+    assert_eq!(session.next_many("bill", 100).last(), Some(&100));
+    session
+        .run("SET LOCAL session_replication_role = replica; DELETE FROM id_gen.id_counter")
+        .fails("COMMIT", "55000")
+        .says("gone");
+}

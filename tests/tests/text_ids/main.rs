@@ -7,6 +7,7 @@ mod encoded;
 mod encodings;
 mod fit_codes;
 mod formats;
+mod fresh_derive;
 mod gapless;
 mod gapless_runs;
 mod generators;

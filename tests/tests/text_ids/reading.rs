@@ -109,3 +109,17 @@ fn the_planner_may_fold_and_parallelize_them() {
     );
     reads_every_form(session.force_parallel_plans());
 }
+
+#[test]
+fn a_long_text_is_no_id_and_a_uuid_keeps_its_microseconds() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run("SELECT id_gen.register('coupon', 'CODE'); SET TimeZone = 'UTC'");
+    session.confirm("SELECT id_try_decode('coupon', repeat('7', 5000)) IS NULL");
+    session.fails("SELECT id_try_decode('missing', repeat('7', 5000))", "42704");
+    // 1,234,567 ticks of 100 ns after 2022-02-22 19:22:22.
+    for uuid in ["c2458187-9414-11ec-b3c8-9f6bdeced846", "1ec9414c-2458-6187-b3c8-9f6bdeced846"] {
+        let time = "2022-02-22 19:22:22.123456+00";
+        session.prints(&format!("SELECT id_time('{uuid}'::uuid), id_time('{uuid}'::text)"), &format!("{time}|{time}"));
+    }
+}

@@ -78,8 +78,8 @@ pub fn name_copy(storage: &mut impl MembershipStorage) -> Result<()> {
     if storage.move_home(home)? && is_template(storage, home) { storage.replace_own_names() } else { Ok(()) }
 }
 
-/// Only `pg_upgrade` takes the files to another cluster.
-fn is_template<S: MembershipStorage>(storage: &S, home: Home) -> bool {
+/// Whether `home` is a template of this database. Only `pg_upgrade` takes the files to another cluster.
+pub fn is_template<S: MembershipStorage>(storage: &S, home: Home) -> bool {
     let here = storage.location();
     home.database != here.database && (home.system == here.system || S::UPGRADE_KEEPS_OID)
 }

@@ -87,7 +87,7 @@ impl Generator for Business {
             i64::try_from(id).is_ok_and(|id| day_at(self.layout.time_of(id).saturating_add(slack)) == Some(day))
         };
         if ![0, -ZONE_SLACK_MS, ZONE_SLACK_MS].into_iter().any(is_day_at) {
-            return Err("its date is not that of its ID, so this namespace did not issue it".into());
+            return Err(crate::text::WRONG_DATE.into());
         }
         Ok(id)
     }

@@ -1,7 +1,9 @@
 //! The holder's side of a lease: when to ask, and what each reply does to the counter.
 
 use super::{Acquire, ClockPolicy, Release, Renew, Reply, Request, Ring};
+use crate::atomic::AtomicI64;
 use crate::snowflake::Counter;
+use std::ops::Deref;
 use uuid::Uuid;
 
 /// While IDs flow, the authority hears the last one's time this often. After a crash, that is all
@@ -48,7 +50,12 @@ impl Holder {
         self.lease
     }
 
-    pub fn next_request(&mut self, ring: &Ring, counter: &Counter, now: &Situation) -> Option<Request> {
+    pub fn next_request(
+        &mut self,
+        ring: &Ring,
+        counter: &Counter<impl Deref<Target = [AtomicI64]>>,
+        now: &Situation,
+    ) -> Option<Request> {
         // Sent once: a window that is not given back merely stays spent.
         if let Some(release) = self.to_release.take() {
             return Some(Request::Release(release));
@@ -83,7 +90,7 @@ impl Holder {
     pub fn apply(
         &mut self,
         ring: &Ring,
-        counter: &Counter,
+        counter: &Counter<impl Deref<Target = [AtomicI64]>>,
         request: &Request,
         reply: Reply,
         clock_ms: i64,
@@ -125,7 +132,7 @@ impl Holder {
     }
 
     /// Seals the counter. The next request gives the rest of the window back.
-    pub fn stop(&mut self, ring: &Ring, counter: &Counter) {
+    pub fn stop(&mut self, ring: &Ring, counter: &Counter<impl Deref<Target = [AtomicI64]>>) {
         if let Some(last) = counter.seal() {
             self.last_used_ms = ring.layout.time_of(last);
         }

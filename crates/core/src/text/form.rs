@@ -8,6 +8,9 @@ use crate::generator::{Generator, Inputs, Source};
 use crate::generators::{Any, dispatch};
 use crate::period::Day;
 
+const TOO_GREAT: &str = "this namespace cannot have issued it";
+pub(crate) const WRONG_DATE: &str = "its date is not that of its ID, so this namespace did not issue it";
+
 pub struct Form {
     generator: Any,
     prefix: String,
@@ -200,6 +203,11 @@ impl Form {
         self.read(text, day_at).map_err(|cause| invalid("ID", text, &cause))
     }
 
+    /// Whether a text that does not decode might do so under other keys.
+    pub fn depends_on_key(&self, text: &str, day_at: impl Fn(i64) -> Option<Day>) -> bool {
+        self.read(text, day_at).is_err_and(|cause| [TOO_GREAT, WRONG_DATE].contains(&&*cause))
+    }
+
     /// None unless the text has this form. That does not say that it was issued.
     pub fn identify(&self, text: &str, day_at: impl Fn(i64) -> Option<Day>) -> Option<Identified> {
         if text.len() > INPUT_BYTES_MAX {
@@ -225,11 +233,12 @@ impl Form {
         }
         let clean = typed::clean(text)?;
         let id = dispatch!(&self.generator, generator => generator.read_id(&clean, self, day_at))?;
-        let id =
-            i64::try_from(id).ok().filter(|id| *id <= self.id_max).ok_or("this namespace cannot have issued it")?;
+        let id = i64::try_from(id).ok().filter(|id| *id <= self.id_max).ok_or(TOO_GREAT)?;
         // Any other text has a fixed length, which a suffix exceeds.
         let is_decimal = self.is_in_decimal() && self.source().numbering().is_none();
-        if is_decimal && !typed::is_one_number(typed::last_digits(text, self.after_prefix(&clean, str::to_owned)?.len()), 1) {
+        if is_decimal
+            && !typed::is_one_number(typed::last_digits(text, self.after_prefix(&clean, str::to_owned)?.len()), 1)
+        {
             return Err(typed::SUFFIX.into());
         }
         Ok(Decoded { id, scope: None })

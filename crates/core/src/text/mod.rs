@@ -21,6 +21,7 @@ pub mod wide;
 
 pub use alphabet::Alphabet;
 pub use buffer::Text;
+pub(crate) use form::WRONG_DATE;
 pub use form::{Decoded, Form, Identified};
 pub(crate) use format::Format;
 pub use index::Index;

@@ -132,3 +132,19 @@ fn namespaces_called_in_turn_each_spread_over_shards() {
         }
     }
 }
+
+#[test]
+fn counters_with_one_worker_id_take_turns_at_their_position() {
+    let layout = Layout::parse("time=41 sequence=4 worker=8").unwrap();
+    let positions: Vec<_> = (0..id_gen_core::snowflake::POSITIONS).map(|_| 0.into()).collect();
+    let now_ms = layout.epoch_ms() + 500;
+    let counters = [7, 7, 39].map(|worker_id| {
+        let counter = Counter::new(&positions[..]);
+        counter.open(&layout, 0, worker_id, now_ms..now_ms + 1000);
+        counter
+    });
+    let take = |turn: usize| counters[turn % 3].take(&layout, 1, false, || now_ms + turn as i64 / 9).unwrap().first;
+    let parts: Vec<_> = (0..90).map(|turn| layout.parts(take(turn)).unwrap()).collect();
+    assert!(parts.is_sorted_by(|a, b| (a.unix_ms, a.sequence) < (b.unix_ms, b.sequence)));
+    assert!(parts.iter().zip([7, 7, 39].iter().cycle()).all(|(parts, worker_id)| parts.worker_id == *worker_id));
+}

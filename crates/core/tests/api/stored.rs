@@ -38,7 +38,8 @@ fn a_suffix_is_no_part_of_the_number() {
 
 #[test]
 fn padding_separators_and_letters_hide_no_number() {
-    let plain = |period| form_of(&define("GAPLESS", json!({"prefix": "INV", "options": {"period": period, "width": 6}})));
+    let plain =
+        |period| form_of(&define("GAPLESS", json!({"prefix": "INV", "options": {"period": period, "width": 6}})));
     for (form, texts, id, scope) in [
         (gapless("never", "SINV-{n:4}"), "SINV-32|SINV-00032|SINV-0032A|sinv/32 (void)|'SINV32|SINV-32.0", 32, None),
         (gapless("never", "SINV-{n:4}"), "SINV-1,032|SINV-1.032|SINV 1\u{a0}032|SINV 10 32|SINV-1032", 1032, None),

@@ -72,7 +72,11 @@ fn rfc_9562_uuids() {
     for [version, uuid, unix_ms] in vectors("uuid_rfc9562.tsv") {
         assert_eq!(wide::to_bits(&uuid), Ok(bits_of(&uuid)));
         assert_eq!(printed(|text| wide::push_uuid(text, bits_of(&uuid))), uuid);
-        assert_eq!(wide::unix_us_of_text(&uuid), Ok(unix_ms.parse().ok().map(|ms: i64| ms * 1000)), "version {version}");
+        assert_eq!(
+            wide::unix_us_of_text(&uuid),
+            Ok(unix_ms.parse().ok().map(|ms: i64| ms * 1000)),
+            "version {version}"
+        );
     }
 }
 

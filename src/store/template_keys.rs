@@ -1,0 +1,40 @@
+//! Which keys a database made from a template still shares with that one's other copies.
+//!
+//! Until the copy has a name of its own, that is each key but those noted as its own. From then on, it is those noted as
+//! inherited. So any other database needs no notes.
+
+use super::{Tables, key_notes, write};
+use crate::pg::{Oid, process};
+use crate::{registry, settings};
+use id_gen_core::Result;
+use id_gen_core::authority::membership::{Home, is_template};
+
+const INHERITED: &str = "key inherited";
+
+fn own() -> String {
+    key_notes::with_id("key of database", process::database().to_u32().into())
+}
+
+/// As it is committed now, and without a lock that would hold up the rotation.
+fn facts(name: &str) -> Result<(bool, Vec<String>)> {
+    let timeout_ms = settings::wait_timeout_ms();
+    let homes = registry::table(c"_home")?
+        .scan(None, timeout_ms, |row| Ok(Home { database: row.get::<Oid>(0)?.to_u32(), system: row.get(1)? }))?;
+    let is_unnamed_copy = homes.into_iter().any(|home| is_template(&Tables, home));
+    Ok((is_unnamed_copy, registry::table(c"_key_note")?.scan(Some(name), timeout_ms, |row| row.get(1))?))
+}
+
+pub fn is_inherited(name: &str) -> Result<bool> {
+    let (is_unnamed_copy, facts) = facts(name)?;
+    Ok(!facts.contains(&own()) && (is_unnamed_copy || facts.iter().any(|fact| fact == INHERITED)))
+}
+
+/// For a key that this database has made, loaded from a dump, or got from its coordinator.
+pub fn note_own(name: &str) -> Result<()> {
+    if is_inherited(name)? { key_notes::add(name, &own()) } else { Ok(()) }
+}
+
+/// When the copy gets its name.
+pub(super) fn note_inherited() -> Result<()> {
+    write("INSERT INTO id_gen._key_note SELECT namespace, $1 FROM id_gen.id_key", &[&INHERITED]).map(drop)
+}
