@@ -153,16 +153,24 @@ COMMENT ON FUNCTION id_gen._derive IS 'Internal: adds the trigger of id_gen.deri
 
 -- The UPDATE fires the table's own triggers, which need the caller's search_path. So every name here has its schema.
 CREATE FUNCTION id_gen.derive(relation regclass, column_name name, namespace text, from_column name) RETURNS boolean
-    LANGUAGE plpgsql STRICT SET row_security = off AS $$
+    LANGUAGE plpgsql STRICT AS $$
 DECLARE
     is_new boolean := id_gen._derive(relation, column_name, namespace, from_column);
+    is_forced boolean := (SELECT relforcerowsecurity FROM pg_catalog.pg_class WHERE pg_catalog.oideq(oid, relation));
     filled bigint;
 BEGIN
+    -- No policy may hide a row from this.
+    IF is_forced THEN
+        EXECUTE pg_catalog.format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', relation);
+    END IF;
     EXECUTE pg_catalog.format(
         'UPDATE %s SET %I = %s.id_encode($1, %I::bigint)
          WHERE %4$I IS NOT NULL AND pg_catalog.texteq(pg_catalog.btrim(pg_catalog.concat(%2$I)), '''')',
         relation, column_name, '@extschema@', from_column) USING namespace;
     GET DIAGNOSTICS filled = ROW_COUNT;
+    IF is_forced THEN
+        EXECUTE pg_catalog.format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', relation);
+    END IF;
     RETURN is_new OR filled OPERATOR(pg_catalog.>) 0;
 END
 $$;
@@ -172,10 +180,14 @@ CREATE FUNCTION id_gen._refuse_key_change() RETURNS trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     -- By the trigger's condition, which follows a renamed column as its argument does not.
-    frozen name := (SELECT attname FROM pg_trigger t
-                    JOIN pg_depend d ON (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, 'pg_class'::regclass)
-                    JOIN pg_attribute ON (attrelid, attnum) = (d.refobjid, d.refobjsubid)
-                    WHERE (t.tgrelid, t.tgname) = (TG_RELID, TG_NAME) LIMIT 1);
+    frozen name := (
+        WITH RECURSIVE line (trigger_id) AS (
+            SELECT oid FROM pg_trigger WHERE (tgrelid, tgname) = (TG_RELID, TG_NAME)
+            UNION ALL
+            SELECT tgparentid FROM line JOIN pg_trigger ON oid = trigger_id)
+        SELECT attname FROM line
+        JOIN pg_depend ON (classid, objid, refclassid) = ('pg_trigger'::regclass, trigger_id, 'pg_class'::regclass)
+        JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid) LIMIT 1);
     was_null boolean;
 BEGIN
     EXECUTE format('SELECT num_nulls(($1).%I) = 1', coalesce(frozen, TG_ARGV[0])) INTO was_null USING OLD;

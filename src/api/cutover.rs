@@ -49,6 +49,7 @@ sql_functions! {
         };
         if has_changed {
             log::admin(None, json!({ "action": "hand_over", "successor": successor }))?;
+            store::replication::wait_at_commit(crate::settings::wait_timeout_ms());
         }
         Ok(has_changed)
     }

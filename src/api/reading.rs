@@ -26,18 +26,8 @@ pub(super) fn encode(name: &str, id: i64, scope: &str) -> Result<Text> {
     key_check::with_keys_for(namespace, id)?.encode(id, scope)
 }
 
-/// Under a key that is missing here, a text reads as no ID, or as one that is far too great.
 fn decode(name: &str, text: &str) -> Result<i64> {
-    let namespace = readable(name)?;
-    let id = namespace.decode(text).map(|decoded| decoded.id);
-    // A text that is mistyped is so under any key.
-    if !namespace.may_lack_keys
-        || id.is_err() && !namespace.form.depends_on_key(text, |ms| namespace.calendar.day_at(ms))
-    {
-        return id;
-    }
-    let latest = key_check::with_keys_for(namespace.clone(), id.clone().unwrap_or(i64::MAX))?;
-    if Rc::ptr_eq(&latest, &namespace) { id } else { latest.decode(text).map(|decoded| decoded.id) }
+    key_check::with_keys_for_text(readable(name)?, text)?.decode(text).map(|decoded| decoded.id)
 }
 
 pub(super) fn try_decode(name: &str, text: &str) -> Result<Option<i64>> {
@@ -77,7 +67,7 @@ sql_functions! {
         let row = |(namespace, Identified { id, unix_ms })| {
             json!({ "namespace": namespace, "id": id, "unix_ms": unix_ms.filter(|ms| Timestamp::from_unix_ms(*ms).is_ok()) })
         };
-        Ok(identify::identify(&value)?.into_iter().map(row).collect())
+        Ok(identify::identify(&value, key_check::with_keys_for_text)?.into_iter().map(row).collect())
     }
 
     fn id_describe(namespace: String) -> Result<Record> {

@@ -20,7 +20,7 @@ use serde_json::json;
 pub fn advance(namespace: &Namespace, past: i64, scope: Option<&str>) -> Result<bool> {
     namespace.require_int64()?;
     namespace.require_scopes(scope)?;
-    namespace.require_printed_scope(scope.unwrap_or_default())?;
+
     let (period, counter) = split(namespace, past, namespace.period_now())?;
     lift(namespace, period, counter, scope.unwrap_or_default(), false)
 }

@@ -98,9 +98,7 @@ fn wait_for_segment(namespace: &Namespace, slot: &PinnedNamespace, wait: &mut Op
         Some(wait) => wait,
         None => {
             slot.stats.add(Count::Waits, 1);
-            if slot.buffer.high_water() == 0 {
-                rotate::leave_template_key(namespace).map_err(about)?;
-            }
+            rotate::leave_template_key(namespace).map_err(about)?;
             wait.insert(Wait::new(database::attach()?, Event::Segment).map_err(about)?)
         }
     };

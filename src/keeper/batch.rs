@@ -10,7 +10,7 @@ use crate::store::Tables;
 use id_gen_core::authority::membership::Route;
 use id_gen_core::authority::{self, member};
 use id_gen_core::protocol::{Reply, Request, unexpected_reply};
-use id_gen_core::{Error, Result};
+use id_gen_core::{Error, Result, SqlState};
 
 pub struct Batch<'a> {
     pub database: &'a Attached,
@@ -35,7 +35,9 @@ impl Batch<'_> {
 
     fn serve(&self) -> Vec<Result<Reply>> {
         commit::each(self.durability, self.jobs, |job| {
-            let reply = authority::serve(&mut Tables, &job.request(self.instance_id)?)?;
+            let serve = || authority::serve(&mut Tables, &job.request(self.instance_id)?);
+            // A load may have replaced the key between the request and its check.
+            let reply = serve().or_else(|error| if error.state == SqlState::WRONG_STATE { serve() } else { Err(error) })?;
             // A reset that committed before the mark was locked must not be undone by the old buffer's level.
             job.require_same_registration()?;
             if let (Job::Reserve(refill), Reply::Range(Some(range))) = (job, &reply) {

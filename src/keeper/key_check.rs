@@ -28,6 +28,21 @@ pub fn with_keys_for(namespace: Rc<Namespace>, id: i64) -> Result<Rc<Namespace>>
     cache::get(namespace.name())
 }
 
+/// Under a key that is missing here, a text reads as no ID, or as another above the boundary.
+pub fn with_keys_for_text(namespace: Rc<Namespace>, text: &str) -> Result<Rc<Namespace>> {
+    if !namespace.may_lack_keys {
+        return Ok(namespace);
+    }
+    match namespace.decode(text) {
+        Ok(decoded) => with_keys_for(namespace, decoded.id),
+        Err(_) if namespace.form.depends_on_key(text, |ms| namespace.calendar.day_at(ms)) => {
+            with_keys_for(namespace, i64::MAX)
+        }
+        // A text that is mistyped is so under any key.
+        Err(_) => Ok(namespace),
+    }
+}
+
 fn ask_for_keys(namespace: &Namespace, id: i64) -> Result<()> {
     let database = database::attach()?;
     let asked_at_ms = database.keys_asked_at_ms.load(SeqCst);

@@ -25,7 +25,7 @@ impl CallSite {
         unsafe {
             let function = (*info).flinfo;
             let is_expression = (*info).resultinfo.is_null() && !function.as_ref()?.fn_expr.is_null();
-            is_expression.then(|| Self { function, row_memory: pg_sys::CurrentMemoryContext })
+            is_expression.then_some(Self { function, row_memory: pg_sys::CurrentMemoryContext })
         }
     }
 
@@ -43,7 +43,9 @@ impl CallSite {
 }
 
 /// A value for each row, or for each query, that is being evaluated.
-pub struct Notes<T>(Local<RefCell<Vec<(MemoryContext, Weak<RefCell<T>>)>>>);
+pub struct Notes<T>(Local<RefCell<Vec<Note<T>>>>);
+
+type Note<T> = (MemoryContext, Weak<RefCell<T>>);
 
 impl<T: Default> Notes<T> {
     pub const fn new() -> Self {

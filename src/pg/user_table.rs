@@ -78,7 +78,13 @@ impl UserTable {
         let is_indexed = unsafe {
             PgRelation::open(self.table.0).indices(READ as c_int).any(|index| {
                 let row = &*index.rd_index;
-                let is_whole = row.indisvalid && pg_sys::RelationGetIndexPredicate(index.as_ptr()).is_null();
+                // To fetch its predicate would run the owner's code.
+                let is_whole = row.indisvalid
+                    && pg_sys::heap_attisnull(
+                        index.rd_indextuple,
+                        pg_sys::Anum_pg_index_indpred as c_int,
+                        std::ptr::null_mut(),
+                    );
                 is_whole && *row.indkey.values.as_ptr() == number && (*index.rd_rel).relam == pg_sys::BTREE_AM_OID
             })
         };

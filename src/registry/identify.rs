@@ -1,13 +1,17 @@
 //! Which namespaces a text could belong to.
 
-use super::cache;
 use super::derived::Derived;
+use super::{Namespace, cache};
 use id_gen_core::text::{Identified, Index};
 use id_gen_core::{Result, SqlState};
 use std::rc::Rc;
 
 /// Each namespace that the caller may use and whose form the text has, by name.
-pub fn identify(text: &str) -> Result<Vec<(String, Identified)>> {
+/// `with_keys` gives the namespace with all the keys that the text can need.
+pub fn identify(
+    text: &str,
+    with_keys: fn(Rc<Namespace>, &str) -> Result<Rc<Namespace>>,
+) -> Result<Vec<(String, Identified)>> {
     static INDEX: Derived<Rc<Index<String>>> = Derived::new();
     let index = INDEX.get(|| super::namespaces_table().ok(), load)?.unwrap_or_default();
     let mut found = Vec::new();
@@ -18,6 +22,7 @@ pub fn identify(text: &str) -> Result<Vec<(String, Identified)>> {
             namespace => namespace?,
         };
         if namespace.authorize().is_ok() {
+            let namespace = with_keys(namespace, text)?;
             let identified = namespace.form.identify(text, |unix_ms| namespace.calendar.day_at(unix_ms));
             found.extend(identified.map(|identified| (name.clone(), identified)));
         }

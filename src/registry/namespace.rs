@@ -136,7 +136,7 @@ impl Namespace {
     }
 
     /// An empty one would leave a hole in the text, as in `CN//0001`.
-    pub fn require_printed_scope(&self, scope: &str) -> Result<()> {
+    fn require_printed_scope(&self, scope: &str) -> Result<()> {
         if !scope.is_empty() || !self.form.has_scope() {
             return Ok(());
         }

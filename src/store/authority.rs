@@ -37,14 +37,23 @@ pub fn answer(call: Call<Result<Request>>) -> Result<Answer> {
     Ok(answer)
 }
 
+fn stamp(History { copy, crash }: History) -> Result<String> {
+    let table = registry::namespaces_table()?.0.to_u32();
+    Ok(Stamp { timeline: &process::timeline(), table, copy: &copy, crash: &crash }.to_string())
+}
+
+/// For what no crash can put in doubt.
+pub(super) fn stamp_across_crashes() -> Result<String> {
+    stamp(History { crash: String::new(), ..data_directory::history() })
+}
+
 impl Environment for Tables {
     fn now_ms(&self) -> i64 {
         time::now_ms()
     }
 
     fn stamp(&self) -> Result<String> {
-        let (History { copy, crash }, table) = (data_directory::history(), registry::namespaces_table()?.0.to_u32());
-        Ok(Stamp { timeline: &process::timeline(), table, copy: &copy, crash: &crash }.to_string())
+        stamp(data_directory::history())
     }
 }
 

@@ -31,6 +31,7 @@ pub fn reset() -> Result<()> {
                SET (max_id, stamp, skip_through, version, updated_at) = (first.max_id, $2, 0, version + 1, clock_timestamp())
                FROM first WHERE s.namespace = first.namespace AND (s.max_id, stamp, skip_through) <> (first.max_id, $2, 0)";
     write(sql, &[&serde_json::json!(first_marks).to_string(), &Tables.stamp()?])?;
+    super::marks::forget_paces()?;
     namespaces::renew(counters.iter().map(Registration::name), Origin::Reset)
 }
 

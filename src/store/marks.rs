@@ -126,6 +126,14 @@ pub(super) fn take_paces(rows: &str) -> Result<()> {
     if has_pace()? { write(sql, &[&rows]).map(drop) } else { Ok(()) }
 }
 
+pub(super) fn forget_paces() -> Result<()> {
+    if has_pace()? {
+        write("UPDATE id_gen.id_segment SET pace = NULL WHERE pace IS NOT NULL", &[]).map(drop)
+    } else {
+        Ok(())
+    }
+}
+
 fn read(namespace: &Registration, row: &Row) -> Result<Mark> {
     let (max_id, last_size, version): (i64, i64, i64) = (row.get(1)?, row.get(2)?, row.get(3)?);
     let (updated_at_ms, period) = (row.get::<Timestamp>(4)?.unix_ms(), row.get::<i32>(5)?);

@@ -21,6 +21,8 @@ impl MembershipStorage for Tables {
 
     fn insert_joined(&mut self, authority_id: &str) -> Result<()> {
         let sql = "INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('member', $1) ON CONFLICT DO NOTHING";
+        // What it has granted to itself is the coordinator's to grant, too.
+        crate::shmem::database::attach()?.drop_buffers();
         write(sql, &[&authority_id]).map(drop)
     }
 

@@ -20,6 +20,9 @@ use std::sync::atomic::Ordering::SeqCst;
 pub fn initialize(registration: &Registration) -> Result<()> {
     if registration.definition.kind.has_segments() {
         marks::create(&mut Tables, registration)?;
+    } else if registration.definition.is_hidden() {
+        // It has no mark whose grants would wait for the standbys to have its key.
+        super::replication::wait_at_commit(crate::settings::wait_timeout_ms());
     }
     // A copy gets its original's key.
     if registration.definition.is_hidden()

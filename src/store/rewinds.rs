@@ -2,10 +2,10 @@
 //!
 //! A row speaks only while its counter still stands where an `advance` left it, in this history of this table.
 
-use super::{Tables, counters, deferred_counters, hash, row, write};
+use super::authority::stamp_across_crashes;
+use super::{counters, deferred_counters, hash, row, write};
 use crate::registry::Registration;
 use id_gen_core::Result;
-use id_gen_core::authority::storage::Environment;
 
 pub struct Position {
     pub last: i64,
@@ -32,7 +32,7 @@ impl Counter<'_> {
         let sql = "SELECT issued_max FROM id_gen._counter_advance
                    WHERE (namespace, period, scope_hash) = ($1, $2, $3) AND (advanced_to, stamp, incarnation) = ($4, $5, $6)
                    FOR UPDATE";
-        let (stamp, incarnation) = (Tables.stamp()?, registration.incarnation);
+        let (stamp, incarnation) = (stamp_across_crashes()?, registration.incarnation);
         let issued_max = row(sql, &[&name, &period, &scope_hash, &last, &stamp, &incarnation], |row| row.get(0))?;
         Ok(Some(Position { last, issued_max: issued_max.unwrap_or(last) }))
     }
@@ -42,7 +42,7 @@ impl Counter<'_> {
         let sql =
             "WITH earlier AS (DELETE FROM id_gen._counter_advance WHERE (namespace, period, scope_hash) = ($1, $2, $3))
                    INSERT INTO id_gen._counter_advance SELECT $1, $2, $3, $4, $5, $6, $7 WHERE $5 < $4";
-        let (stamp, incarnation) = (Tables.stamp()?, registration.incarnation);
+        let (stamp, incarnation) = (stamp_across_crashes()?, registration.incarnation);
         write(sql, &[&registration.name(), &period, &hash(scope), &last, &issued_max, &stamp, &incarnation]).map(drop)
     }
 

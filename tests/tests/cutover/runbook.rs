@@ -8,8 +8,9 @@ use std::time::Duration;
 
 const ORDERS: &str = "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT id_next_int64('segment'),
                                            flake bigint UNIQUE DEFAULT id_next_int64('snowflake'),
-                                           invoice bigint UNIQUE DEFAULT id_next_int64('invoice'), cart int, claimed text);
-                      GRANT INSERT, SELECT ON orders TO app";
+                                           invoice bigint UNIQUE DEFAULT id_next_int64('invoice'), cart int, claimed text,
+                                           plain serial UNIQUE);
+                      GRANT INSERT, SELECT ON orders TO app; GRANT USAGE ON orders_plain_seq TO app";
 
 fn run_step(heading: &str, old: &Cluster, new: &Cluster) {
     let page = std::fs::read_to_string(project_root().join("docs/cutover.md")).unwrap();
@@ -77,6 +78,7 @@ fn the_runbook_moves_a_busy_database_and_moves_it_back() {
             run_step("## Join", from, to);
             run_step("## Switch", from, to);
             wait_for_writes(writer);
+            to.session().prints("SHOW id_gen.coordinator", "");
         }
         drop(stop);
         clients.map(|client| client.join().unwrap()).concat()

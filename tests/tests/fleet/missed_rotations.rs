@@ -15,6 +15,7 @@ fn assert_unsure_after_rotation(authority: &mut Session, other: &mut Session, ol
         format!("id_encode('code', {id})"),
         format!("id_decode('code', '{code}')"),
         format!("id_try_decode('code', '{code}')"),
+        format!("id_identify('{code}')"),
     ] {
         other.fails(&format!("SELECT {call}"), "55P03").says("rotated");
     }

@@ -131,10 +131,9 @@ fn a_member_prints_and_reads_at_once_what_the_coordinator_has_issued() {
             _ => here.prints(&format!("SELECT id_decode('code', '{text}')"), &id.to_string()),
         };
     }
-    let known = session.text("SELECT id_encode('code', 1000000)");
     cluster.stop();
     here.run("SET id_gen.wait_timeout = '300ms'; SELECT pg_sleep(0.2)")
-        .prints("SELECT id_encode('code', 1000000)", &known);
+        .fails("SELECT id_encode('code', 1000000)", "55P03");
 }
 
 #[test]

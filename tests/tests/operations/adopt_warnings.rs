@@ -11,14 +11,17 @@ fn unreadable_texts_are_counted_and_only_their_owner_sees_one() {
     session.run(
         r#"SELECT id_gen.register('invoice', 'GAPLESS', prefix => 'INV', options => '{"period": "never", "width": 5}');
            CREATE TABLE invoices (number text);
-           INSERT INTO invoices VALUES ('INV/00041'), ('INV/00042'), ('INV00007'), (NULL)"#,
+           INSERT INTO invoices VALUES ('OLD/00041'), ('OLD/00042'), ('INV00007'), (NULL)"#,
     );
-    session.confirm("SELECT id_gen.adopt('invoices', 'number', 'invoice')").was_warned(&["2 values", "INV/0004"]);
+    session.confirm("SELECT id_gen.adopt('invoices', 'number', 'invoice')").was_warned(&["2 values", "OLD/0004"]);
     session.prints("INSERT INTO invoices DEFAULT VALUES RETURNING number", "INV00008");
 
     let warnings = session.prints(REPAIR, "").was_warned(&["2 values", "invoices"]);
-    assert!(!warnings.contains("INV/"), "{warnings}");
-    session.run("UPDATE invoices SET number = replace(number, '/', '')").prints(REPAIR, "invoice|42").was_not_warned();
+    assert!(!warnings.contains("OLD/"), "{warnings}");
+    session
+        .run("UPDATE invoices SET number = replace(number, 'OLD', 'INV')")
+        .prints(REPAIR, "invoice|42")
+        .was_not_warned();
 }
 
 #[test]

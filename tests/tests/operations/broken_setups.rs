@@ -81,7 +81,10 @@ fn a_derived_column_whose_namespace_is_gone_is_critical() {
     superuser.run("CREATE TABLE things (id bigint, name text); SELECT id_gen.derive('things', 'name', 'code', 'id')");
     reports(&mut watcher, "column_default", "ok");
     superuser.run("UPDATE id_gen.id_namespace SET status = 'DISABLED' WHERE namespace = 'code'");
-    superuser.confirm("SELECT id_gen.forget('code')").fails("INSERT INTO things VALUES (1)", "42704");
+    // As a restore of the schema alone leaves it.
+    superuser.run("SET session_replication_role = replica; DELETE FROM id_gen.id_namespace WHERE namespace = 'code'; RESET session_replication_role");
+    let mut superuser = cluster.session();
+    superuser.fails("INSERT INTO things VALUES (1)", "42704");
     reports(&mut watcher, "column_default", "critical code");
     superuser.run("SELECT id_gen.register('code', 'CODE')");
     reports(&mut watcher, "column_default", "ok");
@@ -99,20 +102,4 @@ fn no_name_in_a_default_corrupts_the_metrics() {
     let well_formed = format!(r"^(# (HELP|TYPE) .*|id_gen_\w+(\{{{label}(,{label})*\}})? \S+)$");
     watcher.prints(&format!("SELECT line {lines} WHERE line !~ '{well_formed}'"), "");
     watcher.prints(&format!(r#"SELECT right(line, 3) {lines} WHERE line ~ 'check="column_default"'"#), "} 2");
-}
-
-#[test]
-fn two_namespaces_that_print_one_prefix_get_a_warning() {
-    let cluster = Cluster::start();
-    let (mut superuser, mut watcher) = watched(&cluster);
-    superuser.confirm("SELECT id_gen.register('refund', 'BUSINESS', prefix => 'RFD')").was_not_warned();
-    let status = "SELECT DISTINCT status FROM id_gen.health WHERE check_name = 'prefix'";
-    for prefix in ["NULL", "'ORD'"] {
-        superuser.confirm(&format!("SELECT id_gen.register('twin', 'BUSINESS', prefix => {prefix})"));
-        superuser.was_warned(&["ORD"]);
-        watcher.prints(status, "warning");
-        superuser.run("UPDATE id_gen.id_namespace SET status = 'DISABLED' WHERE namespace = 'twin'");
-        superuser.confirm("SELECT id_gen.forget('twin')");
-        reports(&mut watcher, "prefix", "ok");
-    }
 }

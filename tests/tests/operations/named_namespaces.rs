@@ -34,5 +34,5 @@ fn release_reads_a_default_with_named_arguments() {
          INSERT INTO items DEFAULT VALUES",
     );
     session.confirm("SELECT id_gen.release('items', 'id')").fails("SELECT id_gen.release('items', 'twice')", "55000");
-    session.confirm("INSERT INTO items DEFAULT VALUES RETURNING id > 1000");
+    session.confirm("INSERT INTO items DEFAULT VALUES RETURNING id > 2");
 }

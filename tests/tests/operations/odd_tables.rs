@@ -42,7 +42,10 @@ fn a_generated_column_is_skipped() {
     );
     // Older minor releases call the expression mutable.
     assert!(created.as_ref().err().is_none_or(|failure| failure.state == "42P17"), "{created:?}");
-    session.prints("SELECT check_name, status FROM id_gen.health WHERE namespace = 'z'", "column_width|warning");
+    session.prints(
+        "SELECT check_name, status FROM id_gen.health WHERE namespace = 'z'",
+        "column_ahead|critical\ncolumn_width|warning",
+    );
     session.prints(REPAIR, REPAIRED);
     // Before PostgreSQL 15, no dependency leads from a function to a generated column's expression.
     if created.is_ok() && session.one("SELECT current_setting('server_version_num')::int >= 150000") {

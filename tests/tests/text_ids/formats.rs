@@ -98,7 +98,7 @@ fn an_old_series_goes_on_in_each_scope() {
          INSERT INTO invoices VALUES ('INV/Pune/2030-31/00041'), ('INV/Pune/2030-31/00007'), ('INV/Agra/2030-31/00003'),
                                      ('INV/Pune/2029-30/00900')",
     );
-    session.confirm("SELECT id_gen.adopt('invoices', 'number', 'invoice')").was_warned(&["empty scope"]);
+    session.confirm("SELECT id_gen.adopt('invoices', 'number', 'invoice')").was_warned(&["names no scope"]);
     let next = "SELECT id_next_string('invoice', 'Pune'), id_next_string('invoice', 'Agra'), id_next_dated('invoice', '2030-03-31', 'Pune')";
     session.prints(next, "INV/Pune/2030-31/00042|INV/Agra/2030-31/00004|INV/Pune/2029-30/00901");
 
@@ -126,14 +126,16 @@ fn each_alphabet_prints_only_its_characters_and_decodes() {
     {
         for generator in ["CODE", "BUSINESS", "SEGMENT", "SNOWFLAKE"] {
             let name = format!("{}.{alphabet}", generator.to_lowercase());
+            let prefix =
+                if generator == "BUSINESS" { format!("'P{}'", alphabet[..1].to_uppercase()) } else { "NULL".into() };
             session.run(&format!(
-                r#"SELECT id_gen.register('{name}', '{generator}', expose_scope => 'EXTERNAL', options => '{{"alphabet": "{alphabet}"}}')"#
+                r#"SELECT id_gen.register('{name}', '{generator}', {prefix}, expose_scope => 'EXTERNAL', options => '{{"alphabet": "{alphabet}"}}')"#
             ));
             let texts: Vec<String> =
                 session.all(&format!("SELECT id_next_string('{name}') FROM generate_series(1, 500)"));
             assert_distinct(&texts, 500);
             session.confirm(&format!(
-                "SELECT bool_and(regexp_replace(text, '^ORD', '') ~ '{pattern}' AND id_encode('{name}', id_decode('{name}', lower(text))) = text)
+                "SELECT bool_and(regexp_replace(text, '^P[CND](?=20\\d{{6}})', '') ~ '{pattern}' AND id_encode('{name}', id_decode('{name}', lower(text))) = text)
                  FROM unnest(id_next_batch_string('{name}', 500)) text"
             ));
         }

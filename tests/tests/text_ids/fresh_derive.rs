@@ -9,7 +9,7 @@ fn old_copied_and_renumbered_rows_get_their_own_text() {
     let cluster = Cluster::start();
     let mut session = cluster.session();
     session.run(
-        "SELECT id_gen.register('item', 'SEGMENT', prefix => 'it', expose_scope => 'PUBLIC');
+        "SELECT id_gen.register('item', 'SEGMENT', prefix => 'it', expose_scope => 'EXTERNAL');
          CREATE TABLE items (id bigint, code text); INSERT INTO items VALUES (1, NULL), (2, '');
          CREATE TABLE changes (id bigint);
          CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO changes VALUES (NEW.id); RETURN NEW; END';

@@ -9,7 +9,8 @@ fn with_printed_texts(cluster: &Cluster) -> Session {
     let mut session = cluster.session();
     for name in NAMESPACES {
         session.run(&format!(
-            "SELECT id_gen.register(namespace, '{name}', expose_scope => 'EXTERNAL') FROM unnest('{{{name},{name}.twin}}'::text[]) namespace"
+            "SELECT id_gen.register(namespace, '{name}', CASE namespace WHEN 'business.twin' THEN 'TWN' END, expose_scope => 'EXTERNAL')
+             FROM unnest('{{{name},{name}.twin}}'::text[]) namespace"
         ));
     }
     session.run(

@@ -8,7 +8,7 @@ const ITS_ID: &str = "307976837530021930";
 fn with_namespaces(cluster: &Cluster) -> Session {
     let mut session = cluster.session();
     session.run(
-        "SELECT id_gen.register('plain', 'BUSINESS', expose_scope => 'INTERNAL'), id_gen.register('hidden', 'BUSINESS'),
+        "SELECT id_gen.register('plain', 'BUSINESS', expose_scope => 'INTERNAL'), id_gen.register('hidden', 'BUSINESS', 'HID'),
                 id_gen.register('coupon', 'CODE', prefix => 'GIFT'),
                 id_gen.register('user', 'SEGMENT', prefix => 'user', expose_scope => 'EXTERNAL')",
     );
@@ -100,9 +100,11 @@ fn anything_else_is_refused_with_its_cause() {
         }
     }
     session.fails(&format!("SELECT id_decode('plain', order_no_format({ITS_ID}, date '2026-04-29', 'PAY'))"), "22P02");
-    session.fails(&format!("SELECT id_decode('hidden', '{ORDER_NO}')"), "22P02").says("plain");
+    session
+        .fails(&format!("SELECT id_decode('hidden', order_no_format({ITS_ID}, date '2026-04-29', 'HID'))"), "22P02")
+        .says("plain");
     session.fails("SELECT id_decode('plain', id_next_string('hidden'))", "22P02").says("hidden");
-    session.prints(&format!("SELECT * FROM order_no_parse(id_encode('hidden', {ITS_ID}))"), "ORD|2026-04-29|");
+    session.prints(&format!("SELECT * FROM order_no_parse(id_encode('hidden', {ITS_ID}))"), "HID|2026-04-29|");
 
     for reader in readers.into_iter().chain(["order_no_valid("]) {
         session.confirm(&format!("SELECT {reader}rpad('{ORDER_NO}', 4096)) IS NOT NULL"));

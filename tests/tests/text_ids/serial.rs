@@ -18,7 +18,7 @@ fn the_day_is_the_namespaces_whatever_the_sessions_time_zone() {
         for generator in ["serial", "gapless", "business"] {
             let name = format!("{generator}.{number}");
             cluster.session().run(&format!(
-                r#"SELECT id_gen.register('{name}', '{generator}', options => '{{"time_zone": "{zone}"}}')"#
+                r#"SELECT id_gen.register('{name}', '{generator}', CASE '{name}' WHEN 'business.1' THEN 'JP' END, options => '{{"time_zone": "{zone}"}}')"#
             ));
             for session_zone in ["UTC", "Asia/Tokyo"] {
                 let sql = format!(r"SELECT substring(id_next_string('{name}') FROM '\d{{8}}')");

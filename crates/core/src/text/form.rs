@@ -236,8 +236,7 @@ impl Form {
         let id = i64::try_from(id).ok().filter(|id| *id <= self.id_max).ok_or(TOO_GREAT)?;
         // Any other text has a fixed length, which a suffix exceeds.
         let is_decimal = self.is_in_decimal() && self.source().numbering().is_none();
-        if is_decimal
-            && !typed::is_one_number(typed::last_digits(text, self.after_prefix(&clean, str::to_owned)?.len()), 1)
+        if is_decimal && typed::has_suffix(typed::last_digits(text, self.after_prefix(&clean, str::to_owned)?.len()), 1)
         {
             return Err(typed::SUFFIX.into());
         }

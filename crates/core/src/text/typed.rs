@@ -22,14 +22,31 @@ pub(super) const SUFFIX_DIGITS_MAX: usize = 2;
 /// Why digits with a gap between them are not read.
 pub(super) const SUFFIX: &str = "its last digits may be a suffix, as an amendment has";
 
-/// Whether the digits that `typed` starts and ends with are one number in groups, as in `1 032`. In `1032-1` they are not.
+/// The lengths of the runs of digits.
+fn group_sizes(typed: &str) -> Vec<usize> {
+    let typed: String = typed.chars().map(narrow).filter(|character| !is_invisible(*character)).collect();
+    typed.split(|character: char| !character.is_ascii_digit()).map(str::len).filter(|size| *size > 0).collect()
+}
+
+/// Whether a typed number's last digits may be a suffix. People type long numbers in groups, with hyphens too.
+pub(super) fn has_suffix(typed: &str, digits_min: usize) -> bool {
+    !is_one_number(typed, digits_min)
+        && match group_sizes(typed)[..] {
+            [.., last] if last > 3 => false,
+            [first, size, ref inner @ .., last] if size >= 3 => {
+                first.max(last) > size || inner.iter().any(|each| *each != size)
+            }
+            _ => true,
+        }
+}
+
+/// Whether the digits that `typed` starts and ends with can only be one number, as in `1 032`. In `1032-1` they are not.
 pub(super) fn is_one_number(typed: &str, digits_min: usize) -> bool {
     if typed.bytes().all(|byte| byte.is_ascii_digit()) {
         return true;
     }
     let typed: String = typed.chars().map(narrow).filter(|character| !is_invisible(*character)).collect();
-    let groups = typed.split(|character: char| !character.is_ascii_digit()).map(str::len).filter(|size| *size > 0);
-    let sizes = Vec::from_iter(groups);
+    let sizes = group_sizes(&typed);
     let [first, ref inner @ .., last] = sizes[..] else { return true };
     let gaps_are = |is_allowed: fn(char) -> bool| typed.chars().all(|each| each.is_ascii_digit() || is_allowed(each));
     let has_groups_of = |size| first <= size && last <= size && inner.iter().all(|each| *each == size);
@@ -37,9 +54,7 @@ pub(super) fn is_one_number(typed: &str, digits_min: usize) -> bool {
     let may_be_suffix = !is_spaced && last <= SUFFIX_DIGITS_MAX && typed.bytes().take(first).any(|digit| digit != b'0');
     let fills_padding = sizes.iter().sum::<usize>() == digits_min && !may_be_suffix;
     let has_thousands = last == 3 && gaps_are(|gap| matches!(gap, ',' | '.' | '\'' | '\u{2019}'));
-    fills_padding
-        || (is_spaced || has_thousands) && has_groups_of(last)
-        || inner.first().is_some_and(|size| *size >= 3 && has_groups_of(*size))
+    fills_padding || (is_spaced || has_thousands) && has_groups_of(last)
 }
 
 /// The end of a text, from the first of its last `count` digits.

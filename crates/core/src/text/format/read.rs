@@ -169,7 +169,7 @@ impl Format {
         };
         let decoded = Decoded { id: cut.id, scope: self.has_scope().then_some(scope) };
         let counter = &text[kept[cut.counter.start].1.start..kept[cut.counter.end - 1].1.end];
-        let has_suffix = !typed::is_one_number(counter, self.counter_digits_min());
+        let has_suffix = typed::has_suffix(counter, self.counter_digits_min());
         Ok(Reading { decoded, is_at_gap: facing.into_iter().any(is_gap), has_suffix })
     }
 }

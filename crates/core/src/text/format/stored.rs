@@ -97,7 +97,12 @@ impl Search<'_> {
             Some(Part::Scope) => (place..=self.capitals.len())
                 .rev()
                 .for_each(|end| self.walk(index + 1, end, &Fields { scope: place..end, ..fields.clone() })),
-            Some(Part::Date(field)) => self.walk_date(index, *field, start, fields),
+            Some(Part::Date(field)) => {
+                // Digits after a separator that the format lacks are more likely a suffix.
+                let is_stray = start > place && !matches!(self.format.parts[..index].last(), Some(Part::Literal(_)));
+                let suffix_length = fields.suffix_length + usize::from(is_stray) * (INNER_SUFFIX_LENGTH_MAX + 1);
+                self.walk_date(index, *field, start, &Fields { suffix_length, ..fields.clone() })
+            }
             Some(Part::Counter { digits_min }) => self.walk_counter(index, *digits_min, start, fields),
             Some(Part::Luhn) => {
                 if self.is_digit(start) {
