@@ -37,7 +37,8 @@ impl Batch<'_> {
         commit::each(self.durability, self.jobs, |job| {
             let serve = || authority::serve(&mut Tables, &job.request(self.instance_id)?);
             // A load may have replaced the key between the request and its check.
-            let reply = serve().or_else(|error| if error.state == SqlState::WRONG_STATE { serve() } else { Err(error) })?;
+            let reply =
+                serve().or_else(|error| if error.state == SqlState::WRONG_STATE { serve() } else { Err(error) })?;
             // A reset that committed before the mark was locked must not be undone by the old buffer's level.
             job.require_same_registration()?;
             if let (Job::Reserve(refill), Reply::Range(Some(range))) = (job, &reply) {

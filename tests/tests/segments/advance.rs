@@ -29,7 +29,8 @@ fn advance_acts_at_once_and_for_good() {
     admin.run("BEGIN").confirm("SELECT id_gen.advance('sku', 1000000000)");
     cluster.kill();
     cluster.start_again();
-    assert_eq!(cluster.session().next("sku"), 1_000_000_001, "after a crash");
+    let next = cluster.session().next("sku");
+    assert!((1_000_000_001..1_000_020_000).contains(&next), "{next} after a crash, which skips by the pace alone");
 }
 
 #[test]

@@ -31,7 +31,8 @@ fn texts_come_from_id_encode_and_derive() {
     for (generator, scope) in [("business", "EXTERNAL"), ("business", "INTERNAL"), ("snowflake", "EXTERNAL")] {
         let name = format!("{generator}_{}", scope.to_lowercase());
         session.run(&format!(
-            "SELECT id_gen.register('{name}', '{generator}', expose_scope => '{scope}', options => jsonb_build_object('layout', '{LOW}'));
+            "SELECT id_gen.register('{name}', '{generator}', CASE '{scope}' WHEN 'INTERNAL' THEN 'INT' END, expose_scope => '{scope}',
+                                    options => jsonb_build_object('layout', '{LOW}'));
              CREATE TABLE {name} (id bigint, customer bigint, number text);
              SELECT id_gen.derive('{name}', 'number', '{name}', 'id');
              INSERT INTO {name} SELECT id_next_in_shard('{name}', n), n FROM generate_series(1, 50) n"

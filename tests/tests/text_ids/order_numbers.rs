@@ -103,7 +103,13 @@ fn anything_else_is_refused_with_its_cause() {
     session
         .fails(&format!("SELECT id_decode('hidden', order_no_format({ITS_ID}, date '2026-04-29', 'HID'))"), "22P02")
         .says("plain");
-    session.fails("SELECT id_decode('plain', id_next_string('hidden'))", "22P02").says("hidden");
+
+    // As a plain namespace of that prefix, in another database, reads it.
+    let text = session.text("SELECT id_next_string('hidden')");
+    let mut other = cluster.new_database("other", "");
+    other
+        .run("CREATE EXTENSION id_gen; SELECT id_gen.register('plain', 'BUSINESS', 'HID', expose_scope => 'INTERNAL')");
+    other.fails(&format!("SELECT id_decode('plain', '{text}')"), "22P02").says("hidden number");
     session.prints(&format!("SELECT * FROM order_no_parse(id_encode('hidden', {ITS_ID}))"), "HID|2026-04-29|");
 
     for reader in readers.into_iter().chain(["order_no_valid("]) {

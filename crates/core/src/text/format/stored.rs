@@ -172,7 +172,9 @@ impl Search<'_> {
             let fields = Fields { counter, counter_digits: self.digits(start..end).count(), ..fields.clone() };
             self.walk(index + 1, end, &fields);
             for suffix_length in 1..=INNER_SUFFIX_LENGTH_MAX.min(self.capitals.len() - end) {
-                if has_later_parts && !self.is_digit(end) && !self.splits_digits(end + suffix_length) {
+                let is_suffix = self.capitals[end + suffix_length - 1].is_alphanumeric()
+                    && !self.splits_digits(end + suffix_length);
+                if has_later_parts && !self.is_digit(end) && is_suffix {
                     self.walk(index + 1, end + suffix_length, &Fields { suffix_length, ..fields.clone() });
                 }
             }
