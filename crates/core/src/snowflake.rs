@@ -118,6 +118,8 @@ impl<Positions: Deref<Target = [AtomicI64]>> Counter<Positions> {
     pub fn seal(&self) -> Option<i64> {
         let start = self.start.swap(SEALED, SeqCst);
         self.generation.fetch_add(1, SeqCst);
+        // A write, so that whoever moves the position next sees the new generation.
+        self.position().fetch_add(0, SeqCst);
         self.last_since(start)
     }
 

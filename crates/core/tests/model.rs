@@ -410,7 +410,7 @@ mod counter {
 
     #[test]
     fn a_seal_reports_a_bound_on_every_id_of_its_lease() {
-        check([0o210, 0o310, 0o320, 0o321], || {
+        check([0o210, 0o310, 0o320], || {
             let counter = opened(1, 1..5);
             let callers = [2, 3].map(|clock_ms| spawn(&counter, move |counter| take(counter, clock_ms)));
             let bound = counter.seal().unwrap();

@@ -86,6 +86,12 @@ impl Search<'_> {
     /// Lays the parts from `index` on over the text from `place` on.
     fn walk(&mut self, index: usize, place: usize, fields: &Fields) {
         let start = self.after_separators(place);
+        // Digits after a separator that the format lacks are more likely a suffix.
+        let after_gap = || {
+            let is_stray = start > place && !matches!(self.format.parts[..index].last(), Some(Part::Literal(_)));
+            let suffix_length = fields.suffix_length + usize::from(is_stray) * (INNER_SUFFIX_LENGTH_MAX + 1);
+            Fields { suffix_length, ..fields.clone() }
+        };
         match self.format.parts.get(index) {
             None => self.finish(place, fields),
             Some(Part::Literal(literal)) => {
@@ -97,16 +103,11 @@ impl Search<'_> {
             Some(Part::Scope) => (place..=self.capitals.len())
                 .rev()
                 .for_each(|end| self.walk(index + 1, end, &Fields { scope: place..end, ..fields.clone() })),
-            Some(Part::Date(field)) => {
-                // Digits after a separator that the format lacks are more likely a suffix.
-                let is_stray = start > place && !matches!(self.format.parts[..index].last(), Some(Part::Literal(_)));
-                let suffix_length = fields.suffix_length + usize::from(is_stray) * (INNER_SUFFIX_LENGTH_MAX + 1);
-                self.walk_date(index, *field, start, &Fields { suffix_length, ..fields.clone() })
-            }
+            Some(Part::Date(field)) => self.walk_date(index, *field, start, &after_gap()),
             Some(Part::Counter { digits_min }) => self.walk_counter(index, *digits_min, start, fields),
             Some(Part::Luhn) => {
                 if self.is_digit(start) {
-                    self.walk(index + 1, start + 1, &Fields { has_check: true, ..fields.clone() });
+                    self.walk(index + 1, start + 1, &Fields { has_check: true, ..after_gap() });
                 }
                 self.walk(index + 1, place, fields);
             }
