@@ -79,7 +79,7 @@ fn carve(arena: &mut Arena) {
         databases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
         namespaces: Table::carve(arena, namespaces, |at| HotLine::new(&views[at])),
         leases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
-        positions: arena.take(databases_or_layouts, |_| Default::default()),
+        positions: arena.take(positions::LAYOUTS_MAX, |_| Default::default()),
         asked: asked::Asked::carve(arena, namespaces),
         mailbox: arena.take(process::max_connections(), |_| Default::default()),
         backlog: arena.take(backlog::SLOTS, |_| Default::default()),

@@ -8,6 +8,9 @@ use id_gen_core::snowflake::POSITIONS;
 use id_gen_core::{Error, Result, SqlState};
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::SeqCst};
 
+/// In use at once, over all databases.
+pub(super) const LAYOUTS_MAX: usize = 256;
+
 #[derive(Default)]
 #[repr(C, align(64))]
 pub(super) struct Entry {
@@ -56,7 +59,7 @@ impl PrivateCounter {
         let hold =
             |lock: &mut Lock| entry(shared, lock, layout).inspect(|it| _ = it.private_users.fetch_add(1, SeqCst));
         let entry = memory::locked(hold).ok_or_else(|| {
-            let hint = "Raise id_gen.max_namespaces, and restart the server.";
+            let hint = "Forget the namespaces of a layout that is retired.";
             Error::new(SqlState::NO_ROOM, "too many snowflake layouts are in use", hint)
         })?;
         Ok(Self { counter: entry.counter(), entry })
