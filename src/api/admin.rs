@@ -49,7 +49,7 @@ sql_functions! {
         // A member's namesake will take its grants from the coordinator, and so repeats nothing.
         if registration.status == registry::Status::Disabled
             && registration.row.mirroring.is_none()
-            && !registry::cutover::is_member()?
+            && !registry::Role::current()?.is_dependent()
             && let Some(user) = crate::store::issued_columns::user_of(&namespace)?
         {
             let message = format!("cannot forget namespace {}, which {user} names", quoted(&namespace));
@@ -92,7 +92,7 @@ sql_functions! {
         log::admin(namespace.as_deref(), change.0).map(|()| true)
     }
 
-    fn is_own_write() -> Result<bool> {
-        Ok(store::is_own_write())
+    fn is_internal_write() -> Result<bool> {
+        Ok(store::is_internal_write())
     }
 }

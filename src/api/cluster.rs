@@ -59,7 +59,7 @@ sql_functions! {
         for reply in answer.replies {
             let Reply::Namespaces(rows) = reply? else { return Err(unexpected_reply()) };
             for (row, key) in rows {
-                match namespaces::import(row, key, None) {
+                match transaction::attempt(|| namespaces::import(row, key, None)) {
                     Err(error) if error.state == SqlState::UNTRANSLATABLE => report::warn(&Error { state: SqlState::WARNING, ..error }),
                     outcome => has_copied |= outcome?,
                 }

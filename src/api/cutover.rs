@@ -41,7 +41,7 @@ sql_functions! {
         cutover::wait_for_grants()?;
         let has_changed = match cutover::current()?.hand_over {
             Some(hand_over) => store::cutover::change_successor(&hand_over.id, successor.as_deref())?,
-            None if membership::joined()?.is_some() => {
+            None if registry::Role::current()?.is_dependent() => {
                 let message = "this database is a member, and has nothing to hand over";
                 return Err(Error::new(SqlState::WRONG_STATE, message, "Call id_gen.hand_over() on its coordinator."));
             }

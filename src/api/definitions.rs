@@ -16,7 +16,7 @@ sql_functions! {
         let given = rules::complete(registry::namespaces_table()?, row.0)?;
         rules::check_defined(&given).map_err(|error| error.about(given.name()))?;
         let standing = registry::find(given.name())?;
-        following::refuse_on_citus_worker("register a namespace")?;
+        crate::registry::role::refuse_on_citus_worker("register a namespace")?;
         standing.as_ref().map_or(Ok(()), following::refuse_local_change)?;
         let is_new = namespaces::create_exactly(&given)?;
         if !is_new {

@@ -3,6 +3,7 @@
 use crate::keeper::coordinator;
 use crate::pg::call::sql_functions;
 use crate::pg::{guc, transaction};
+use crate::registry::Role;
 use crate::registry::cutover;
 use crate::store::{disposable, log, membership, rights};
 use crate::{settings, shmem};
@@ -23,7 +24,7 @@ fn require_disposable(function: &str) -> Result<()> {
         "on a member",
         "Its marks and keys are its coordinator's. Unset id_gen.coordinator, and call id_gen.detach().",
     );
-    if membership::joined()?.is_some() {
+    if matches!(Role::current()?, Role::Member | Role::CitusWorker) {
         return Err(on_member);
     }
     transaction::require_writable(&format!("call id_gen.{function}"))?;

@@ -67,7 +67,7 @@ sql_functions! {
     }
 
     fn id_consume_once(consumer_group: String, event_id: String) -> Result<bool> {
-        following::refuse_on_citus_worker("consume an event")?;
+        crate::registry::role::refuse_on_citus_worker("consume an event")?;
         transaction::require_writable("consume an event")?;
         cutover::hold_off()?;
         claims::consume(&consumer_group, &event_id)

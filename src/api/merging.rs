@@ -20,7 +20,7 @@ use serde_json::json;
 trigger_function!(merge_row, before_insert);
 
 fn before_insert(trigger: &mut Trigger) -> Result<()> {
-    let Some(loaded) = trigger.new_row().filter(|_| !store::is_own_write()) else { return Ok(()) };
+    let Some(loaded) = trigger.new_row().filter(|_| !store::is_internal_write()) else { return Ok(()) };
     let is_merged = match trigger.table_name() {
         "id_namespace" => namespace(&loaded)?,
         "id_key" => key(&loaded)?,
@@ -34,7 +34,7 @@ fn before_insert(trigger: &mut Trigger) -> Result<()> {
         "id_worker_history" => merging::ended_lease(&loaded)?,
         "id_claim_record" => merging::claim(&loaded)?,
         "id_consumed_event" => merging::event(&loaded)?,
-        "id_spare_key" => loaded_key(&loaded, 1).and_then(|_| merging::spare_key(&loaded))?,
+        "id_spare_key" => loaded_key(&loaded).and_then(|_| merging::spare_key(&loaded))?,
         _ => false,
     };
     if is_merged {
@@ -45,7 +45,7 @@ fn before_insert(trigger: &mut Trigger) -> Result<()> {
 
 /// The columns that may change keep this database's values.
 fn namespace(loaded: &Row) -> Result<bool> {
-    merging::take_turn()?;
+    key_notes::take_turn()?;
     let theirs = rules::complete(registry::namespaces_table()?, loaded.parse()?)?;
     let name = quoted(theirs.name());
     let Some(ours) = registry::find(theirs.name())? else {
@@ -71,15 +71,15 @@ fn is_key_used(registration: &Registration) -> Result<bool> {
 }
 
 /// The namespace and the key of a loaded row. Logical replication may have brought that key before, in no usable form.
-fn loaded_key(loaded: &Row, column: i32) -> Result<(String, StoredKey)> {
-    let (name, key): (String, _) = (loaded.get(0)?, StoredKey::read(loaded, column)?);
+fn loaded_key(loaded: &Row) -> Result<(String, StoredKey)> {
+    let (name, key): (String, _) = (loaded.get(c"namespace")?, StoredKey::read(loaded)?);
     keys::supply(&name, key.usable()).map(|_| (name, key))
 }
 
 /// If both keys turn out to be used, `id_gen._refuse_two_used_keys` fails the statement that shows it.
 fn key(loaded: &Row) -> Result<bool> {
-    merging::take_turn()?;
-    let (name, theirs) = loaded_key(loaded, 1)?;
+    key_notes::take_turn()?;
+    let (name, theirs) = loaded_key(loaded)?;
     let ours = registry::keys::first(&name)?;
     let is_same = ours.is_some_and(|ours| ours.hash() == theirs.hash());
     if ours.is_some() && !is_same {
@@ -116,8 +116,8 @@ fn decline_key(name: &str, theirs: StoredKey) -> Result<()> {
 
 /// It changes the texts of the IDs above its boundary, so none of those may have been granted here.
 fn rotation(loaded: &Row) -> Result<bool> {
-    merging::take_turn()?;
-    let ((name, key), boundary): (_, i64) = (loaded_key(loaded, 2)?, loaded.get(1)?);
+    key_notes::take_turn()?;
+    let ((name, key), boundary): (_, i64) = (loaded_key(loaded)?, loaded.get(c"boundary")?);
     let ours = registry::rotations::stored(&name)?.into_iter().find(|(ours, _)| *ours == boundary);
     key_notes::add(&name, &key_notes::with_id(ROTATION_LOADED, boundary))?;
     if ours.is_some_and(|(_, ours)| ours.hash() == key.hash()) {
@@ -150,17 +150,18 @@ fn note_loaded_use(registration: &Registration) -> Result<()> {
 }
 
 fn mark(loaded: &Row) -> Result<bool> {
-    merging::take_turn()?;
-    let (name, max_id, last_size): (String, i64, i64) = (loaded.get(0)?, loaded.get(1)?, loaded.get(2)?);
+    key_notes::take_turn()?;
+    let (name, max_id, last_size): (String, i64, i64) =
+        (loaded.get(c"namespace")?, loaded.get(c"max_id")?, loaded.get(c"step")?);
     let Some(registration) = registry::find(&name)? else { return merging::mark(loaded) };
-    merging::lock_first_mark(&name)?;
+    key_notes::lock_first_mark(&name)?;
     if max_id > registration.first_mark() || last_size > 0 {
         note_loaded_use(&registration)?;
     }
     rotations::note_own_grants(&registration)?;
     warn_of_missing_rotation(&registration, max_id)?;
     let is_merged = merging::mark(loaded)?;
-    changes::note_advance(&name, loaded.get(5)?, max_id)?;
+    changes::note_advance(&name, loaded.get(c"period")?, max_id)?;
     if !registration.definition.kind.has_segments() {
         // Backends cache a snowflake's floor with its definition.
         registration.registry.announce_change();
@@ -194,7 +195,7 @@ fn lease(loaded: &Row) -> Result<bool> {
         layout: String,
         generation: i64,
     }
-    merging::take_turn()?;
+    key_notes::take_turn()?;
     let Lease { layout, generation } = loaded.parse()?;
     let has_layout = |each: &Registration| each.definition.kind.layout().is_some_and(|own| own.to_string() == layout);
     for name in key_notes::hidden_names()? {
@@ -209,7 +210,7 @@ fn lease(loaded: &Row) -> Result<bool> {
 }
 
 fn require_one_coordinator(loaded: &Row) -> Result<()> {
-    let (role, theirs): (String, String) = (loaded.get(0)?, loaded.get(1)?);
+    let (role, theirs): (String, String) = (loaded.get(c"role")?, loaded.get(c"authority_id")?);
     if role != "member" || membership::joined()?.is_none_or(|ours| ours == theirs) {
         return Ok(());
     }

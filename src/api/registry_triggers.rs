@@ -16,12 +16,12 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
     let given: Row = new.parse()?;
     let old = trigger.old_row().map(|old| Registration::new(registry, old.parse()?)).transpose()?;
     // A renewal, which changes nothing else.
-    if store::is_own_write() && old.as_ref().is_some_and(|old| old.row.incarnation != given.incarnation) {
+    if store::is_internal_write() && old.as_ref().is_some_and(|old| old.row.incarnation != given.incarnation) {
         return Ok(());
     }
     // Admins cannot insert into that column, so this is a restore or a logical subscriber.
     let is_restored = old.is_none() && given.incarnation.is_some();
-    if !is_restored && !store::is_own_write() && process::has_client() {
+    if !is_restored && !store::is_internal_write() && process::has_client() {
         refuse_by_hand(old.as_ref(), &given)?;
     }
     let mut new = match &old {
@@ -30,14 +30,14 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
     };
     let (incarnation, created_at) = match old {
         Some(old) => {
-            if new.row.usage_role != old.row.usage_role && !trigger::is_replicating() && !store::is_own_write() {
+            if new.row.usage_role != old.row.usage_role && !trigger::is_replicating() && !store::is_internal_write() {
                 rules::check_usage_role(&new).map_err(|error| error.about(new.name()))?;
             }
             (old.incarnation, old.row.created_at)
         }
         None if is_restored => (uncommitted::announce(Origin::Restored), new.row.created_at.take()),
         // A copy of the coordinator's, or from `id_gen.define`.
-        None if store::is_own_write() => (uncommitted::announce(Origin::Registered), None),
+        None if store::is_internal_write() => (uncommitted::announce(Origin::Registered), None),
         None => {
             if new.definition.kind.description().is_restricted_by_default {
                 new.row.usage_role.get_or_insert_with(|| role::name(role::current()));
@@ -72,7 +72,7 @@ fn refuse_by_hand(old: Option<&Registration>, given: &Row) -> Result<()> {
     let name = given.frozen.namespace.as_deref().unwrap_or_default();
     match old {
         Some(old) => following::refuse_local_change(old)?,
-        None => following::refuse_on_citus_worker("register a namespace")?,
+        None => crate::registry::role::refuse_on_citus_worker("register a namespace")?,
     }
     if given.mirroring == old.and_then(|old| old.row.mirroring) {
         return Ok(());
@@ -94,7 +94,7 @@ fn after_row(trigger: &mut Trigger) -> Result<()> {
         if uncommitted::origin(registration.incarnation) != Some(Origin::Registered) {
             return Ok(());
         }
-        if store::is_own_write() { overlap::warn(&registration) } else { overlap::refuse(&registration) }?;
+        if store::is_internal_write() { overlap::warn(&registration) } else { overlap::refuse(&registration) }?;
         namespaces::initialize(&registration)?;
     }
     for row in [&mut old, &mut new].into_iter().flatten() {

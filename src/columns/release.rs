@@ -57,14 +57,14 @@ fn read_values(table: Table, column: &str, survey: &mut Survey) -> Result<()> {
     let (name, from) = (&column.name, &table.name);
     // No sequence reaches a greater number, or NaN.
     let sql = format!(
-        "SELECT (SELECT concat(max({name})) FROM ONLY {from} WHERE {name} <= {}),
-                EXISTS (SELECT FROM ONLY {from} WHERE {name} IS NULL)",
+        "SELECT (SELECT concat(max({name})) FROM ONLY {from} WHERE {name} <= {}) AS greatest,
+                EXISTS (SELECT FROM ONLY {from} WHERE {name} IS NULL) AS has_nulls",
         i64::MAX
     );
     role::acting_as(table.owner, || {
         spi::scan_latest(Some(table.table), &sql, |row: &spi::Row| {
-            survey.greatest = survey.greatest.max(whole_part(&row.get::<String>(0)?).unwrap_or(0));
-            survey.has_nulls |= row.get::<bool>(1)?;
+            survey.greatest = survey.greatest.max(whole_part(&row.get::<String>(c"greatest")?).unwrap_or(0));
+            survey.has_nulls |= row.get::<bool>(c"has_nulls")?;
             Ok(())
         })
     })
@@ -95,11 +95,11 @@ fn greatest_reserved(namespace: &Registration) -> Result<i64> {
         }
         Source::RowLock(_) => {
             let current = namespace.id_of(period, counters::fullest(namespace, period)?);
-            Ok(greatest_stored(namespace, c"id_counter", 2, 3)?.max(current))
+            Ok(greatest_stored(namespace, c"id_counter", c"last_value")?.max(current))
         }
         Source::Segment(_) => {
             let current = namespace.id_of(period, resume_point(namespace, period)?);
-            Ok(greatest_stored(namespace, c"id_segment", 5, 1)?.max(current))
+            Ok(greatest_stored(namespace, c"id_segment", c"max_id")?.max(current))
         }
         Source::Nothing => Ok(0),
     }
@@ -119,9 +119,9 @@ fn resume_point(namespace: &Registration, period: i32) -> Result<i64> {
 }
 
 /// Over all periods and scopes, as committed now.
-fn greatest_stored(namespace: &Registration, table: &CStr, period_column: i32, counter_column: i32) -> Result<i64> {
+fn greatest_stored(namespace: &Registration, table: &CStr, counter_column: &CStr) -> Result<i64> {
     let ids = registry::table(table)?.scan(Some(namespace.name()), settings::wait_timeout_ms(), |row| {
-        Ok(namespace.id_of(row.get(period_column)?, row.get(counter_column)?))
+        Ok(namespace.id_of(row.get(c"period")?, row.get(counter_column)?))
     })?;
     Ok(ids.into_iter().max().unwrap_or(0))
 }

@@ -84,7 +84,7 @@ impl Column<'_> {
             None => vec![format!("SELECT concat({name}) FROM ONLY {from}")],
         };
         let mut read = |row: &spi::Row| {
-            let text = row.get::<Result<String>>(0)?;
+            let text = row.value::<Result<String>>()?;
             let unscoped = |id| Decoded { id, scope: None };
             let decoded = match text.as_deref().map(|text| (text, text.trim())) {
                 Ok((_, "")) => return Ok(()),

@@ -59,10 +59,7 @@ pub fn rewind(namespace: &Namespace, to_value: i64, scope: &str) -> Result<bool>
         return Err(Error::bad_argument(format!("cannot rewind namespace {name} to {to_value}"), hint));
     }
     let (period, to) = split(namespace, to_value, i32::MAX)?;
-    let action = format!("rewind namespace {name}");
-    following::refuse_on_citus_worker(&action)?;
-    transaction::require_writable(&action)?;
-    cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
+    crate::registry::role::allow_own_write(&format!("rewind namespace {name}"))?;
     let Position { last, issued_max } = rewinds::Counter { registration: namespace, scope, period }.rewind(to)?;
     let id_of = |counter| namespace.id_of(period, counter);
     if issued_max > to {

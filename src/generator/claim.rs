@@ -19,7 +19,7 @@ pub fn claim(name: &str, key: &Result<String>, request_hash: Result<Option<Strin
             let hint = "Pass a key that is unique to the request: with an empty one, all requests would share an ID.";
             return Err(Error::bad_argument("key is empty", hint).about(name));
         }
-        following::refuse_on_citus_worker("claim a key").map_err(about)?;
+        crate::registry::role::refuse_on_citus_worker("claim a key").map_err(about)?;
         cutover::hold_off().map_err(about)?;
         let claim = Claim::new(name, &key, request_hash.as_deref());
         loop {

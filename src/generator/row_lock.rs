@@ -9,9 +9,7 @@ use id_gen_core::{Result, Run};
 pub fn take(namespace: &Namespace, scope: &str, period: i32, count: i64) -> Result<Run> {
     let generator_type = namespace.definition.generator_type;
     let action = format!("issue from {generator_type} namespace {}", quoted(namespace.name()));
-    following::refuse_on_citus_worker(&action)?;
-    transaction::require_writable(&action)?;
-    cutover::hold_off().map_err(|error| error.about(namespace.name()))?;
+    crate::registry::role::allow_own_write(&action)?;
     namespace.check_printable(period, scope)?;
     let last = counters::add(namespace, scope, period, count)?.ok_or_else(|| namespace.used_up(period))?;
     Ok(Run::consecutive(namespace.id_of(period, last - count + 1), count))

@@ -42,7 +42,7 @@ pub fn each<Job, T>(durability: Durability, jobs: &[Job], mut work: impl FnMut(&
     let outcomes = transaction::run(|| {
         let outcomes: Vec<_> = jobs.iter().map(|job| transaction::attempt(|| work(job))).collect();
         if durability == Durability::Replicated && background::must_stop() {
-            return Err(Error::passing("the keeper is stopping"));
+            return Err(Error::transient("the keeper is stopping"));
         }
         background::watch_for_interrupts();
         Ok(outcomes)
@@ -50,7 +50,7 @@ pub fn each<Job, T>(durability: Durability, jobs: &[Job], mut work: impl FnMut(&
     match outcomes {
         // A replication wait that is cut short looks like a commit, and a failover could undo it.
         Ok(_) if durability == Durability::Replicated && background::was_interrupted() => {
-            all_failed(jobs.len(), Error::passing("the keeper's wait for a synchronous standby was cancelled"))
+            all_failed(jobs.len(), Error::transient("the keeper's wait for a synchronous standby was cancelled"))
         }
         Ok(outcomes) => outcomes,
         Err(error) => all_failed(jobs.len(), error),

@@ -54,7 +54,7 @@ pub fn connect(
     {
         options.entry(name.into()).or_insert_with(|| value.into());
     }
-    // The one encoding that every database accepts. `connect_to_host` then asks for UTF-8 where it can be had.
+    // The one encoding that every database accepts. Calls and answers are in ASCII.
     options.insert("client_encoding".into(), c"SQL_ASCII".into());
     let seconds = options.get("connect_timeout").and_then(|seconds| seconds.to_str().ok()?.trim().parse::<u16>().ok());
     let wait_ms_max =
@@ -96,14 +96,11 @@ fn connect_to_host(host: &Options, deadline: &mut Deadline) -> Result<Peer> {
     let mut connection = Connection::open(host, deadline)?;
     // Clones share their system identifier and their OIDs, but not a boot ID.
     let sql = "SET LOCAL search_path = pg_catalog, pg_temp;
-               SELECT concat(current_setting('id_gen.boot_id', true), oid)
-               FROM pg_database, set_config('client_encoding', CASE WHEN getdatabaseencoding() IN ('SQL_ASCII', 'MULE_INTERNAL')
-                                                                    THEN 'SQL_ASCII' ELSE 'UTF8' END, false)
-               WHERE datname = current_database()";
+               SELECT concat(current_setting('id_gen.boot_id', true), oid) FROM pg_database WHERE datname = current_database()";
     if connection.query(sql, deadline)? != format!("{}{}", settings::BOOT_ID.get(), process::database().to_u32()) {
         Ok(Peer::Coordinator(Coordinator(connection)))
     } else if transaction::on_standby() {
-        Err(Error::passing("it names this standby"))
+        Err(Error::transient("it names this standby"))
     } else {
         Ok(Peer::Itself)
     }
@@ -154,7 +151,7 @@ pub fn connect_once() -> Result<Option<Peer>> {
         if time::steady_ms() < deadline_ms {
             Ok(())
         } else {
-            Err(Error::passing("no answer came within id_gen.wait_timeout"))
+            Err(Error::transient("no answer came within id_gen.wait_timeout"))
         }
     };
     connect(address, &database, membership::joined()?.is_none(), &mut 0, &mut within_timeout).map(Some)

@@ -29,7 +29,7 @@ fn name_of(changed: &Changed) -> &str {
 /// The changes may have waited while this database took over.
 fn require_following() -> Result<()> {
     cutover::held()?;
-    following::current()?.is_on.then_some(()).ok_or_else(|| Error::passing("this database no longer follows"))
+    following::current()?.is_on.then_some(()).ok_or_else(|| Error::transient("this database no longer follows"))
 }
 
 fn each<Job, T>(jobs: &[Job], work: impl Fn(&Job) -> Result<T>) -> Vec<Result<T>> {

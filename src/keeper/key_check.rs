@@ -58,11 +58,12 @@ fn replay_keys(namespace: &Namespace, id: i64) -> Result<()> {
     if is_keyed(namespace, id, replay::last_commit_ms())? {
         return Ok(());
     }
-    let received = replay::received().ok_or_else(|| Error::passing("this standby is not connected to its primary"))?;
+    let received =
+        replay::received().ok_or_else(|| Error::transient("this standby is not connected to its primary"))?;
     let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
     while !replay::has_reached(received) {
         if time::steady_ms() >= deadline_ms {
-            return Err(Error::passing("this standby has not replayed what it has received"));
+            return Err(Error::transient("this standby has not replayed what it has received"));
         }
         wait::sleep_us(1000, Event::Standby);
     }

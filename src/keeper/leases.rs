@@ -42,7 +42,7 @@ pub fn refusal(key: &LeaseKey, reply: Reply) -> Option<Error> {
         Reply::ClockBehind { by_ms } if by_ms > settings::MAX_CLOCK_WAIT_MS.get().into() => {
             Some(Error::clock_behind(by_ms))
         }
-        Reply::ClockBehind { by_ms } => Some(Error::passing(format!("the clock is {by_ms} ms behind"))),
+        Reply::ClockBehind { by_ms } => Some(Error::transient(format!("the clock is {by_ms} ms behind"))),
         _ => None,
     }
 }

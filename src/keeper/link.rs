@@ -111,7 +111,7 @@ impl Link {
                 if transaction::run(|| membership::is_unnamed_copy(&mut Tables))? {
                     // Any call makes the primary name its copy.
                     self.call(&Call { authority_id: None, rotations: String::new(), requests: Vec::new() }, deadline)?;
-                    return Err(Error::passing("this standby has not replayed its database's new name yet"));
+                    return Err(Error::transient("this standby has not replayed its database's new name yet"));
                 }
                 transaction::run(|| membership::expected_authority(&mut Tables, true))?
             }
@@ -135,7 +135,7 @@ impl Link {
     /// Keeps the connection only if the call succeeds.
     fn call(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
         let Some(Peer::Coordinator(mut coordinator)) = self.peer.take() else {
-            return Err(Error::passing("the coordinator is not connected"));
+            return Err(Error::transient("the coordinator is not connected"));
         };
         let answer = report::catch(|| coordinator.call(call, deadline))?;
         self.peer = Some(Peer::Coordinator(coordinator));

@@ -19,6 +19,7 @@ use id_gen_core::protocol::rotations::KEYS_LAST_MS;
 use id_gen_core::text::{Rotation, rotation};
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::json;
+use std::sync::atomic::Ordering::SeqCst;
 
 /// True if there was a request.
 pub fn serve(database: &Attached) -> bool {
@@ -36,6 +37,7 @@ pub fn serve(database: &Attached) -> bool {
         if let Ok((boundary, true)) = outcome {
             skip_buffered(database, &key, 0, boundary);
         }
+        database.rotating_since_ms.store(0, SeqCst);
         reply_to.send(outcome.map(|(boundary, _)| boundary));
         database.progress.wake_all();
     }
@@ -45,16 +47,25 @@ pub fn serve(database: &Attached) -> bool {
 /// Has the keeper rotate a key, and returns the boundary.
 pub fn ask(registration: &Registration, if_inherited: bool) -> Result<i64> {
     replication::require_answering_standbys()?;
+    // Here, so that the keeper need not wait.
+    outlast_answers(registry::rotations::announce(&database::attach()?));
     let request = Request::Rotate { key: registration.slot_key(), caller: log::caller(), if_inherited };
     client::ask(database::attach()?, &request)
+}
+
+/// So a member knows that its keys are complete for `KEYS_LAST_MS` after each call that it has begun.
+fn outlast_answers(held_for_ms: i64) {
+    let until_ms = time::steady_ms() + KEYS_LAST_MS as i64 - held_for_ms;
+    while time::steady_ms() <= until_ms {
+        wait::sleep_us(5000, Event::Keeper);
+    }
 }
 
 /// Before a grant. Each copy of a template would otherwise print the same codes.
 pub fn leave_template_key(registration: &Registration) -> Result<()> {
     if registration.definition.is_always_hidden()
-        && !transaction::on_standby()
         && !settings::DISPOSABLE.get()
-        && !cutover::is_member()?
+        && !registry::Role::current()?.is_dependent()
         && template_keys::is_inherited(registration.name())?
         && coordinator::why_member()?.is_none()
     {
@@ -72,11 +83,11 @@ pub fn refusal_on_member() -> Error {
 fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
     // It must outlast the members' calls that are being answered.
     guc::with_setting(c"lock_timeout", c"200ms", registry::rotations::lock_for_change)?;
-    let locked_at_ms = time::steady_ms();
+    outlast_answers(registry::rotations::announce(&database::attach()?));
     cutover::current()?.allow_writing()?;
     rotations::hold_registration(&key.name)?;
     let registration = registry::find_by_slot_key(key)?.ok_or_else(registry::gone)?;
-    if membership::joined()?.is_some() {
+    if registry::Role::current()?.is_dependent() {
         return Err(refusal_on_member());
     }
     let (name, layout) = (registration.name(), registration.definition.kind.layout());
@@ -103,10 +114,7 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
         changes::note_advance(name, 0, boundary)?;
     }
     log::write(&log::admin_entry(caller, Some(name), &json!({ "action": "rotate_key", "boundary": boundary })))?;
-    // So a member knows that its keys are complete for this long after each call that it has begun.
-    while time::steady_ms().abs_diff(locked_at_ms) <= KEYS_LAST_MS {
-        wait::sleep_us(10_000, Event::Keeper);
-    }
+
     Ok((boundary, layout.is_none()))
 }
 

@@ -23,7 +23,7 @@ const RELEASE_MS_MAX: i64 = 500;
 /// A slow coordinator must hold up neither audited IDs nor a DROP DATABASE.
 pub(super) fn while_waiting(database: &Attached, may_give_up: bool) -> Result<()> {
     if may_give_up && must_leave() {
-        return Err(Error::passing("the keeper is stopping"));
+        return Err(Error::transient("the keeper is stopping"));
     }
     local_requests::write_audit_rows(database);
     Ok(())

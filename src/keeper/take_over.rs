@@ -36,7 +36,7 @@ struct Predecessor {
 
 /// False if it has taken over already.
 pub fn take_over() -> Result<bool> {
-    following::refuse_on_citus_worker("take over")?;
+    crate::registry::role::refuse_on_citus_worker("take over")?;
     let own = cutover::current()?;
     let is_done = own.has_taken_over && own.hand_over.is_none();
     if is_done && own.is_successor {

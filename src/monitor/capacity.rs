@@ -30,7 +30,9 @@ pub(super) struct Marks(HashMap<String, Vec<(i32, i64)>, foldhash::fast::RandomS
 impl Marks {
     pub fn read() -> Result<Self> {
         let table = registry::table(c"id_segment")?;
-        let rows = table.scan(None, settings::wait_timeout_ms(), |row| Ok((row.get(0)?, row.get(5)?, row.get(1)?)))?;
+        let rows = table.scan(None, settings::wait_timeout_ms(), |row| {
+            Ok((row.get(c"namespace")?, row.get(c"period")?, row.get(c"max_id")?))
+        })?;
         let mut marks = Self(HashMap::with_capacity_and_hasher(rows.len(), Default::default()));
         rows.into_iter().for_each(|(name, period, max_id)| marks.0.entry(name).or_default().push((period, max_id)));
         Ok(marks)

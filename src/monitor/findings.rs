@@ -126,7 +126,7 @@ fn same_texts<'a>(registrations: impl Iterator<Item = &'a Registration>) -> Vec<
 
 /// Only the authority knows how far all servers have counted.
 fn counters_behind() -> Result<Vec<Finding>> {
-    if crate::pg::transaction::on_standby() || membership::joined()?.is_some() {
+    if registry::Role::current()?.is_dependent() {
         return Ok(Vec::new());
     }
     let found = |(namespace, place)| {

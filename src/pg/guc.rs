@@ -86,7 +86,7 @@ pub fn with_setting<T>(name: &CStr, value: &CStr, body: impl FnOnce() -> T) -> T
 
 /// One of PostgreSQL's own settings.
 pub fn show(name: &CStr) -> String {
-    raw(name).map(|value| text::from_any_database(value.as_bytes())).unwrap_or_default()
+    raw(name).map(|value| text::label(value.as_bytes())).unwrap_or_default()
 }
 
 /// None if there is no such setting.

@@ -21,7 +21,7 @@ type Lookup = JoinHandle<io::Result<Vec<IpAddr>>>;
 static LOOKUPS: Local<RefCell<BTreeMap<String, Lookup>>> = Local::new(RefCell::new(BTreeMap::new()));
 
 pub fn addresses(host: &str, deadline: &mut Deadline) -> Result<Vec<IpAddr>> {
-    let failure = |cause: String| Error::passing(format!("looking up host {} failed: {cause}", quoted(host)));
+    let failure = |cause: String| Error::transient(format!("looking up host {} failed: {cause}", quoted(host)));
     if !LOOKUPS.borrow().contains_key(host) {
         LOOKUPS.borrow_mut().insert(host.into(), start(host.into()).map_err(|cause| failure(cause.to_string()))?);
     }

@@ -66,7 +66,7 @@ impl Connection {
         let Some(host) = given("host").filter(is_name).filter(|_| given("hostaddr").is_none()) else {
             return Self::open_address(options, deadline);
         };
-        let mut outcome = Err(Error::passing("its host name has no address"));
+        let mut outcome = Err(Error::transient("its host name has no address"));
         for address in host_name::addresses(host, deadline)? {
             // The name stays, for TLS and the password file.
             let mut options = options.clone();
@@ -155,7 +155,7 @@ impl Connection {
             }
         }
         if self.was_warned.get() {
-            return Err(Error::passing(
+            return Err(Error::transient(
                 "it sent a warning, so its commit may not have reached its synchronous standbys",
             ));
         }
@@ -173,7 +173,7 @@ impl Connection {
                 _ => Err(match lossy(PQresultErrorField(result, SQLSTATE_FIELD)).as_bytes().try_into() {
                     Ok(state) => Error {
                         state: SqlState(state),
-                        ..Error::passing(lossy(PQresultErrorField(result, MESSAGE_FIELD)))
+                        ..Error::transient(lossy(PQresultErrorField(result, MESSAGE_FIELD)))
                     },
                     Err(_) => self.failure(),
                 }),
@@ -189,7 +189,7 @@ impl Connection {
         }
         while !wait::on_socket(socket, events, (deadline_ms - time::steady_ms()).min(SLEEP_MS), Event::Coordinator) {
             if time::steady_ms() >= deadline_ms {
-                return Err(Error::passing(format!("no answer came within {} ms", deadline.wait_ms_max)));
+                return Err(Error::transient(format!("no answer came within {} ms", deadline.wait_ms_max)));
             }
             (deadline.meanwhile)()?;
         }
@@ -199,7 +199,7 @@ impl Connection {
     fn failure(&self) -> Error {
         // SAFETY: libpq returns a C string for any handle.
         let message = unsafe { lossy(PQerrorMessage(self.handle)) };
-        Error::passing(message.lines().next().unwrap_or("the connection broke"))
+        Error::transient(message.lines().next().unwrap_or("the connection broke"))
     }
 }
 

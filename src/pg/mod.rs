@@ -9,12 +9,12 @@ pub mod call;
 pub mod call_site;
 pub mod concurrent;
 pub mod data_directory;
-pub mod encoding;
+
 pub mod expression;
 pub mod guc;
 mod host_name;
 pub mod invalidation;
-pub mod keyed_row;
+
 mod late_flush;
 pub mod libpq;
 pub mod local;

@@ -47,7 +47,7 @@ pub fn database() -> Oid {
 /// None if the database was dropped. It needs a transaction.
 pub fn database_name(database: Oid) -> Option<String> {
     // SAFETY: the result is null or a C string.
-    unsafe { text::from_c(pg_sys::get_database_name(database)) }
+    unsafe { text::label_from_c(pg_sys::get_database_name(database)) }
 }
 
 /// This database's name, in the bytes that a connection must give. It needs a transaction.

@@ -104,7 +104,9 @@ fn cause_of(panic: Box<dyn Any + Send>) -> Result<&'static mut pg_sys::ErrorData
     };
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
     Err(match report {
-        Some(report) => Error { state: state_of(report.sql_error_code() as c_int), ..Error::passing(report.message()) },
+        Some(report) => {
+            Error { state: state_of(report.sql_error_code() as c_int), ..Error::transient(report.message()) }
+        }
         None => Error::new(SqlState(*b"XX000"), text.unwrap_or("id_gen failed"), "Report this as a fault of id_gen."),
     })
 }
@@ -159,12 +161,12 @@ pub fn catch<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
         let original = cause_of(panic)?;
         let state = state_of(original.sqlerrcode);
         // SAFETY: each is null or a C string.
-        let [message, context, query] =
-            [original.message, original.context, original.internalquery].map(|text| unsafe { text::from_c(text) });
+        let [message, context, query] = [original.message, original.context, original.internalquery]
+            .map(|text| unsafe { text::label_from_c(text) });
         let statement = query.or(context).filter(|_| state == SqlState::NOT_IN_TIME).unwrap_or_default();
         // PostgreSQL does not say what it waited for. Each of our statements names first the table that it may wait for.
         let table = statement.split([' ', '\n', '"']).find(|word| word.starts_with("id_gen."));
         let locked = table.map(|table| format!("another transaction has locked table {table}, or one of its rows"));
-        Err(Error { state, ..Error::passing(locked.or(message).unwrap_or_default()) })
+        Err(Error { state, ..Error::transient(locked.or(message).unwrap_or_default()) })
     })
 }

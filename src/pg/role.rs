@@ -31,11 +31,16 @@ pub fn name(role: Oid) -> String {
     unsafe { text::from_c(pg_sys::GetUserNameFromId(role, true)) }.unwrap_or_default()
 }
 
-/// The name may have been given in this database, or in one that is in UTF-8.
+/// The same, for a log: the name may have been given in a database of another encoding.
+pub fn label(role: Oid) -> String {
+    // SAFETY: as above.
+    unsafe { text::label_from_c(pg_sys::GetUserNameFromId(role, true)) }.unwrap_or_default()
+}
+
 pub fn find(name: &str) -> Option<Oid> {
     // SAFETY: the argument is a C string.
-    let find = |name: &[u8]| unsafe { pg_sys::get_role_oid(text::c_string(name).as_ptr(), true) };
-    [&text::to_database(name), name.as_bytes()].into_iter().map(find).find(|role| *role != Oid::INVALID)
+    Some(unsafe { pg_sys::get_role_oid(text::c_string(text::to_database(name)).as_ptr(), true) })
+        .filter(|role| *role != Oid::INVALID)
 }
 
 /// A superuser is a member of every role, even of one that does not exist.

@@ -10,8 +10,15 @@ use pgrx::Spi;
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
+
+// Without pgrx's guard, as they raise no error.
+unsafe extern "C" {
+    fn SPI_fnumber(description: pg_sys::TupleDesc, name: *const c_char) -> c_int;
+    fn SPI_gettypeid(description: pg_sys::TupleDesc, number: c_int) -> Oid;
+}
 
 pub trait Parameter: ToSql {
     fn oid(&self) -> Oid;
@@ -35,37 +42,42 @@ impl Parameter for Option<&str> {
     }
 }
 
-pub struct Row {
+pub struct Row<'a> {
     tuple: pg_sys::HeapTuple,
     description: pg_sys::TupleDesc,
+    source: PhantomData<&'a ()>,
 }
 
-impl Row {
+impl Row<'_> {
     /// # Safety
-    /// The tuple has that description, and both outlive the row.
+    /// The tuple has that description, and both last for the row's lifetime.
     pub(super) unsafe fn new(tuple: pg_sys::HeapTuple, description: pg_sys::TupleDesc) -> Self {
-        Self { tuple, description }
+        Self { tuple, description, source: PhantomData }
     }
 
-    /// Columns count from 0.
-    pub fn get<T: FromSql>(&self, column: i32) -> Result<T> {
-        let mut is_null = false;
-        // SAFETY: the column's type is checked, which also fails for a column that does not exist.
-        unsafe {
-            assert_eq!(pg_sys::SPI_gettypeid(self.description, column + 1), T::OID);
-            let datum = pg_sys::SPI_getbinval(self.tuple, self.description, column + 1, &mut is_null);
-            T::from_sql((!is_null).then_some(datum), "a stored value")
-        }
+    pub fn get<T: FromSql>(&self, column: &CStr) -> Result<T> {
+        self.read(Some(column), |found| found == T::OID)
+    }
+
+    /// The one column of a query.
+    pub fn value<T: FromSql>(&self) -> Result<T> {
+        self.read(None, |found| found == T::OID)
     }
 
     /// A column of `bytea`, or of a type that is stored as one.
-    pub fn get_bytes(&self, column: i32) -> Result<Vec<u8>> {
+    pub fn get_bytes(&self, column: &CStr) -> Result<Vec<u8>> {
+        // SAFETY: no precondition.
+        self.read(Some(column), |found| unsafe { pg_sys::IsBinaryCoercible(found, pg_sys::BYTEAOID) })
+    }
+
+    fn read<T: FromSql>(&self, column: Option<&CStr>, is_type: impl Fn(Oid) -> bool) -> Result<T> {
         let mut is_null = false;
-        // SAFETY: as above.
+        // SAFETY: the column's type is checked, which also fails for a column that does not exist.
         unsafe {
-            assert!(pg_sys::IsBinaryCoercible(pg_sys::SPI_gettypeid(self.description, column + 1), pg_sys::BYTEAOID));
-            let datum = pg_sys::SPI_getbinval(self.tuple, self.description, column + 1, &mut is_null);
-            Vec::from_sql((!is_null).then_some(datum), "a stored value")
+            let number = column.map_or(1, |name| SPI_fnumber(self.description, name.as_ptr()));
+            assert!(is_type(SPI_gettypeid(self.description, number)), "column {column:?} has another type");
+            let datum = pg_sys::SPI_getbinval(self.tuple, self.description, number, &mut is_null);
+            T::from_sql((!is_null).then_some(datum), "a stored value")
         }
     }
 
@@ -181,7 +193,7 @@ pub fn scan_latest(only: Option<Table>, sql: &str, mut read: impl FnMut(&Row) ->
             let found = (*(*(*(*parser).p_rtable).elements).ptr_value.cast::<pg_sys::RangeTblEntry>()).relid;
             let is_expected = found.to_u32() as usize == (*parser).p_ref_hook_state.addr();
             report::at_boundary(|| {
-                is_expected.then(null_mut).ok_or_else(|| Error::passing("its name has just changed"))
+                is_expected.then(null_mut).ok_or_else(|| Error::transient("its name has just changed"))
             })
         }
     }

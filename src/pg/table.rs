@@ -193,7 +193,7 @@ impl Table {
             if time::steady_ms() >= deadline_ms {
                 let name =
                     self.catalog(|class| pg_sys::name_data_to_str(&class.relname).to_owned()).unwrap_or_default();
-                return Err(Error::passing(format!("table id_gen.{name} is locked by another transaction")));
+                return Err(Error::transient(format!("table id_gen.{name} is locked by another transaction")));
             }
             wait::sleep_us(5000, Event::Keeper);
         }

@@ -1,20 +1,53 @@
 //! C strings and varlenas. pgrx's `String` panics on a database that is not in UTF-8.
 
-pub use super::encoding::{from_database, to_database};
 use pgrx::pg_sys::{self, Datum, Oid};
 use pgrx::{FromDatum, IntoDatum};
+use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char};
 
-/// Names of roles and databases, and settings, are shared by all databases, and may be in another one's encoding.
-pub fn from_any_database(bytes: &[u8]) -> String {
-    if super::encoding::is_valid(bytes) { from_database(bytes) } else { String::from_utf8_lossy(bytes).into() }
+const UTF8: i32 = pg_sys::pg_enc::PG_UTF8 as i32;
+
+pub fn is_utf8() -> bool {
+    // SAFETY: reads a global.
+    unsafe { pg_sys::GetDatabaseEncoding() == UTF8 }
+}
+
+/// What does not convert raises PostgreSQL's error.
+fn convert(bytes: &[u8], conversion: unsafe fn(*const c_char, i32, i32) -> *mut c_char) -> Cow<'_, [u8]> {
+    if bytes.is_ascii() || is_utf8() {
+        return bytes.into();
+    }
+    let given = c_string(bytes);
+    // SAFETY: the result is a C string: the given one, or one in the current memory context.
+    unsafe { CStr::from_ptr(conversion(given.as_ptr(), given.count_bytes() as i32, UTF8)) }.to_bytes().to_vec().into()
+}
+
+pub fn from_database(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&convert(bytes, pg_sys::pg_server_to_any)).into_owned()
+}
+
+pub fn to_database(text: &str) -> Cow<'_, [u8]> {
+    convert(text.as_bytes(), pg_sys::pg_any_to_server)
+}
+
+/// For a text that is only shown, and whose encoding is not known: a role's name is shared by all databases.
+pub fn label(bytes: &[u8]) -> String {
+    let escaped = |byte: &u8| if byte.is_ascii() { char::from(*byte).into() } else { byte.escape_ascii().to_string() };
+    if is_utf8() { String::from_utf8_lossy(bytes).into() } else { bytes.iter().map(escaped).collect() }
+}
+
+/// # Safety
+/// `pointer` is null or a C string.
+pub unsafe fn label_from_c(pointer: *const c_char) -> Option<String> {
+    // SAFETY: by the contract above.
+    (!pointer.is_null()).then(|| label(unsafe { CStr::from_ptr(pointer) }.to_bytes()))
 }
 
 /// # Safety
 /// `pointer` is null or a C string.
 pub unsafe fn from_c(pointer: *const c_char) -> Option<String> {
     // SAFETY: by the contract above.
-    (!pointer.is_null()).then(|| from_any_database(unsafe { CStr::from_ptr(pointer) }.to_bytes()))
+    (!pointer.is_null()).then(|| from_database(unsafe { CStr::from_ptr(pointer) }.to_bytes()))
 }
 
 /// Text from PostgreSQL never holds a NUL, so nothing is lost by dropping them.

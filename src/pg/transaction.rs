@@ -1,7 +1,7 @@
 //! The keeper's own transactions, savepoints, and the current transaction's state. pgrx has no savepoints, and its
 //! `BackgroundWorker::transaction` does not survive an error.
 
-use super::{encoding, report};
+use super::report;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys;
 
@@ -13,7 +13,6 @@ pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
             pg_sys::SetCurrentStatementStartTimestamp();
             pg_sys::StartTransactionCommand();
         }
-        encoding::prepare();
         let value = with_snapshot(body)?;
         // SAFETY: the transaction started above.
         unsafe { pg_sys::CommitTransactionCommand() };
@@ -32,7 +31,6 @@ pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Runs `body` under a savepoint, so that its failure undoes its own work and nothing else.
 pub fn attempt<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    encoding::prepare();
     // SAFETY: the steps of PL/pgSQL's exception block.
     unsafe {
         let (context, owner) = (pg_sys::CurrentMemoryContext, pg_sys::CurrentResourceOwner);
@@ -54,7 +52,7 @@ pub fn without_effects(body: impl FnOnce() -> Result<()>) -> Result<()> {
     let rolled_back = attempt(|| {
         body()?;
         has_succeeded = true;
-        Err(Error::passing(""))
+        Err(Error::transient(""))
     });
     if has_succeeded { Ok(()) } else { rolled_back }
 }

@@ -81,12 +81,12 @@ impl Trigger {
         Vec::from_iter(arguments).try_into().map_err(|_| misplaced())
     }
 
-    pub fn old_row(&self) -> Option<Row> {
+    pub fn old_row(&self) -> Option<Row<'_>> {
         // SAFETY: the tuple belongs to the table, and lasts for the call.
         self.old.map(|tuple| unsafe { Row::new(tuple, self.description()) })
     }
 
-    pub fn new_row(&self) -> Option<Row> {
+    pub fn new_row(&self) -> Option<Row<'_>> {
         // SAFETY: as above.
         self.new.map(|tuple| unsafe { Row::new(tuple, self.description()) })
     }

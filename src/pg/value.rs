@@ -102,7 +102,7 @@ impl FromSql for ByteaMessage {
 impl FromSql for Name {
     unsafe fn from_sql(datum: Option<Datum>, name: &str) -> Result<Self> {
         // SAFETY: a `name` is a C string.
-        Ok(Self(text::from_any_database(unsafe { required::<&CStr>(datum, name) }?.to_bytes())))
+        Ok(Self(text::from_database(unsafe { required::<&CStr>(datum, name) }?.to_bytes())))
     }
 }
 

@@ -4,7 +4,7 @@ use super::Namespace;
 use crate::pg::local::Local;
 use crate::pg::quick::Site;
 use crate::pg::transaction_end::{Listener, Outcome};
-use crate::pg::{Oid, encoding, invalidation, role, transaction};
+use crate::pg::{Oid, invalidation, role, text, transaction};
 use crate::shmem::issued::{self, ProcessCount};
 use crate::shmem::slots::HotLine;
 use foldhash::fast::FixedState;
@@ -194,7 +194,7 @@ pub fn allow_quick_path(namespace: &Namespace) {
                     false => QuickCounter::Other,
                 },
                 has_key: namespace.definition.is_hidden(),
-                has_plain_text: namespace.form.is_always_ascii() || encoding::is_utf8(),
+                has_plain_text: namespace.form.is_always_ascii() || text::is_utf8(),
                 id_max: namespace.id_max,
             }
         });

@@ -48,7 +48,7 @@ pub(super) fn is_worker() -> Result<bool> {
         return Ok(false);
     };
     LOCAL_GROUP.set(table.0);
-    let groups = table.scan(None, settings::wait_timeout_ms(), |row| row.get::<i32>(0))?;
+    let groups = table.scan(None, settings::wait_timeout_ms(), |row| row.get::<i32>(c"groupid"))?;
     Ok(groups.into_iter().any(|group| group > COORDINATOR_GROUP))
 }
 

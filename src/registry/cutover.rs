@@ -23,10 +23,14 @@ pub fn current() -> Result<Cutover> {
 
 fn load() -> Result<Cutover> {
     let rows = super::table(c"id_cutover")?.scan(None, settings::wait_timeout_ms(), |row| {
-        let hand_over = HandOver { id: row.get(0)?, successor: row.get(2)?, taken_by: row.get(3)? };
-        Ok((row.get::<String>(1)? == "HANDED_OVER", hand_over, row.get::<Option<String>>(5)?))
+        let hand_over = HandOver {
+            id: row.get(c"hand_over_id")?,
+            successor: row.get(c"successor")?,
+            taken_by: row.get(c"taken_by")?,
+        };
+        Ok((row.get::<String>(c"state")? == "HANDED_OVER", hand_over, row.get::<Option<String>>(c"setting_hash")?))
     })?;
-    let is_member = !rows.is_empty() && is_member()?;
+    let is_member = !rows.is_empty() && has_joined()?;
     let has_taken_over = !is_member && rows.iter().any(|(is_handed_over, ..)| !is_handed_over);
     let is_successor = has_taken_over && rows.iter().any(|(.., hash)| *hash == Some(settings::coordinator::hash()));
     // Dumps can bring several. One that was taken must not be hidden by one that could be resumed.
@@ -40,7 +44,7 @@ fn load() -> Result<Cutover> {
 }
 
 /// Whether this database has joined a coordinator, as it is committed now.
-pub fn is_member() -> Result<bool> {
+pub(super) fn has_joined() -> Result<bool> {
     Ok(!super::table(c"id_membership")?.scan(Some("member"), settings::wait_timeout_ms(), |_| Ok(()))?.is_empty())
 }
 

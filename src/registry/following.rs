@@ -37,6 +37,10 @@ fn load() -> Result<Following> {
 }
 
 impl Following {
+    pub(super) fn is_citus_follower(self) -> bool {
+        self.is_on && self.is_citus_worker
+    }
+
     /// Whether the coordinator is the one in Citus's metadata.
     pub fn is_by_citus(self) -> bool {
         self.is_citus_worker && !settings::coordinator::is_set()
@@ -60,14 +64,4 @@ pub fn refuse_unmoved(registration: &Registration) -> Result<()> {
     }
     let hint = "Register it on Citus's coordinator, and advance it there past this worker's IDs. Then disable and forget it here.";
     Err(Error::new(SqlState::WRONG_STATE, "it is this Citus worker's own, and has not been moved", hint))
-}
-
-/// For what must have one truth in a Citus cluster.
-pub fn refuse_on_citus_worker(action: &str) -> Result<()> {
-    let Following { is_on, is_citus_worker } = current()?;
-    if !is_on || !is_citus_worker {
-        return Ok(());
-    }
-    let hint = "Call it on Citus's coordinator, in a statement that is not pushed down to the workers.";
-    Err(Error::new(SqlState::WRONG_STATE, format!("cannot {action} on a Citus worker"), hint))
 }

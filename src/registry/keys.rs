@@ -35,8 +35,8 @@ impl StoredKey {
     }
 
     /// While the row's table is locked, which keeps the wrapping key as it is.
-    pub fn read(row: &Row, column: i32) -> Result<Self> {
-        Self::from_bytes(&row.get_bytes(column)?)
+    pub fn read(row: &Row) -> Result<Self> {
+        Self::from_bytes(&row.get_bytes(c"key")?)
     }
 
     pub fn usable(self) -> Option<Key> {
@@ -57,13 +57,13 @@ pub fn wrapping_key_holder() -> Result<Table> {
 
 pub fn wrapping_key() -> Result<Option<Key>> {
     let Ok(holder) = wrapping_key_holder() else { return Ok(None) };
-    let rows = holder.scan(None, settings::wait_timeout_ms(), |row| row.get::<Vec<u8>>(0))?;
+    let rows = holder.scan(None, settings::wait_timeout_ms(), |row| row.get::<Vec<u8>>(c"key"))?;
     Ok(rows.first().and_then(|bytes| bytes.as_slice().try_into().ok()))
 }
 
 /// The first key of a name, even if no namespace is registered under it yet.
 pub fn first(name: &str) -> Result<Option<StoredKey>> {
-    Ok(table(c"id_key")?.scan(Some(name), settings::wait_timeout_ms(), |row| StoredKey::read(row, 1))?.pop())
+    Ok(table(c"id_key")?.scan(Some(name), settings::wait_timeout_ms(), |row| StoredKey::read(row))?.pop())
 }
 
 /// The key, or why the namespace cannot be used. `table` is where its row belongs.

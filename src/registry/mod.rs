@@ -11,6 +11,7 @@ mod namespace;
 pub mod overlap;
 mod properties;
 mod registration;
+pub mod role;
 pub mod rotations;
 pub mod rules;
 pub mod uncommitted;
@@ -19,6 +20,7 @@ pub use id_gen_core::authority::member::gone;
 pub use namespace::Namespace;
 pub use properties::properties;
 pub use registration::{Mirroring, Registration, Row, Status};
+pub use role::Role;
 
 use crate::pg::local::Local;
 use crate::pg::table::Table;
@@ -88,7 +90,10 @@ pub fn find_by_slot_key(key: &NamespaceKey) -> Result<Option<Registration>> {
 pub fn get(name: &str) -> Result<Registration> {
     match find(name)? {
         Some(registration) => Ok(registration),
-        None => Err(unknown(name, &namespaces_table()?.scan(None, settings::wait_timeout_ms(), |row| row.get(0))?)),
+        None => Err(unknown(
+            name,
+            &namespaces_table()?.scan(None, settings::wait_timeout_ms(), |row| row.get(c"namespace"))?,
+        )),
     }
 }
 

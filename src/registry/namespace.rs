@@ -43,7 +43,7 @@ fn may_lack_keys(registration: &Registration) -> Result<bool> {
     Ok(registration.definition.is_hidden()
         && uncommitted::origin(registration.incarnation).is_none()
         && shmem::require_preloaded().is_ok()
-        && (transaction::on_standby() || super::cutover::is_member()?))
+        && super::Role::current()?.is_dependent())
 }
 
 impl Namespace {

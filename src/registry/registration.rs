@@ -98,29 +98,29 @@ impl Registration {
     pub(super) fn read(registry: Table, stored: &spi::Row) -> Result<Self> {
         let text = |column| Ok(stored.get::<Option<LongText>>(column)?.map(|text| text.0));
         let frozen = Columns {
-            namespace: text(0)?,
-            generator_type: text(1)?,
-            prefix: text(2)?,
-            options: Some(stored.get::<Jsonb>(3)?.0),
-            expose_scope: text(4)?,
-            id_type: text(5)?,
-            start_value: stored.get(6)?,
+            namespace: text(c"namespace")?,
+            generator_type: text(c"generator_type")?,
+            prefix: text(c"prefix")?,
+            options: Some(stored.get::<Jsonb>(c"options")?.0),
+            expose_scope: text(c"expose_scope")?,
+            id_type: text(c"id_type")?,
+            start_value: stored.get(c"start_value")?,
         };
         let row = Row {
             frozen,
-            step: stored.get(7)?,
-            max_capacity: stored.get(8)?,
-            status: text(9)?,
-            usage_role: text(10)?,
-            audit: stored.get(11)?,
-            biz_domain: text(12)?,
-            owner_team: text(13)?,
+            step: stored.get(c"step")?,
+            max_capacity: stored.get(c"max_capacity")?,
+            status: text(c"status")?,
+            usage_role: text(c"usage_role")?,
+            audit: stored.get(c"audit")?,
+            biz_domain: text(c"biz_domain")?,
+            owner_team: text(c"owner_team")?,
             created_at: None,
-            incarnation: stored.get(16)?,
-            mirroring: text(17)?.and_then(|word| serde_json::from_value(word.into()).ok()),
-            cache: stored.get(18)?,
+            incarnation: stored.get(c"incarnation")?,
+            mirroring: text(c"mirroring")?.and_then(|word| serde_json::from_value(word.into()).ok()),
+            cache: stored.get(c"cache")?,
         };
-        Ok(Self { created_at: stored.get(14)?, ..Self::new(registry, row)? })
+        Ok(Self { created_at: stored.get(c"created_at")?, ..Self::new(registry, row)? })
     }
 
     pub fn name(&self) -> &str {
@@ -209,7 +209,7 @@ impl Registration {
     /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or its past as a counter.
     pub fn latest_mark(&self) -> Result<i64> {
         let marks =
-            super::table(c"id_segment")?.scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(1))?;
+            super::table(c"id_segment")?.scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(c"max_id"))?;
         Ok(marks.into_iter().max().unwrap_or(-1))
     }
 

@@ -4,17 +4,21 @@ use super::derived::Derived;
 use super::keys::{self, StoredKey};
 use super::{Registration, table};
 use crate::pg::spi::Row;
+use crate::pg::time;
+use crate::pg::wait::{self, Event};
 use crate::settings;
+use crate::shmem::database::{self, Attached};
 use id_gen_core::Result;
 use id_gen_core::protocol::Identity;
 use id_gen_core::protocol::rotations::{Rotated, Rotations};
 use id_gen_core::text::Rotation;
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::SeqCst;
 
 /// The boundaries and keys of a name, even if no namespace is registered under it yet. In the order of the boundaries.
 pub fn stored(name: &str) -> Result<Vec<(i64, StoredKey)>> {
-    let read = |row: &Row| Ok((row.get(1)?, StoredKey::read(row, 2)?));
+    let read = |row: &Row| Ok((row.get(c"boundary")?, StoredKey::read(row)?));
     let mut rotations = table(c"id_key_rotation")?.scan(Some(name), settings::wait_timeout_ms(), read)?;
     rotations.sort_by_key(|(boundary, _)| *boundary);
     Ok(rotations)
@@ -27,12 +31,35 @@ pub fn of(name: &str) -> Result<Vec<Rotation>> {
 }
 
 pub fn rotated_names() -> Result<BTreeSet<String>> {
-    Ok(table(c"id_key_rotation")?.scan(None, settings::wait_timeout_ms(), |row| row.get(0))?.into_iter().collect())
+    Ok(table(c"id_key_rotation")?
+        .scan(None, settings::wait_timeout_ms(), |row| row.get(c"namespace"))?
+        .into_iter()
+        .collect())
+}
+
+/// How long an announcement holds answers back, if no rotation follows it.
+const ANNOUNCED_MS_MAX: i64 = 500;
+
+/// Makes members wait for their answers from now on, and returns how long they have done so.
+pub fn announce(database: &Attached) -> i64 {
+    announced_for_ms(database).unwrap_or_else(|| {
+        database.rotating_since_ms.store(time::steady_ms(), SeqCst);
+        0
+    })
+}
+
+fn announced_for_ms(database: &Attached) -> Option<i64> {
+    let since_ms = Some(database.rotating_since_ms.load(SeqCst)).filter(|since_ms| *since_ms != 0)?;
+    Some(time::steady_ms() - since_ms).filter(|passed_ms| (0..ANNOUNCED_MS_MAX).contains(passed_ms))
 }
 
 /// All of them. None is added until this transaction ends.
 pub fn held() -> Result<Rc<Rotations>> {
     static CACHED: Derived<Rc<Rotations>> = Derived::new();
+    let database = database::attach()?;
+    while announced_for_ms(&database).is_some() {
+        wait::sleep_us(5000, Event::Keeper);
+    }
     table(c"_home")?.wait_for_lock(pgrx::pg_sys::AccessShareLock);
     Ok(CACHED.get(|| super::namespaces_table().ok(), load)?.unwrap_or_default())
 }

@@ -49,7 +49,12 @@ impl Text {
     }
 
     pub fn get(&self) -> String {
-        self.0.get().map(|value| text::from_any_database(value.as_bytes())).unwrap_or_default()
+        self.0.get().map(|value| text::label(value.as_bytes())).unwrap_or_default()
+    }
+
+    /// For one that a session sets, and so is in its database's encoding.
+    pub fn get_converted(&self) -> String {
+        self.0.get().map(|value| text::from_database(value.as_bytes())).unwrap_or_default()
     }
 
     fn define(&'static self, name: &'static CStr, context: GucContext, flags: GucFlags, about: &'static CStr) {

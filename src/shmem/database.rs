@@ -28,6 +28,8 @@ pub struct Database {
     pub member_called_at_ms: AtomicI64,
     /// Its buffers were filled while the server was a standby.
     has_standby_buffers: AtomicBool,
+    /// Since when members get no answer, as a rotation is about to commit. By the steady clock; 0 for not.
+    pub rotating_since_ms: AtomicI64,
     /// For the keeper to free the slots of what is gone.
     pub sweep: Demand,
     /// A lease has got a slot since the keeper last listed them.
@@ -145,7 +147,7 @@ fn with_room<T>(shared: Shared, is_full: impl Fn() -> bool, insert: impl Fn(&mut
                 format!("id_gen.max_namespaces ({}) is reached", shared.namespaces.capacity()),
                 "Raise id_gen.max_namespaces and restart the server, or forget namespaces that are no longer used.",
             ),
-            false => Error::passing("other sessions still hold the slots that were freed"),
+            false => Error::transient("other sessions still hold the slots that were freed"),
         })
     })
 }

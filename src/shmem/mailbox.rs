@@ -61,7 +61,7 @@ impl Mailbox {
             slot.database.store(self.database.to_u32(), SeqCst);
             Some(slot)
         });
-        Ok(Sent { mailbox: self, slot: slot.ok_or_else(|| Error::passing("the keeper's mailbox is full"))? })
+        Ok(Sent { mailbox: self, slot: slot.ok_or_else(|| Error::transient("the keeper's mailbox is full"))? })
     }
 
     pub(super) fn withdraw(self) {

@@ -2,7 +2,7 @@
 
 use super::{Tables, log, namespaces};
 use crate::pg::data_directory::{self, History};
-use crate::pg::{encoding, guc, process, time, transaction, transaction_end, wait};
+use crate::pg::{guc, process, time, transaction, transaction_end, wait};
 use crate::registry::{self, Registration};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::is_unnamed_copy;
@@ -76,10 +76,6 @@ impl Storage for Tables {
 
     fn write_log(&mut self, entry: &Entry) -> Result<()> {
         log::write(entry)
-    }
-
-    fn as_stored(&self, text: &str) -> String {
-        encoding::as_stored(text)
     }
 
     fn savepoint<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

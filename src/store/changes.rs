@@ -24,7 +24,7 @@ pub fn note_advance(namespace: &str, period: i32, past: i64) -> Result<()> {
 
 pub(super) fn export(since: Option<&Position>, asked: &[String]) -> Result<Changes> {
     // First, so that what commits from here on is sent again at worst.
-    let snapshot = row("SELECT pg_current_snapshot()::text", &[], |row| row.get::<LongText>(0))?;
+    let snapshot = row("SELECT pg_current_snapshot()::text", &[], |row| row.value::<LongText>())?;
     let snapshot = snapshot.map(|text| text.0).unwrap_or_default();
     let position = Position { stamp: Tables.stamp()?, started_at_us: shmem::started_at_us()?, snapshot };
     let is_comparable =
@@ -35,7 +35,7 @@ pub(super) fn export(since: Option<&Position>, asked: &[String]) -> Result<Chang
     };
     let sql = "SELECT namespace FROM id_gen._change
                WHERE xid >= pg_snapshot_xmin($1::pg_snapshot) AND NOT pg_visible_in_snapshot(xid, $1::pg_snapshot)";
-    let mut names: Vec<String> = rows(sql, &[&since.snapshot], |row| row.get(0))?;
+    let mut names: Vec<String> = rows(sql, &[&since.snapshot], |row| row.value())?;
     names.extend_from_slice(asked);
     names.sort_unstable();
     names.dedup();
@@ -55,9 +55,9 @@ fn changed(registration: Registration) -> Result<Changed> {
     } else {
         // A forget or a reset may have brought the mark down since.
         let sql =
-            "SELECT period, least(past, max_id) FROM id_gen._change JOIN id_gen.id_segment USING (namespace, period)
+            "SELECT period, least(past, max_id) AS floor FROM id_gen._change JOIN id_gen.id_segment USING (namespace, period)
                    WHERE namespace = $1";
-        rows(sql, &[&registration.name()], |row| Ok((row.get(0)?, row.get(1)?)))?
+        rows(sql, &[&registration.name()], |row| Ok((row.get(c"period")?, row.get(c"floor")?)))?
     };
     // One lost key must not hold up the other namespaces.
     let key = registration.key().or_else(|error| if error.state.is_final() { Ok(None) } else { Err(error) })?;

@@ -1,9 +1,6 @@
 //! `id_claim_record` and `id_consumed_event`: what has been seen before.
 
 use super::{hash, write};
-use crate::pg::keyed_row::KeyedTable;
-use crate::pg::time::{self, Timestamp};
-use crate::registry;
 use id_gen_core::Result;
 use id_gen_core::keys::idempotency_key;
 
@@ -20,10 +17,6 @@ pub struct Claim<'a> {
     request_hash: Option<&'a str>,
 }
 
-fn table() -> Result<KeyedTable> {
-    Ok(KeyedTable { table: registry::table(c"id_claim_record")?, key_columns: [0, 6] })
-}
-
 impl<'a> Claim<'a> {
     pub fn new(namespace: &'a str, key: &'a str, request_hash: Option<&'a str>) -> Self {
         Self { namespace, key, key_hash: hash(key), request_hash }
@@ -31,18 +24,15 @@ impl<'a> Claim<'a> {
 
     /// What the key stands for, and the request hash that it was claimed with.
     pub fn find(&self) -> Result<Option<(Claimed, Option<String>)>> {
-        table()?.find([&self.namespace, &self.key_hash], |row| {
-            Ok((Claimed { id: row.get(3)?, value: row.get(4)? }, row.get(2)?))
+        let sql = "SELECT id, value, request_hash FROM id_gen.id_claim_record WHERE namespace = $1 AND key_hash = $2";
+        super::row(sql, &[&self.namespace, &self.key_hash], |row| {
+            Ok((Claimed { id: row.get(c"id")?, value: row.get(c"value")? }, row.get(c"request_hash")?))
         })
     }
 
     /// False if another transaction got there first, which this waits to learn.
     pub fn insert(&self, claimed: &Claimed) -> Result<bool> {
-        let (Self { namespace, key, key_hash, request_hash }, now) = (self, Timestamp::from_unix_us(time::now_us()));
-        // Its one trigger is for loading a dump.
-        if table()?.try_insert([namespace, key, request_hash, &claimed.id, &claimed.value, &now, key_hash], 1) {
-            return Ok(true);
-        }
+        let Self { namespace, key, key_hash, request_hash } = self;
         let sql = "INSERT INTO id_gen.id_claim_record (namespace, key_hash, key, request_hash, id, value)
                    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
         write(sql, &[namespace, key_hash, key, request_hash, &claimed.id, &claimed.value])

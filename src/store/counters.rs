@@ -19,13 +19,14 @@ pub fn add(registration: &Registration, scope: &str, period: i32, count: i64) ->
                VALUES ($1, $2, $3, $4, $5)
                ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = c.last_value + $4
                WHERE c.last_value + $4 <= $6 RETURNING last_value";
-    let last = row(sql, &[&registration.name(), &scope, &period, &count, &super::hash(scope), &cap], |row| row.get(0))?;
+    let last =
+        row(sql, &[&registration.name(), &scope, &period, &count, &super::hash(scope), &cap], |row| row.value())?;
     Ok(last.inspect(|last| deferred_counters::note_write(registration, scope, period, *last)))
 }
 
 pub fn read(registration: &Registration, scope: &str, period: i32) -> Result<Option<i64>> {
     let sql = "SELECT last_value FROM id_gen.id_counter WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
-    let stored = row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.get(0))?;
+    let stored = row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.value())?;
     Ok(stored.max(deferred_counters::get(registration, scope, period)))
 }
 
@@ -51,14 +52,14 @@ pub(super) fn lift_deferred(registration: &Registration, scope: &str, period: i3
 pub fn is_held_here(registration: &Registration, scope: &str, period: i32) -> Result<bool> {
     let sql =
         "SELECT xmin::text::bigint FROM id_gen.id_counter WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
-    Ok(row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.get(0))?
+    Ok(row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.value())?
         .is_some_and(transaction::is_current))
 }
 
 /// The greatest counter of a period, over all scopes.
 pub fn fullest(registration: &Registration, period: i32) -> Result<i64> {
     let sql = "SELECT coalesce(max(last_value), 0) FROM id_gen.id_counter WHERE namespace = $1 AND period = $2";
-    Ok(row(sql, &[&registration.name(), &period], |row| row.get(0))?
+    Ok(row(sql, &[&registration.name(), &period], |row| row.value())?
         .max(deferred_counters::greatest(registration, period))
         .unwrap_or(0))
 }

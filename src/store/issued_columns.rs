@@ -21,8 +21,9 @@ pub fn all() -> Result<Vec<IssuedColumn>> {
                ORDER BY 1, 2, 3";
     let mut columns = Vec::new();
     let read = |row: &spi::Row| {
-        let (namespace, table, name) = (row.get(0)?, Table(row.get(1)?), row.get(2)?);
-        let (holds_text, is_generated, is_scoped) = (row.get(3)?, row.get(4)?, row.get(5)?);
+        let (namespace, table, name) = (row.get(c"namespace")?, Table(row.get(c"relation")?), row.get(c"column_name")?);
+        let (holds_text, is_generated, is_scoped) =
+            (row.get(c"holds_text")?, row.get(c"is_generated")?, row.get(c"is_scoped")?);
         columns.push(IssuedColumn { namespace, table, name, holds_text, is_generated, is_scoped });
         Ok(())
     };
@@ -45,6 +46,6 @@ pub fn user_of(namespace: &str) -> Result<Option<String>> {
                                    IN CASE WHEN tgfoid = 'id_gen._derive_column'::regproc THEN tgargs ELSE '\x00'::bytea || tgargs END) > 0
                 LIMIT 1";
     guc::with_setting(c"standard_conforming_strings", c"on", || {
-        guc::with_setting(c"jit", c"off", || super::row(sql, &[&namespace], |row| row.get(0)))
+        guc::with_setting(c"jit", c"off", || super::row(sql, &[&namespace], |row| row.value()))
     })
 }

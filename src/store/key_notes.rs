@@ -27,7 +27,7 @@ pub fn with_id(fact: &str, id: i64) -> String {
 
 pub fn greatest_id(namespace: &str, fact: &str) -> Result<Option<i64>> {
     let sql = "SELECT max(split_part(fact, ': ', 2)::bigint) FROM id_gen._key_note WHERE namespace = $1 AND split_part(fact, ': ', 1) = $2";
-    Ok(super::row(sql, &[&namespace, &fact], |row| row.get(0))?.flatten())
+    Ok(super::row(sql, &[&namespace, &fact], |row| row.value())?.flatten())
 }
 
 pub fn has(namespace: &str, fact: &str) -> Result<bool> {
@@ -47,7 +47,7 @@ pub fn remove(namespace: &str, fact: &str) -> Result<()> {
 
 /// The namespaces that have a key.
 pub fn hidden_names() -> Result<Vec<String>> {
-    rows("SELECT namespace FROM id_gen.id_key", &[], |row| row.get(0))
+    rows("SELECT namespace FROM id_gen.id_key", &[], |row| row.value())
 }
 
 /// Whether IDs may have been issued under the key. The answer holds until this transaction ends.
@@ -56,7 +56,7 @@ pub fn hidden_names() -> Result<Vec<String>> {
 /// layout, and being a member, whose keys are in use elsewhere.
 pub fn is_key_used(registration: &Registration) -> Result<bool> {
     let (name, layout) = (registration.name(), registration.definition.kind.layout().map(ToString::to_string));
-    super::merging::lock_first_mark(name)?;
+    lock_first_mark(name)?;
     if layout.is_some() {
         // Every grant of a lease writes there. A lock on id_worker would deadlock with a parallel load of that table.
         write("LOCK id_gen.id_worker_history IN SHARE MODE", &[])?;
@@ -80,4 +80,14 @@ pub fn is_use_logged_elsewhere(namespace: &str) -> Result<bool> {
                WHERE namespace = $1 AND issue_type = 'SEGMENT_ALLOCATED'
                  AND (instance_id <> $2 OR l.created_at < n.created_at) LIMIT 1";
     write(sql, &[&namespace, &settings::instance_id()])
+}
+
+/// The jobs of a parallel restore would lock the registry, marks, keys and leases in different orders, so they take turns.
+pub fn take_turn() -> Result<()> {
+    write("LOCK id_gen._key_note IN EXCLUSIVE MODE", &[]).map(drop)
+}
+
+/// Every reservation locks this one, whatever its period.
+pub fn lock_first_mark(namespace: &str) -> Result<()> {
+    write("SELECT FROM id_gen.id_segment WHERE (namespace, period) = ($1, 0) FOR UPDATE", &[&namespace]).map(drop)
 }

@@ -21,10 +21,10 @@ fn cut(text: &str, bytes_max: usize) -> String {
 
 /// Who is asking. It needs a transaction.
 pub fn caller() -> Caller {
-    let (role, application) = (role::name(role::outer()), guc::show(c"application_name"));
+    let (role, application) = (role::label(role::outer()), guc::show(c"application_name"));
     Caller {
         name: if application.is_empty() { role } else { format!("{role} ({})", cut(&application, NAME_BYTES_MAX)) },
-        request_id: Some(cut(&settings::REQUEST_ID.get(), REQUEST_ID_BYTES_MAX)).filter(|id| !id.is_empty()),
+        request_id: Some(cut(&settings::REQUEST_ID.get_converted(), REQUEST_ID_BYTES_MAX)).filter(|id| !id.is_empty()),
     }
 }
 

@@ -48,7 +48,7 @@ impl MarkStorage for Tables {
 
     fn read_mark(&mut self, namespace: &Registration, period: i32) -> Result<Option<i64>> {
         let sql = "SELECT max_id FROM id_gen.id_segment WHERE namespace = $1 AND period = $2";
-        row(sql, &[&namespace.name(), &period], |row| row.get(0))
+        row(sql, &[&namespace.name(), &period], |row| row.value())
     }
 
     fn lock_mark(&mut self, namespace: &Registration, period: i32) -> Result<Option<Mark>> {
@@ -135,10 +135,10 @@ pub(super) fn forget_paces() -> Result<()> {
 }
 
 fn read(namespace: &Registration, row: &Row) -> Result<Mark> {
-    let (max_id, last_size, version): (i64, i64, i64) = (row.get(1)?, row.get(2)?, row.get(3)?);
-    let (updated_at_ms, period) = (row.get::<Timestamp>(4)?.unix_ms(), row.get::<i32>(5)?);
+    let (max_id, last_size, version): (i64, i64, i64) = (row.get(c"max_id")?, row.get(c"step")?, row.get(c"version")?);
+    let (updated_at_ms, period) = (row.get::<Timestamp>(c"updated_at")?.unix_ms(), row.get::<i32>(c"period")?);
     let (pace, awaits_standbys): (Option<String>, _) =
-        if has_pace()? { (row.get(8)?, row.get(9)?) } else { (None, false) };
+        if has_pace()? { (row.get(c"pace")?, row.get(c"awaits_standbys")?) } else { (None, false) };
     let pace = pace.and_then(|pace| serde_json::from_str(&pace).ok()).unwrap_or_else(|| {
         // The mark also counts what was skipped, which the number of grants leaves out.
         let total = max_id.saturating_sub(namespace.first_mark()).min(version.saturating_mul(last_size));
@@ -147,7 +147,7 @@ fn read(namespace: &Registration, row: &Row) -> Result<Mark> {
             namespace.definition.kind.numbering().filter(|_| period != 0).map(|it| it.period.days_max() * DAY_MS);
         Pace::even(total, life_ms.min(period_ms.unwrap_or(life_ms)), last_size, updated_at_ms)
     });
-    let (stamp, skip_through) = (row.get(6)?, row.get(7)?);
+    let (stamp, skip_through) = (row.get(c"stamp")?, row.get(c"skip_through")?);
     Ok(Mark { max_id, last_size, version, updated_at_ms, stamp, skip_through, pace, awaits_standbys })
 }
 

@@ -12,7 +12,7 @@ impl MembershipStorage for Tables {
 
     fn own_names(&mut self) -> Result<Vec<String>> {
         let sql = "SELECT authority_id FROM id_gen.id_membership WHERE role = 'authority' ORDER BY since";
-        rows(sql, &[], |row| row.get(0))
+        rows(sql, &[], |row| row.value())
     }
 
     fn joined(&mut self) -> Result<Option<String>> {
@@ -32,7 +32,7 @@ impl MembershipStorage for Tables {
 
     fn home(&mut self) -> Result<Option<Home>> {
         row("SELECT database, system FROM id_gen._home ORDER BY 1", &[], |row| {
-            Ok(Home { database: row.get::<Oid>(0)?.to_u32(), system: row.get(1)? })
+            Ok(Home { database: row.get::<Oid>(c"database")?.to_u32(), system: row.get(c"system")? })
         })
     }
 
@@ -55,12 +55,12 @@ pub fn has(role: &str, authority_id: &str) -> Result<bool> {
 }
 
 pub fn joined() -> Result<Option<String>> {
-    row("SELECT authority_id FROM id_gen.id_membership WHERE role = 'member'", &[], |row| row.get(0))
+    row("SELECT authority_id FROM id_gen.id_membership WHERE role = 'member'", &[], |row| row.value())
 }
 
 /// True if it was a member.
 pub fn leave() -> Result<bool> {
-    super::mirror::end()?;
+    write("UPDATE id_gen.id_namespace SET mirroring = NULL WHERE mirroring IN ('MIRRORED', 'FORGOTTEN')", &[])?;
     write("DELETE FROM id_gen.id_membership WHERE role = 'member'", &[])
 }
 

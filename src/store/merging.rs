@@ -8,16 +8,6 @@ use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::Value;
 
-/// The jobs of a parallel restore would lock the registry, marks, keys and leases in different orders, so they take turns.
-pub fn take_turn() -> Result<()> {
-    write("LOCK id_gen._key_note IN EXCLUSIVE MODE", &[]).map(drop)
-}
-
-/// Every reservation locks this one, whatever its period.
-pub fn lock_first_mark(namespace: &str) -> Result<()> {
-    write("SELECT FROM id_gen.id_segment WHERE (namespace, period) = ($1, 0) FOR UPDATE", &[&namespace]).map(drop)
-}
-
 fn json(loaded: &Row) -> Result<String> {
     Ok(loaded.parse::<Value>()?.to_string())
 }
@@ -38,8 +28,9 @@ pub fn mark(loaded: &Row) -> Result<bool> {
 }
 
 pub fn counter(loaded: &Row) -> Result<bool> {
-    let (name, scope): (String, String) = (loaded.get(0)?, loaded.get(1)?);
-    let (period, last, scope_hash): (i32, i64, Vec<u8>) = (loaded.get(2)?, loaded.get(3)?, loaded.get(4)?);
+    let (name, scope): (String, String) = (loaded.get(c"namespace")?, loaded.get(c"scope")?);
+    let (period, last, scope_hash): (i32, i64, Vec<u8>) =
+        (loaded.get(c"period")?, loaded.get(c"last_value")?, loaded.get(c"scope_hash")?);
     let sql = "UPDATE id_gen.id_counter SET last_value = greatest(last_value, $4)
                WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
     let is_merged = write(sql, &[&name, &period, &scope_hash, &last])?;
@@ -88,17 +79,17 @@ pub fn ended_lease(loaded: &Row) -> Result<bool> {
 }
 
 pub fn claim(loaded: &Row) -> Result<bool> {
-    let (name, key_hash): (String, Vec<u8>) = (loaded.get(0)?, loaded.get(6)?);
+    let (name, key_hash): (String, Vec<u8>) = (loaded.get(c"namespace")?, loaded.get(c"key_hash")?);
     let (request_hash, id, value): (Option<String>, Option<i64>, Option<String>) =
-        (loaded.get(2)?, loaded.get(3)?, loaded.get(4)?);
+        (loaded.get(c"request_hash")?, loaded.get(c"id")?, loaded.get(c"value")?);
     let sql = "SELECT (id, value) IS NOT DISTINCT FROM ($3, $4) AND (request_hash = $5) IS NOT FALSE
                FROM id_gen.id_claim_record WHERE namespace = $1 AND key_hash = $2";
-    match row(sql, &[&name, &key_hash, &id, &value, &request_hash], |row| row.get::<bool>(0))? {
+    match row(sql, &[&name, &key_hash, &id, &value, &request_hash], |row| row.get::<bool>(c"namespace"))? {
         Some(false) => Err(Error::new(
             SqlState::WRONG_STATE,
             format!(
                 "key {} of namespace {} is claimed differently here and in the dump",
-                quoted(&loaded.get::<String>(1)?),
+                quoted(&loaded.get::<String>(c"key")?),
                 quoted(&name)
             ),
             "Delete this database's row from id_gen.id_claim_record if the dump's is right, and load the dump again.",
@@ -108,10 +99,10 @@ pub fn claim(loaded: &Row) -> Result<bool> {
 }
 
 pub fn event(loaded: &Row) -> Result<bool> {
-    write("SELECT FROM id_gen.id_consumed_event WHERE event_hash = $1", &[&loaded.get::<Vec<u8>>(3)?])
+    write("SELECT FROM id_gen.id_consumed_event WHERE event_hash = $1", &[&loaded.get::<Vec<u8>>(c"event_hash")?])
 }
 
 pub fn spare_key(loaded: &Row) -> Result<bool> {
     let sql = "SELECT FROM id_gen.id_spare_key WHERE namespace = $1 AND set_aside_at = $2";
-    write(sql, &[&loaded.get::<String>(0)?, &loaded.get::<Timestamp>(2)?])
+    write(sql, &[&loaded.get::<String>(c"namespace")?, &loaded.get::<Timestamp>(c"set_aside_at")?])
 }

@@ -79,11 +79,7 @@ pub fn disable(name: &str) -> Result<()> {
 }
 
 pub fn mirrored_names() -> Result<Vec<String>> {
-    rows("SELECT namespace FROM id_gen.id_namespace WHERE mirroring = 'MIRRORED'", &[], |row| row.get(0))
+    rows("SELECT namespace FROM id_gen.id_namespace WHERE mirroring = 'MIRRORED'", &[], |row| row.value())
 }
 
-/// For a database that no longer has a coordinator.
-pub(super) fn end() -> Result<()> {
-    let sql = "UPDATE id_gen.id_namespace SET mirroring = NULL WHERE mirroring IN ('MIRRORED', 'FORGOTTEN')";
-    write(sql, &[]).map(drop)
-}
+

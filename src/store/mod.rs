@@ -37,15 +37,15 @@ use std::cell::Cell;
 /// This database, as the storage of the core crate's authority.
 pub struct Tables;
 
-static IS_OWN_WRITE: Local<Cell<bool>> = Local::new(Cell::new(false));
+static IS_INTERNAL_WRITE: Local<Cell<bool>> = Local::new(Cell::new(false));
 
 /// Whether the running statement is this module's, which the tables' guards let through.
-pub fn is_own_write() -> bool {
-    IS_OWN_WRITE.get()
+pub fn is_internal_write() -> bool {
+    IS_INTERNAL_WRITE.get()
 }
 
 fn owner() -> Result<Oid> {
-    registry::namespaces_table()?.owner().ok_or_else(|| Error::passing("extension id_gen is being dropped"))
+    registry::namespaces_table()?.owner().ok_or_else(|| Error::transient("extension id_gen is being dropped"))
 }
 
 /// Runs a statement as the tables' owner, and returns how many rows it processed.
@@ -53,11 +53,11 @@ fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) 
     struct Restore(bool);
     impl Drop for Restore {
         fn drop(&mut self) {
-            IS_OWN_WRITE.set(self.0);
+            IS_INTERNAL_WRITE.set(self.0);
         }
     }
     let owner = owner()?;
-    let _restore = Restore(IS_OWN_WRITE.replace(true));
+    let _restore = Restore(IS_INTERNAL_WRITE.replace(true));
     role::acting_as(owner, || spi::run(sql, parameters, read))
 }
 

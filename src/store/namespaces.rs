@@ -1,7 +1,7 @@
 //! Writes to the registry and to what hangs on it.
 
 use super::{Tables, keys, write};
-use crate::pg::encoding;
+
 use crate::registry::keys::StoredKey;
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Mirroring, Registration, Row};
@@ -26,7 +26,7 @@ pub fn initialize(registration: &Registration) -> Result<()> {
     }
     // A copy gets its original's key.
     if registration.definition.is_hidden()
-        && !super::is_own_write()
+        && !super::is_internal_write()
         && registry::keys::first(registration.name())?.is_none()
     {
         store_key(registration.name(), rand::random())?;
@@ -35,7 +35,7 @@ pub fn initialize(registration: &Registration) -> Result<()> {
 }
 
 pub fn owner_of_prefix(prefix: Option<&str>) -> Result<Option<String>> {
-    super::row("SELECT namespace FROM id_gen.id_namespace WHERE prefix = $1", &[&prefix], |row| row.get(0))
+    super::row("SELECT namespace FROM id_gen.id_namespace WHERE prefix = $1", &[&prefix], |row| row.value())
 }
 
 /// Gives namespaces new incarnations, and so empty buffers in every session from the commit on.
@@ -129,7 +129,7 @@ pub(super) fn imported(row: RegistryRow) -> Row {
 /// Copies one of the coordinator's namespaces. False if it is here already, and the same.
 pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<bool> {
     let theirs = Registration::new(registry::namespaces_table()?, imported(row))?;
-    require_storable(&theirs.row)?;
+
     if copy(&theirs.row, key, mirroring)? {
         return Ok(true);
     }
@@ -143,17 +143,6 @@ pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) 
     }
     let has_got_key = ours.key().is_err() && keys::supply(ours.name(), key)?;
     ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| has_got_key)
-}
-
-/// A format with other characters would print other texts.
-fn require_storable(row: &Row) -> Result<()> {
-    let options = serde_json::json!(row.frozen.options).to_string();
-    if encoding::as_stored(&options) == options {
-        return Ok(());
-    }
-    let message = "its format has a character that this database's encoding lacks";
-    let error = Error::new(SqlState::UNTRANSLATABLE, message, "Use it from a database in UTF8.");
-    Err(error.about(row.frozen.namespace.as_deref().unwrap_or_default()))
 }
 
 /// Registers a copy of another database's namespace. False if its name or prefix is taken.
@@ -192,17 +181,18 @@ pub fn update_exactly(new: &Registration) -> Result<()> {
 pub fn remove(name: &str) -> Result<bool> {
     let sql = "WITH namespace AS (DELETE FROM id_gen.id_namespace WHERE namespace = $1 AND status = 'DISABLED' RETURNING namespace),
                     key AS (DELETE FROM id_gen.id_key WHERE namespace = $1 AND EXISTS (TABLE namespace)),
+                    rotations AS (DELETE FROM id_gen.id_key_rotation WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     spare_keys AS (DELETE FROM id_gen.id_spare_key WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     marks AS (DELETE FROM id_gen.id_segment
-                              WHERE namespace = $1 AND EXISTS (TABLE namespace) AND NOT ($2 OR EXISTS (TABLE id_gen._member))),
+                              WHERE namespace = $1 AND EXISTS (TABLE namespace) AND NOT $2),
                     counters AS (DELETE FROM id_gen.id_counter WHERE namespace = $1 AND EXISTS (TABLE namespace)),
                     claims AS (DELETE FROM id_gen.id_claim_record WHERE namespace = $1 AND EXISTS (TABLE namespace))
                TABLE namespace";
     let was_called = database::attach().is_ok_and(|database| database.member_called_at_ms.load(SeqCst) != 0);
-    let is_removed = write(sql, &[&name, &was_called])?;
+    let is_removed = write(sql, &[&name, &(was_called || registry::Role::current()? == registry::Role::Coordinator)])?;
     if is_removed {
         super::rewinds::forget(Some(name))?;
-        super::rotations::forget(name)?;
+        
     }
     Ok(is_removed)
 }

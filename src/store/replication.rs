@@ -77,7 +77,7 @@ pub fn require_answering_standbys() -> Result<()> {
     let hint = "Retry when pg_stat_replication shows every standby to keep up, or disconnect the one that does not.";
     Err(Error {
         hint: hint.into(),
-        ..Error::passing("a connected standby has not answered within id_gen.wait_timeout")
+        ..Error::transient("a connected standby has not answered within id_gen.wait_timeout")
     })
 }
 
@@ -93,5 +93,5 @@ pub(super) fn require_on_standbys(step: Step) -> Result<()> {
         return Ok(());
     }
     WAITS.borrow_mut().insert(step, wait);
-    Err(Error::passing("a standby does not have its registration or its last advance yet"))
+    Err(Error::transient("a standby does not have its registration or its last advance yet"))
 }

@@ -33,7 +33,7 @@ impl Counter<'_> {
                    WHERE (namespace, period, scope_hash) = ($1, $2, $3) AND (advanced_to, stamp, incarnation) = ($4, $5, $6)
                    FOR UPDATE";
         let (stamp, incarnation) = (stamp_across_crashes()?, registration.incarnation);
-        let issued_max = row(sql, &[&name, &period, &scope_hash, &last, &stamp, &incarnation], |row| row.get(0))?;
+        let issued_max = row(sql, &[&name, &period, &scope_hash, &last, &stamp, &incarnation], |row| row.value())?;
         Ok(Some(Position { last, issued_max: issued_max.unwrap_or(last) }))
     }
 

@@ -6,7 +6,7 @@ use id_gen_core::{Error, Result, SqlState};
 
 pub fn is_admin(role: Oid) -> Result<bool> {
     let sql = "SELECT has_function_privilege($1, 'id_gen.advance(text, bigint, text)', 'EXECUTE')";
-    Ok(row(sql, &[&role], |row| row.get(0))? == Some(true))
+    Ok(row(sql, &[&role], |row| row.value())? == Some(true))
 }
 
 /// A role that has `grant_member`, unless a standby is connected, which needs that right too.
@@ -15,7 +15,7 @@ pub fn member_role() -> Result<Option<String>> {
                WHERE oid = 'id_gen._serve'::regproc AND grantee <> proowner
                  AND NOT EXISTS (SELECT FROM pg_stat_replication JOIN pg_stat_activity USING (pid) WHERE datid IS NULL)
                ORDER BY 1 LIMIT 1";
-    row(sql, &[], |row| row.get(0))
+    row(sql, &[], |row| row.value())
 }
 
 /// For a function that is open to all, since a dump of an earlier release could not grant it.
@@ -30,7 +30,7 @@ pub fn require_admin(function: &str) -> Result<()> {
 /// For a function that gives out keys. Whoever may read their table may dump them.
 pub fn require_backup(function: &str) -> Result<()> {
     let sql = "SELECT has_table_privilege($1, 'id_gen.id_key', 'SELECT')";
-    if row(sql, &[&role::current()], |row| row.get(0))? == Some(true) {
+    if row(sql, &[&role::current()], |row| row.value())? == Some(true) {
         return Ok(());
     }
     let hint = "A superuser can allow it with id_gen.grant_backup.";

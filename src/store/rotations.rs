@@ -44,7 +44,7 @@ pub fn copy(registration: &Registration, coordinator: &Rotations) -> Result<Opti
     }
     if theirs.len() > ours.len() {
         if transaction::on_standby() {
-            return Err(Error::passing(format!("this standby has not replayed the new key of {} yet", quoted(name))));
+            return Err(Error::transient(format!("this standby has not replayed the new key of {} yet", quoted(name))));
         }
         // The coordinator has lost WAL, and rotated before it heard of this member's IDs.
         if registration.definition.kind.has_segments() && registration.latest_mark()? > theirs[ours.len()].boundary {
@@ -86,16 +86,16 @@ pub fn names_with(coordinator: &Rotations) -> Result<Vec<String>> {
 
 /// The greatest ID that this database has granted by itself, as far as its marks and leases still show.
 fn own_grant_max(registration: &Registration) -> Result<Option<i64>> {
-    let sql = "SELECT (SELECT max(max_id) FROM id_gen.id_segment WHERE namespace = $1 AND stamp <> 'restored'),
+    let sql = "SELECT (SELECT max(max_id) FROM id_gen.id_segment WHERE namespace = $1 AND stamp <> 'restored') AS mark,
                       (SELECT max(lease_until) FROM id_gen.id_worker
-                       WHERE layout = $2 AND split_part(stamp, ' ', 1) = split_part($3, ' ', 1))";
+                       WHERE layout = $2 AND split_part(stamp, ' ', 1) = split_part($3, ' ', 1)) AS leased_until";
     let layout = registration.definition.kind.layout();
     let read = |row: &Row| {
         let leased = row
-            .get::<Option<Timestamp>>(1)?
+            .get::<Option<Timestamp>>(c"leased_until")?
             .zip(layout)
             .map(|(until, layout)| layout.greatest_id_at(until.unix_ms() - 1));
-        Ok(row.get::<Option<i64>>(0)?.max(leased))
+        Ok(row.get::<Option<i64>>(c"mark")?.max(leased))
     };
     Ok(row(sql, &[&registration.name(), &layout.map(ToString::to_string), &Tables.stamp()?], read)?.flatten())
 }
@@ -123,7 +123,4 @@ pub fn has_lease_in_doubt(layout: &Layout) -> Result<bool> {
     write(sql, &[&layout.to_string(), &Tables.stamp()?])
 }
 
-pub(super) fn forget(name: &str) -> Result<()> {
-    let sql = "DELETE FROM id_gen.id_key_rotation WHERE namespace = $1";
-    write(sql, &[&name]).map(drop)
-}
+

@@ -15,7 +15,7 @@ pub fn keep(namespace: &str, key: StoredKey) -> Result<bool> {
 
 fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Result<bool> {
     let table = registry::table(c"id_spare_key")?;
-    let spares = table.scan(Some(namespace), settings::wait_timeout_ms(), |row| StoredKey::read(row, 1))?;
+    let spares = table.scan(Some(namespace), settings::wait_timeout_ms(), |row| StoredKey::read(row))?;
     if spares.iter().any(|spare| spare.hash() == key.hash()) {
         return keys::supply(namespace, key.usable()).map(|_| false);
     }
@@ -26,8 +26,8 @@ fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Resul
 /// All of them, for a successor.
 pub(super) fn export() -> Result<Page> {
     let spares = registry::table(c"id_spare_key")?.scan(None, settings::wait_timeout_ms(), |row| {
-        let (namespace, set_aside_at_us) = (row.get(0)?, row.get::<Timestamp>(2)?.unix_us());
-        Ok(StoredKey::read(row, 1)?.usable().map(|key| SpareKey { namespace, key, set_aside_at_us }))
+        let (namespace, set_aside_at_us) = (row.get(c"namespace")?, row.get::<Timestamp>(c"set_aside_at")?.unix_us());
+        Ok(StoredKey::read(row)?.usable().map(|key| SpareKey { namespace, key, set_aside_at_us }))
     })?;
     Ok(Page { rows: json!(Vec::from_iter(spares.into_iter().flatten())).to_string(), next: None })
 }
@@ -35,7 +35,7 @@ pub(super) fn export() -> Result<Page> {
 pub(super) fn import(rows: &str) -> Result<()> {
     // Without the parser's report, which may quote a key.
     let spares: Vec<SpareKey> =
-        serde_json::from_str(rows).map_err(|_| Error::passing("the coordinator's spare keys cannot be read"))?;
+        serde_json::from_str(rows).map_err(|_| Error::transient("the coordinator's spare keys cannot be read"))?;
     spares.into_iter().try_for_each(|SpareKey { namespace, key, set_aside_at_us }| {
         keep_since(&namespace, StoredKey::Usable(key), Timestamp::from_unix_us(set_aside_at_us)).map(drop)
     })
@@ -53,11 +53,11 @@ pub fn set_current_aside(namespace: &str) -> Result<()> {
 
 /// Swaps the key in use with the spare one of that time, or the latest. False if there is none.
 pub fn put_back(namespace: &str, set_aside_at: Option<Timestamp>) -> Result<bool> {
-    super::merging::take_turn()?;
+    super::key_notes::take_turn()?;
     let sql = "DELETE FROM id_gen.id_spare_key
                WHERE namespace = $1 AND set_aside_at = coalesce($2, (SELECT max(set_aside_at) FROM id_gen.id_spare_key WHERE namespace = $1))
                RETURNING key";
-    let Some(key) = super::row(sql, &[&namespace, &set_aside_at], |row| StoredKey::read(row, 0))? else {
+    let Some(key) = super::row(sql, &[&namespace, &set_aside_at], |row| StoredKey::read(row))? else {
         return Ok(false);
     };
     set_current_aside(namespace)?;

@@ -18,10 +18,11 @@ fn own() -> String {
 /// As it is committed now, and without a lock that would hold up the rotation.
 fn facts(name: &str) -> Result<(bool, Vec<String>)> {
     let timeout_ms = settings::wait_timeout_ms();
-    let homes = registry::table(c"_home")?
-        .scan(None, timeout_ms, |row| Ok(Home { database: row.get::<Oid>(0)?.to_u32(), system: row.get(1)? }))?;
+    let homes = registry::table(c"_home")?.scan(None, timeout_ms, |row| {
+        Ok(Home { database: row.get::<Oid>(c"database")?.to_u32(), system: row.get(c"system")? })
+    })?;
     let is_unnamed_copy = homes.into_iter().any(|home| is_template(&Tables, home));
-    Ok((is_unnamed_copy, registry::table(c"_key_note")?.scan(Some(name), timeout_ms, |row| row.get(1))?))
+    Ok((is_unnamed_copy, registry::table(c"_key_note")?.scan(Some(name), timeout_ms, |row| row.get(c"fact"))?))
 }
 
 pub fn is_inherited(name: &str) -> Result<bool> {

@@ -15,7 +15,7 @@ const START: &str = r#"{"namespace": "", "period": 0, "key_hash": "", "scope_has
 macro_rules! page {
     ($table:literal, $key:literal) => {
         concat!(
-            "SELECT coalesce(array_to_json(rows), '[]')::text, to_json(rows[4000])::text FROM (SELECT ARRAY(
+            "SELECT coalesce(array_to_json(rows), '[]')::text AS page, to_json(rows[4000])::text AS next FROM (SELECT ARRAY(
                  SELECT t FROM id_gen.",
             $table,
             " t
@@ -45,7 +45,10 @@ pub(super) fn export(table: Table, after: Option<&str>) -> Result<Page> {
         Table::SpareKeys => return super::spare_keys::export(),
     };
     let page = row(sql, &[&after.unwrap_or(START)], |row| {
-        Ok(Page { rows: row.get::<LongText>(0)?.0, next: row.get::<Option<LongText>>(1)?.map(|last| last.0) })
+        Ok(Page {
+            rows: row.get::<LongText>(c"page")?.0,
+            next: row.get::<Option<LongText>>(c"next")?.map(|last| last.0),
+        })
     })?;
     Ok(page.unwrap_or(Page { rows: "[]".into(), next: None }))
 }
@@ -122,7 +125,7 @@ fn merge_claims(rows: &str) -> Result<()> {
                    SELECT namespace, key, request_hash, id, value, created_at, key_hash FROM page WHERE is_same IS NULL
                )
                SELECT namespace, key FROM page WHERE NOT is_same LIMIT 1";
-    let conflict = row(sql, &[&rows], |row| Ok((row.get::<String>(0)?, row.get::<LongText>(1)?.0)))?;
+    let conflict = row(sql, &[&rows], |row| Ok((row.get::<String>(c"namespace")?, row.get::<LongText>(c"key")?.0)))?;
     conflict.map_or(Ok(()), |(namespace, key)| {
         Err(Error::new(
             SqlState::WRONG_STATE,

@@ -13,8 +13,8 @@ use id_gen_core::lease::Ring;
 macro_rules! select_workers {
     ($rest:literal) => {
         concat!(
-            "SELECT worker_id, instance_id, region_code, coalesce(lease_token, ''), status, lease_from,
-                    lease_until + interval '999 microseconds', last_used_at, generation, stamp
+            "SELECT worker_id, instance_id, region_code, coalesce(lease_token, '') AS token, status, lease_from,
+                    lease_until + interval '999 microseconds' AS lease_until, last_used_at, generation, stamp
              FROM id_gen.id_worker WHERE layout = $1 AND datacenter_code = $2 ",
             $rest
         )
@@ -24,20 +24,20 @@ macro_rules! select_workers {
 fn read(row: &Row) -> Result<Worker> {
     let unix_ms = |column| row.get(column).map(Timestamp::unix_ms);
     Ok(Worker {
-        worker_id: row.get(0)?,
-        instance_id: row.get(1)?,
-        region_code: row.get(2)?,
-        token: row.get(3)?,
-        status: match row.get::<String>(4)?.as_str() {
+        worker_id: row.get(c"worker_id")?,
+        instance_id: row.get(c"instance_id")?,
+        region_code: row.get(c"region_code")?,
+        token: row.get(c"token")?,
+        status: match row.get::<String>(c"status")?.as_str() {
             "ACTIVE" => Status::Active,
             "EXPIRED" => Status::Expired,
             _ => Status::Disabled,
         },
-        from_ms: unix_ms(5)?,
-        until_ms: unix_ms(6)?,
-        last_used_ms: unix_ms(7)?,
-        generation: row.get(8)?,
-        stamp: row.get(9)?,
+        from_ms: unix_ms(c"lease_from")?,
+        until_ms: unix_ms(c"lease_until")?,
+        last_used_ms: unix_ms(c"last_used_at")?,
+        generation: row.get(c"generation")?,
+        stamp: row.get(c"stamp")?,
     })
 }
 
@@ -141,5 +141,5 @@ impl WorkerStorage for Tables {
 /// The end of a layout's latest window, in any datacenter.
 pub fn leased_until_ms(layout: &Layout) -> Result<Option<i64>> {
     let sql = "SELECT lease_until FROM id_gen.id_worker WHERE layout = $1 ORDER BY 1 DESC LIMIT 1";
-    row(sql, &[&layout.to_string()], |row| Ok(row.get::<Timestamp>(0)?.unix_ms()))
+    row(sql, &[&layout.to_string()], |row| Ok(row.value::<Timestamp>()?.unix_ms()))
 }

@@ -75,7 +75,7 @@ impl Error {
     }
 
     /// A failure that may pass. Callers see it as the cause of their timeout.
-    pub fn passing(message: impl Into<String>) -> Self {
+    pub fn transient(message: impl Into<String>) -> Self {
         Self::new(SqlState::NOT_IN_TIME, message, "Retry. If it goes on, read id_gen.health.")
     }
 

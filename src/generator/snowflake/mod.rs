@@ -123,7 +123,7 @@ impl<'a> Taking<'a> {
 
     fn wait_for_tick(&mut self, next_tick_ms: i64) -> Result<()> {
         if self.is_out_of_time() {
-            return Err(Error::passing(
+            return Err(Error::transient(
                 "the sequence of this tick is used up, and the next did not come within id_gen.wait_timeout",
             ));
         }

@@ -48,7 +48,7 @@ pub fn give_back<S: MarkStorage + MembershipStorage>(
     let stamp = storage.stamp()?;
     let is_untouched = |mark: &Mark| mark.version == tail.version && mark.max_id == tail.last && mark.stamp == stamp;
     let Some(mark) = storage.lock_mark(namespace, tail.period)?.filter(is_untouched) else { return Ok(None) };
-    let max_id = close().ok_or_else(|| Error::passing("the buffer is in use"))?.max(tail.first - 1);
+    let max_id = close().ok_or_else(|| Error::transient("the buffer is in use"))?.max(tail.first - 1);
     if max_id >= tail.last {
         return Ok(None);
     }

@@ -71,7 +71,7 @@ fn acquire(storage: &mut impl WorkerStorage, ring: &Ring, request: &Acquire) -> 
         }
         request.spent.push((chosen.worker_id, i64::MAX));
     }
-    Err(Error::passing("other transactions hold the rows of the free worker IDs"))
+    Err(Error::transient("other transactions hold the rows of the free worker IDs"))
 }
 
 fn renew(storage: &mut impl WorkerStorage, ring: &Ring, request: &Renew, until_ms_min: i64) -> Result<Reply> {

@@ -30,7 +30,7 @@ pub fn route(target: Target, is_member: bool, is_standby: bool) -> Result<Route>
     match target {
         Target::Other => Ok(Route::Remote),
         // Only a primary can reach itself.
-        Target::Itself if is_standby => Err(Error::passing("this standby has just been promoted")),
+        Target::Itself if is_standby => Err(Error::transient("this standby has just been promoted")),
         Target::Unset if is_standby => Err(standby_without_coordinator()),
         Target::Itself if is_member => Err(wrong_authority("id_gen.coordinator names the database itself")),
         Target::Unset if is_member => Err(wrong_authority("id_gen.coordinator is not set")),

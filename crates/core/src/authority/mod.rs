@@ -17,7 +17,7 @@ pub mod worker;
 
 use crate::error::quoted;
 use crate::protocol::{Answer, Call, Identity, Reply, Request};
-use crate::{Error, Result, SqlState, lease};
+use crate::{Error, Result, SqlState};
 use storage::{Namespace, Storage};
 
 /// Serves this database's own keeper, or one request of a member.
@@ -29,11 +29,7 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
             storage.wait_for_turn(&namespace);
             marks::reserve(storage, &namespace, reservation).map(Reply::Range)
         }
-        Request::Lease { ring, request: lease::Request::Acquire(request) } => {
-            // An instance finds its last lease by name, and this database may not hold all of a member's characters.
-            let request = lease::Acquire { instance_id: storage.as_stored(&request.instance_id), ..request.clone() };
-            leases::serve(storage, ring, &lease::Request::Acquire(request)).map(Reply::Lease)
-        }
+
         Request::Lease { ring, request } => leases::serve(storage, ring, request).map(Reply::Lease),
         Request::Verify(identity) => verified(storage, identity).map(|_| Reply::Done),
         Request::Log(entry) => storage.write_log(entry).map(|()| Reply::Done),

@@ -170,9 +170,6 @@ pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage + CutoverStor
 
     fn write_log(&mut self, entry: &Entry) -> Result<()>;
 
-    /// A text as it would be read back, in a database whose encoding may lack some of its characters.
-    fn as_stored(&self, text: &str) -> String;
-
     /// If `work` fails, its writes are undone and the transaction goes on.
     fn savepoint<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T>;
 }

@@ -150,7 +150,7 @@ impl Request {
 }
 
 pub fn unexpected_reply() -> Error {
-    Error::passing("the authority's reply does not fit the request")
+    Error::transient("the authority's reply does not fit the request")
 }
 
 pub fn unavailable(cause: &str) -> Error {

@@ -159,7 +159,7 @@ fn a_peer_with_the_first_release_is_told_to_update() {
 
 #[test]
 fn an_answer_is_ascii() {
-    let refused = Error::passing("订单 🧾");
+    let refused = Error::transient("订单 🧾");
     let sent = encode_answer(&Err(refused.clone()));
     assert!(sent.is_ascii(), "{sent}");
     assert_eq!(decode_answer(&sent, &call_of(&[])).unwrap_err(), refused);

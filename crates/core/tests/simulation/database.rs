@@ -127,7 +127,7 @@ impl Database {
     }
 
     fn wait_for_lock(&mut self) -> Result<()> {
-        if self.meets_lock() { Err(Error::passing("a lock was not free in time")) } else { Ok(()) }
+        if self.meets_lock() { Err(Error::transient("a lock was not free in time")) } else { Ok(()) }
     }
 }
 
@@ -167,7 +167,7 @@ impl MarkStorage for Database {
 
     fn await_standbys(&mut self, _: &Numbers, _: i32, version: i64) -> Result<()> {
         match self.replayed_version {
-            Some(replayed) if replayed < version => Err(Error::passing("the standby is behind")),
+            Some(replayed) if replayed < version => Err(Error::transient("the standby is behind")),
             _ => Ok(()),
         }
     }
@@ -308,10 +308,6 @@ impl Storage for Database {
 
     fn write_log(&mut self, _: &Entry) -> Result<()> {
         unreachable!("no namespace is audited")
-    }
-
-    fn as_stored(&self, text: &str) -> String {
-        text.into()
     }
 
     fn savepoint<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

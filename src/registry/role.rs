@@ -1,0 +1,61 @@
+//! What this database is to the IDs that it issues.
+
+use super::{cutover, following};
+use crate::pg::transaction;
+use crate::settings;
+use id_gen_core::authority::cutover::HandOver;
+use id_gen_core::{Error, Result, SqlState};
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Role {
+    /// It grants to itself, and knows of no other server.
+    Standalone,
+    /// It grants to members or standbys, too.
+    Coordinator,
+    /// It has joined a coordinator. One that is set to, and has not asked for a grant yet, is still `Standalone`.
+    Member,
+    CitusWorker,
+    Standby,
+    /// And it has not joined its successor.
+    HandedOver(HandOver),
+}
+
+impl Role {
+    /// As it is committed now. Where several apply, the first of these counts.
+    pub fn current() -> Result<Self> {
+        Ok(if transaction::on_standby() {
+            Self::Standby
+        } else if following::current()?.is_citus_follower() {
+            Self::CitusWorker
+        } else if cutover::has_joined()? {
+            Self::Member
+        } else if let Some(hand_over) = cutover::current()?.hand_over {
+            Self::HandedOver(hand_over)
+        } else if super::table(c"_member")?.scan(None, settings::wait_timeout_ms(), |_| Ok(()))?.is_empty() {
+            Self::Standalone
+        } else {
+            Self::Coordinator
+        })
+    }
+
+    /// Whether its marks and keys are another database's to decide.
+    pub fn is_dependent(&self) -> bool {
+        matches!(self, Self::Member | Self::CitusWorker | Self::Standby)
+    }
+}
+
+/// For what must have one truth in a Citus cluster.
+pub fn refuse_on_citus_worker(action: &str) -> Result<()> {
+    if !following::current()?.is_citus_follower() {
+        return Ok(());
+    }
+    let hint = "Call it on Citus's coordinator, in a statement that is not pushed down to the workers.";
+    Err(Error::new(SqlState::WRONG_STATE, format!("cannot {action} on a Citus worker"), hint))
+}
+
+/// For a transaction that writes this database's own counters or events. No hand-over begins until it ends.
+pub fn allow_own_write(action: &str) -> Result<()> {
+    refuse_on_citus_worker(action)?;
+    transaction::require_writable(action)?;
+    cutover::hold_off()
+}
