@@ -5,11 +5,16 @@
 
 mod api;
 mod columns;
-mod generator;
+mod cutover;
+mod fleet;
+mod issue;
 mod keeper;
+mod keys;
 mod monitor;
 mod pg;
 mod registry;
+mod requests;
+mod restore;
 mod settings;
 mod shmem;
 mod store;
@@ -19,21 +24,21 @@ pgrx::pg_module_magic!();
 // For `cargo pgrx`, which must join these in the order of their names, as scripts/build does.
 pgrx::extension_sql_file!("../sql/00_prologue.sql", name = "prologue");
 pgrx::extension_sql_file!("../sql/01_tables.sql", name = "tables", requires = ["prologue"]);
-pgrx::extension_sql_file!("../sql/02_issuing.sql", name = "issuing", requires = ["tables"]);
+pgrx::extension_sql_file!("../sql/02_issue.sql", name = "issuing", requires = ["tables"]);
 pgrx::extension_sql_file!("../sql/03_reading.sql", name = "reading", requires = ["issuing"]);
 pgrx::extension_sql_file!("../sql/04_internal.sql", name = "internal", requires = ["reading"]);
 pgrx::extension_sql_file!("../sql/05_guards.sql", name = "guards", requires = ["internal"]);
 pgrx::extension_sql_file!("../sql/06_operations.sql", name = "operations", requires = ["guards"]);
 pgrx::extension_sql_file!("../sql/07_columns.sql", name = "columns", requires = ["operations"]);
-pgrx::extension_sql_file!("../sql/08_migration.sql", name = "migration", requires = ["columns"]);
-pgrx::extension_sql_file!("../sql/09_monitoring.sql", name = "monitoring", requires = ["migration"]);
+pgrx::extension_sql_file!("../sql/08_columns_adopt.sql", name = "migration", requires = ["columns"]);
+pgrx::extension_sql_file!("../sql/09_monitor.sql", name = "monitoring", requires = ["migration"]);
 pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitoring"]);
-pgrx::extension_sql_file!("../sql/11_merging.sql", name = "merging", requires = ["cutover"]);
-pgrx::extension_sql_file!("../sql/12_disposable.sql", name = "disposable", requires = ["merging"]);
-pgrx::extension_sql_file!("../sql/13_definitions.sql", name = "definitions", requires = ["disposable"]);
-pgrx::extension_sql_file!("../sql/14_release.sql", name = "release", requires = ["definitions"]);
-pgrx::extension_sql_file!("../sql/15_shard_keys.sql", name = "shard_keys", requires = ["release"]);
-pgrx::extension_sql_file!("../sql/16_citus.sql", name = "citus", requires = ["shard_keys"]);
+pgrx::extension_sql_file!("../sql/11_restore.sql", name = "merging", requires = ["cutover"]);
+pgrx::extension_sql_file!("../sql/12_restore_disposable.sql", name = "disposable", requires = ["merging"]);
+pgrx::extension_sql_file!("../sql/13_registry_definitions.sql", name = "definitions", requires = ["disposable"]);
+pgrx::extension_sql_file!("../sql/14_columns_release.sql", name = "release", requires = ["definitions"]);
+pgrx::extension_sql_file!("../sql/15_issue_shard_keys.sql", name = "shard_keys", requires = ["release"]);
+pgrx::extension_sql_file!("../sql/16_fleet_citus.sql", name = "citus", requires = ["shard_keys"]);
 pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["citus"]);
 
 #[pgrx::pg_guard]
@@ -41,18 +46,18 @@ pub extern "C-unwind" fn _PG_init() {
     if pg::process::is_preloading() {
         settings::define_for_server(registry::cache::invalidate);
         shmem::request();
-        pg::planning::listen();
+        pg::call::planning::listen();
         registry::citus::listen_if_loaded();
     }
     settings::define_for_sessions();
     registry::cache::listen();
-    pg::transaction_end::listen(&[
+    pg::db::transaction_end::listen(&[
         store::deferred_counters::LISTENER,
-        generator::uncommitted::LISTENER,
+        issue::uncommitted::LISTENER,
         store::replication::LISTENER,
         registry::cache::LISTENER,
-        pg::planning::LISTENER,
-        keeper::launcher::LISTENER,
+        pg::call::planning::LISTENER,
+        requests::launcher::LISTENER,
         shmem::clients::LISTENER,
     ]);
 }

@@ -1,16 +1,16 @@
 //! What a DBA calls, and what the DBA functions in `sql/` build on.
 
-use crate::generator::{advance, snowflake};
-use crate::keeper::request::Request;
-use crate::keeper::{client, follower};
-use crate::monitor;
+use crate::columns::issued_columns;
+use crate::issue::{advance, snowflake};
 use crate::pg::call::sql_functions;
-use crate::pg::transaction;
-use crate::pg::value::Json;
+use crate::pg::call::value::Json;
+use crate::pg::db::transaction;
 use crate::registry::{self, Mirroring, following};
+use crate::requests::message::Message;
+use crate::requests::{catch_up, client};
 use crate::shmem::database;
-use crate::store::log;
-use crate::store::{self, namespaces, rights};
+use crate::store::{log, namespaces, rights};
+use crate::{monitor, store};
 use id_gen_core::definition::{Columns, Definition, registration_differences};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
@@ -24,20 +24,20 @@ fn log_for_good(action: &str) -> Result<()> {
     } else if transaction::on_standby() {
         Ok(())
     } else {
-        client::send(database::attach()?, &Request::Log(entry)).map(drop)
+        client::send(database::attach()?, &Message::Log(entry)).map(drop)
     }
 }
 
 sql_functions! {
     fn advance(namespace: Option<String>, past: Option<i64>, scope: Option<String>) -> Result<Option<bool>> {
         let (Some(namespace), Some(past)) = (namespace, past) else { return Ok(None) };
-        advance::advance(&*follower::namespace(&namespace)?, past, scope.as_deref()).map(Some)
+        advance::advance(&*catch_up::namespace(&namespace)?, past, scope.as_deref()).map(Some)
     }
 
     fn rewind(namespace: Option<String>, to_value: Option<i64>, scope: Option<String>) -> Result<Option<bool>> {
         rights::require_admin("rewind")?;
         let (Some(namespace), Some(to_value)) = (namespace, to_value) else { return Ok(None) };
-        advance::rewind(&*follower::namespace(&namespace)?, to_value, scope.as_deref().unwrap_or_default()).map(Some)
+        advance::rewind(&*catch_up::namespace(&namespace)?, to_value, scope.as_deref().unwrap_or_default()).map(Some)
     }
 
     fn forget(namespace: String) -> Result<bool> {
@@ -50,7 +50,7 @@ sql_functions! {
         if registration.status == registry::Status::Disabled
             && registration.row.mirroring.is_none()
             && !registry::Role::current()?.is_dependent()
-            && let Some(user) = crate::store::issued_columns::user_of(&namespace)?
+            && let Some(user) = issued_columns::user_of(&namespace)?
         {
             let message = format!("cannot forget namespace {}, which {user} names", quoted(&namespace));
             let hint = "Registered anew, it would repeat the IDs there. Call id_gen.release on the column, or drop the trigger.";
@@ -79,7 +79,7 @@ sql_functions! {
 
     fn namespace_reach(namespace: String) -> Result<Value> {
         if registry::find(&namespace)?.is_none() {
-            follower::namespace(&namespace)?;
+            catch_up::namespace(&namespace)?;
         }
         Ok(registry::properties(&registry::get(&namespace)?).into())
     }

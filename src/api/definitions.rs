@@ -1,9 +1,9 @@
 //! `id_gen.define`, which the text of `id_gen.definitions` calls.
 
 use crate::pg::call::sql_functions;
-use crate::pg::transaction;
-use crate::pg::value::Json;
-use crate::registry::{self, Registration, Row, following, rules};
+use crate::pg::call::value::Json;
+use crate::pg::db::transaction;
+use crate::registry::{self, Registration, Row, following, role, rules};
 use crate::store::{namespaces, rights};
 use id_gen_core::definition::registration_differences;
 use id_gen_core::error::quoted;
@@ -16,7 +16,7 @@ sql_functions! {
         let given = rules::complete(registry::namespaces_table()?, row.0)?;
         rules::check_defined(&given).map_err(|error| error.about(given.name()))?;
         let standing = registry::find(given.name())?;
-        crate::registry::role::refuse_on_citus_worker("register a namespace")?;
+        role::refuse_on_citus_worker("register a namespace")?;
         standing.as_ref().map_or(Ok(()), following::refuse_local_change)?;
         let is_new = namespaces::create_exactly(&given)?;
         if !is_new {

@@ -1,7 +1,7 @@
 //! The trigger that `id_gen.derive` creates.
 
 use super::reading::{encode, try_decode};
-use crate::pg::trigger::{Trigger, trigger_function};
+use crate::pg::call::trigger::{Trigger, trigger_function};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result};
 

@@ -1,21 +1,21 @@
 //! What applications call to get IDs.
 
-use crate::generator::{self, batch, claim, dated, quick};
-use crate::pg::array::Array;
+use crate::issue;
+use crate::issue::{batch, claim, claim_rows, dated, quick};
+use crate::pg::call::array::Array;
+use crate::pg::call::planning::SupportNode;
+use crate::pg::call::quick::quick_sql_function;
 use crate::pg::call::{InExpression, IsOnlyPlanned, Record, sql_functions};
-use crate::pg::planning::SupportNode;
-use crate::pg::quick::quick_sql_function;
-use crate::pg::time::Date;
-use crate::pg::transaction;
-use crate::registry::{cutover, following};
-use crate::store::claims;
+use crate::pg::db::transaction;
+use crate::pg::process::time::Date;
+use crate::registry::{hand_over, role};
 use id_gen_core::text::Text;
 use id_gen_core::{Error, Result, keys};
 
-quick_sql_function!(id_next_int64, quick::int64, |namespace| generator::int64(namespace, Ok(None)));
-quick_sql_function!(id_next_string, quick::text, |namespace| generator::text(namespace, Ok(None)));
-quick_sql_function!(id_next_uuid, quick::uuid, generator::uuid);
-quick_sql_function!(keyed id_next_in_shard, quick::in_shard, generator::in_shard);
+quick_sql_function!(id_next_int64, quick::int64, |namespace| issue::int64(namespace, Ok(None)));
+quick_sql_function!(id_next_string, quick::text, |namespace| issue::text(namespace, Ok(None)));
+quick_sql_function!(id_next_uuid, quick::uuid, issue::uuid);
+quick_sql_function!(keyed id_next_in_shard, quick::in_shard, issue::in_shard);
 
 fn given(scope: &Result<String>) -> Result<Option<&str>> {
     scope.as_deref().map(Some).map_err(Error::clone)
@@ -24,11 +24,11 @@ fn given(scope: &Result<String>) -> Result<Option<&str>> {
 // An argument taken as a `Result` fails inside the call, where the failure is counted and logged.
 sql_functions! {
     fn id_next_scoped_int64(namespace: Option<String>, scope: Result<String>) -> Result<Option<i64>> {
-        namespace.map(|namespace| generator::int64(&namespace, given(&scope))).transpose()
+        namespace.map(|namespace| issue::int64(&namespace, given(&scope))).transpose()
     }
 
     fn id_next_scoped_string(namespace: Option<String>, scope: Result<String>) -> Result<Option<Text>> {
-        namespace.map(|namespace| generator::text(&namespace, given(&scope))).transpose()
+        namespace.map(|namespace| issue::text(&namespace, given(&scope))).transpose()
     }
 
     fn id_next_dated(namespace: Option<String>, day: Result<Date>, scope: Result<String>) -> Result<Option<Text>> {
@@ -52,7 +52,7 @@ sql_functions! {
     }
 
     fn id_compose(namespace: Option<String>, parts: Result<Vec<Option<String>>>, call: IsOnlyPlanned) -> Result<Option<String>> {
-        namespace.map(|namespace| generator::compose(&namespace, parts, call.0)).transpose()
+        namespace.map(|namespace| issue::compose(&namespace, parts, call.0)).transpose()
     }
 
     fn mark_call(request: SupportNode) -> Result<SupportNode> {
@@ -67,10 +67,10 @@ sql_functions! {
     }
 
     fn id_consume_once(consumer_group: String, event_id: String) -> Result<bool> {
-        crate::registry::role::refuse_on_citus_worker("consume an event")?;
+        role::refuse_on_citus_worker("consume an event")?;
         transaction::require_writable("consume an event")?;
-        cutover::hold_off()?;
-        claims::consume(&consumer_group, &event_id)
+        hand_over::hold_off()?;
+        claim_rows::consume(&consumer_group, &event_id)
     }
 
     fn id_idempotency_key(parts: Vec<Option<String>>) -> Result<String> {

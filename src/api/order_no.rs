@@ -1,7 +1,7 @@
 //! Order numbers, with no namespace.
 
 use crate::pg::call::{Record, sql_functions};
-use crate::pg::time::{self, Calendar, Date, Timestamp};
+use crate::pg::process::time::{self, Calendar, Date, Timestamp};
 use id_gen_core::layout::Layout;
 use id_gen_core::period::Day;
 use id_gen_core::text::{Text, order_no};

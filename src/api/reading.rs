@@ -1,10 +1,11 @@
 //! Reading IDs, and writing them in another form.
 
-use crate::keeper::{follower, key_check};
-use crate::pg::array::Array;
+use crate::keys::lookup;
+use crate::pg::call::array::Array;
 use crate::pg::call::{Record, sql_functions};
-use crate::pg::time::Timestamp;
+use crate::pg::process::time::Timestamp;
 use crate::registry::{Namespace, Row, identify};
+use crate::requests::catch_up;
 use id_gen_core::error::INPUT_BYTES_MAX;
 use id_gen_core::layout::Layout;
 use id_gen_core::text::{Identified, Text, wide};
@@ -14,7 +15,7 @@ use std::rc::Rc;
 
 /// A namespace whose IDs the caller may encode and decode.
 fn readable(name: &str) -> Result<Rc<Namespace>> {
-    let namespace = follower::namespace(name)?;
+    let namespace = catch_up::namespace(name)?;
     namespace.authorize()?;
     namespace.require_int64()?;
     Ok(namespace)
@@ -23,11 +24,11 @@ fn readable(name: &str) -> Result<Rc<Namespace>> {
 pub(super) fn encode(name: &str, id: i64, scope: &str) -> Result<Text> {
     let namespace = readable(name)?;
     namespace.require_scopes(Some(scope).filter(|scope| !scope.is_empty()))?;
-    key_check::with_keys_for(namespace, id)?.encode(id, scope)
+    lookup::with_keys_for(namespace, id)?.encode(id, scope)
 }
 
 fn decode(name: &str, text: &str) -> Result<i64> {
-    key_check::with_keys_for_text(readable(name)?, text)?.decode(text).map(|decoded| decoded.id)
+    lookup::with_keys_for_text(readable(name)?, text)?.decode(text).map(|decoded| decoded.id)
 }
 
 pub(super) fn try_decode(name: &str, text: &str) -> Result<Option<i64>> {
@@ -63,15 +64,15 @@ sql_functions! {
     }
 
     fn identify(value: String) -> Result<Value> {
-        follower::catch_up()?;
+        catch_up::catch_up()?;
         let row = |(namespace, Identified { id, unix_ms })| {
             json!({ "namespace": namespace, "id": id, "unix_ms": unix_ms.filter(|ms| Timestamp::from_unix_ms(*ms).is_ok()) })
         };
-        Ok(identify::identify(&value, key_check::with_keys_for_text)?.into_iter().map(row).collect())
+        Ok(identify::identify(&value, lookup::with_keys_for_text)?.into_iter().map(row).collect())
     }
 
     fn id_describe(namespace: String) -> Result<Record> {
-        let namespace = follower::namespace(&namespace)?;
+        let namespace = catch_up::namespace(&namespace)?;
         namespace.authorize()?;
         let mut results = Array::of_text(3, 8);
         for (function, result) in [("int64", "bigint"), ("string", "text"), ("uuid", "uuid")] {

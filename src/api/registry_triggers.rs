@@ -1,10 +1,12 @@
 //! The triggers on `id_gen.id_namespace`.
 
-use crate::pg::trigger::{self, Trigger, trigger_function};
-use crate::pg::{process, role};
+use crate::pg::call::trigger::{self, Trigger, trigger_function};
+use crate::pg::db::role;
+use crate::pg::process;
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Registration, Row, following, overlap, rules};
-use crate::store::{self, changes, log, namespaces};
+use crate::store;
+use crate::store::{changes, log, namespaces};
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::{Map, Value, json};
 
@@ -72,7 +74,7 @@ fn refuse_by_hand(old: Option<&Registration>, given: &Row) -> Result<()> {
     let name = given.frozen.namespace.as_deref().unwrap_or_default();
     match old {
         Some(old) => following::refuse_local_change(old)?,
-        None => crate::registry::role::refuse_on_citus_worker("register a namespace")?,
+        None => registry::role::refuse_on_citus_worker("register a namespace")?,
     }
     if given.mirroring == old.and_then(|old| old.row.mirroring) {
         return Ok(());

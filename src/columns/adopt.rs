@@ -2,19 +2,20 @@
 
 use super::maxima::Maxima;
 use super::scan::{Column, Extent, Skipped};
-use crate::pg::table::Table;
-use crate::pg::user_table::{self, UserTable};
-use crate::pg::{report, role};
+use crate::pg::call::report;
+use crate::pg::db::role;
+use crate::pg::db::table::Table;
+use crate::pg::db::user_table::{self, UserTable};
 use crate::registry::Namespace;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 
 /// Locks one of the caller's tables, and its children.
 pub fn lock_own(table: Table, mode: u32) -> Result<UserTable> {
-    let is_own = |owner| role::has_rights_of(owner);
+    let is_callers = |owner| role::has_rights_of(owner);
     // Before the lock too, or anyone could queue for one and so hold up a table's users.
-    let locked = table.owner().filter(|owner| is_own(*owner)).and_then(|_| UserTable::lock(table, mode));
-    let locked = locked.filter(|locked| is_own(locked.owner)).ok_or_else(|| {
+    let locked = table.owner().filter(|owner| is_callers(*owner)).and_then(|_| UserTable::lock(table, mode));
+    let locked = locked.filter(|locked| is_callers(locked.owner)).ok_or_else(|| {
         let hint = "Call this as the table's owner. If the table was just replaced, call it again.";
         Error::new(SqlState::NO_PRIVILEGE, "the table is gone, or is not the caller's", hint)
     })?;

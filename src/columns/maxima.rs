@@ -1,7 +1,7 @@
 //! The greatest IDs found for one namespace, and which ones it must not be moved past.
 
-use crate::generator::advance;
-use crate::pg::time;
+use crate::issue::advance;
+use crate::pg::process::time;
 use crate::registry::Namespace;
 use crate::shmem::database;
 use crate::store::counters;

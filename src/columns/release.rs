@@ -1,15 +1,17 @@
 //! The number that a released column must go on above.
 
 use super::adopt::lock_own;
+use super::issued_columns;
 use super::scan::whole_part;
-use crate::generator::uncommitted;
-use crate::keeper::coordinator;
-use crate::pg::table::Table;
-use crate::pg::user_table::{self, UserTable};
-use crate::pg::{report, role, spi, time, transaction};
-use crate::registry::{self, Registration, cutover};
-use crate::settings;
-use crate::store::{Tables, counters, issued_columns, workers};
+use crate::pg::call::report;
+use crate::pg::db::table::Table;
+use crate::pg::db::user_table::{self, UserTable};
+use crate::pg::db::{role, spi, transaction};
+use crate::pg::process::time;
+use crate::registry::{self, Registration, hand_over, uncommitted};
+use crate::requests::coordinator;
+use crate::store::{Tables, counters, workers};
+use crate::{issue, settings};
 use id_gen_core::authority::marks;
 use id_gen_core::error::quoted;
 use id_gen_core::generator::Source;
@@ -73,7 +75,7 @@ fn read_values(table: Table, column: &str, survey: &mut Survey) -> Result<()> {
 /// A member knows only its own grants, and the others would go on issuing above any number that it chose.
 fn require_authority(namespace: &Registration) -> Result<()> {
     // After a hand-over, the marks and counters here fall behind the successor's.
-    cutover::hold_off()?;
+    hand_over::hold_off()?;
     if namespace.definition.kind.locks_row() || coordinator::why_member()?.is_none() {
         return Ok(());
     }
@@ -107,8 +109,8 @@ fn greatest_reserved(namespace: &Registration) -> Result<i64> {
 
 /// The mark, with any margin that is due after a promotion or a restore.
 fn resume_point(namespace: &Registration, period: i32) -> Result<i64> {
-    if registry::uncommitted::origin(namespace.incarnation).is_some() {
-        return uncommitted::last(namespace, period);
+    if uncommitted::origin(namespace.incarnation).is_some() {
+        return issue::uncommitted::last(namespace, period);
     }
     let mut point = 0;
     // The rollback frees the mark's row for the keeper.

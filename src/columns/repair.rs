@@ -1,12 +1,14 @@
 //! `id_gen.repair`. It reads anyone's tables with an admin's power over the marks, so it trusts none of them.
 
+use super::issued_columns::{self, IssuedColumn};
 use super::maxima::Maxima;
 use super::scan::{Column, Extent, Skipped};
-use crate::pg::table::Table;
-use crate::pg::user_table::{self, UserTable};
-use crate::pg::{Oid, guc, report, role, transaction};
+use crate::pg::Oid;
+use crate::pg::call::report;
+use crate::pg::db::table::Table;
+use crate::pg::db::user_table::{self, UserTable};
+use crate::pg::db::{guc, role, transaction};
 use crate::registry::{Namespace, Status, cache};
-use crate::store::issued_columns::{self, IssuedColumn};
 use crate::store::rights;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};

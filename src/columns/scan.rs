@@ -1,9 +1,9 @@
 //! Reading the IDs in one column of a user's table.
 
 use super::maxima::Maxima;
-use crate::pg::table::Table;
-use crate::pg::user_table::{self, UserTable};
-use crate::pg::{guc, role, spi};
+use crate::pg::db::table::Table;
+use crate::pg::db::user_table::{self, UserTable};
+use crate::pg::db::{guc, role, spi};
 use foldhash::quality::FixedState;
 use id_gen_core::error::quoted;
 use id_gen_core::text::Decoded;

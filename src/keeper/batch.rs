@@ -1,10 +1,10 @@
 //! Takes a batch of jobs to the authority, and returns replies that are durable.
 
-use super::commit::{self, Durability};
-use super::grants::Job;
-use super::link::{Link, Standing};
-use crate::pg::libpq::Deadline;
-use crate::pg::transaction;
+use super::jobs::Job;
+use crate::fleet::link::{Link, Standing};
+use crate::pg::db::transaction;
+use crate::pg::net::libpq::Deadline;
+use crate::requests::commit::{self, Durability};
 use crate::shmem::database::Attached;
 use crate::store::Tables;
 use id_gen_core::authority::membership::Route;

@@ -1,15 +1,17 @@
 //! What a member's keeper says to its coordinator unasked: a heartbeat, and a follower's poll for changes.
 
-use super::coordinator::CALL_MS_MAX;
-use super::follow::Follower;
-use super::link::Standing;
 use super::main_loop::Keeper;
-use super::request::Request as Asked;
 use super::round::while_waiting;
-use crate::pg::libpq::Deadline;
-use crate::pg::{time, transaction};
-use crate::registry::{self, cache, following};
-use crate::settings;
+use crate::fleet::follower::Follower;
+use crate::fleet::link::Standing;
+use crate::pg::db::transaction;
+use crate::pg::net::libpq::Deadline;
+use crate::pg::process::time;
+use crate::registry::{cache, citus, following};
+use crate::requests::coordinator::CALL_MS_MAX;
+use crate::requests::message::Message;
+use crate::settings::coordinator;
+use crate::{registry, settings};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::Route;
 use id_gen_core::protocol::fleet::Heartbeat;
@@ -33,12 +35,12 @@ pub struct Contact {
 impl Keeper {
     /// True if a caller was waiting for it.
     pub(super) fn contact_coordinator(&mut self) -> bool {
-        let callers = self.database.mailbox().collect(|request| matches!(request, Asked::Follow(_)));
+        let callers = self.database.mailbox().collect(|request| matches!(request, Message::Follow(_)));
         let is_recent = |at_ms: i64| time::steady_ms().abs_diff(at_ms) < POLL_EVERY_MS;
         if callers.is_empty() && self.contact.polled_at_ms.is_some_and(is_recent) {
             return false;
         }
-        let name = |request: &Asked| if let Asked::Follow(name) = request { name.clone() } else { None };
+        let name = |request: &Message| if let Message::Follow(name) = request { name.clone() } else { None };
         let outcome = self.poll(callers.iter().filter_map(|(_, request)| name(request)).collect());
         self.contact.polled_at_ms = Some(time::steady_ms());
 
@@ -59,7 +61,7 @@ impl Keeper {
 
     /// False if this database does not follow.
     fn poll(&mut self, names: Vec<String>) -> Result<bool> {
-        if !registry::citus::is_loaded() && !settings::coordinator::is_set() {
+        if !citus::is_loaded() && !coordinator::is_set() {
             self.contact = Contact::default();
             return Ok(false);
         }
@@ -76,8 +78,8 @@ impl Keeper {
             self.contact.follower = Follower::default();
         }
         // A heartbeat must not be what makes a database a member.
-        self.contact.is_member = following.is_on
-            || settings::coordinator::is_set() && (standing.joined.is_some() || self.link.is_for_standby());
+        self.contact.is_member =
+            following.is_on || coordinator::is_set() && (standing.joined.is_some() || self.link.is_for_standby());
         let heartbeat = Heartbeat {
             instance_id: self.instance_id.clone(),
             version: env!("CARGO_PKG_VERSION").into(),

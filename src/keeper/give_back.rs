@@ -1,8 +1,8 @@
 //! What a keeper that leaves does with its buffers: it closes them, and gives their rest back.
 
-use super::commit::{self, Durability, JOBS_MAX};
-use crate::pg::{background, time};
+use crate::pg::process::{background, time};
 use crate::registry;
+use crate::requests::commit::{self, Durability, JOBS_MAX};
 use crate::shmem::database::Attached;
 use crate::shmem::slots::PinnedNamespace;
 use crate::store::Tables;

@@ -1,6 +1,6 @@
 //! The keeper's part in a lease: it drives the core crate's `Holder`.
 
-use crate::pg::time;
+use crate::pg::process::time;
 use crate::settings;
 use crate::shmem::slots::{LeaseKey, PinnedLease};
 use id_gen_core::lease::holder::Situation;

@@ -1,10 +1,11 @@
 //! Serving the mailbox's requests that need no authority.
 
-use super::advance::skip_buffered;
-use super::commit::{self, Durability, JOBS_MAX};
-use super::request::Request;
-use crate::pg::transaction;
+use crate::pg::db::transaction;
 use crate::registry;
+use crate::registry::hand_over;
+use crate::requests::commit::{self, Durability, JOBS_MAX};
+use crate::requests::message::Message;
+use crate::requests::raise::skip_buffered;
 use crate::shmem::database::Attached;
 use crate::shmem::slots::NamespaceKey;
 use crate::store::log;
@@ -13,16 +14,16 @@ use id_gen_core::Result;
 /// Commits the rows of audited IDs, all with one flush. A standby's go to the coordinator instead.
 pub fn write_audit_rows(database: &Attached) -> bool {
     let on_standby = transaction::on_standby();
-    serve(database, |request| matches!(request, Request::Log(_)) && !on_standby)
+    serve(database, |request| matches!(request, Message::Log(_)) && !on_standby)
 }
 
 /// Not while a reservation is out: its grant could be for a period that this does not see buffered yet.
 pub fn advance(database: &Attached) -> bool {
-    serve(database, |request| matches!(request, Request::Advance(_)))
+    serve(database, |request| matches!(request, Message::Advance(_)))
 }
 
 /// True if there was a request.
-fn serve(database: &Attached, is_wanted: impl Fn(&Request) -> bool) -> bool {
+fn serve(database: &Attached, is_wanted: impl Fn(&Message) -> bool) -> bool {
     let mut requests = database.mailbox().collect(is_wanted);
     let had_requests = !requests.is_empty();
     while !requests.is_empty() {
@@ -30,7 +31,7 @@ fn serve(database: &Attached, is_wanted: impl Fn(&Request) -> bool) -> bool {
         let outcomes = commit::each(Durability::Replicated, &batch, |(_, request)| write(request));
         for ((reply_to, request), outcome) in batch.into_iter().zip(outcomes) {
             reply_to.send(outcome.map(|(changed, key)| match (request, key) {
-                (Request::Advance(advance), Some(key)) => {
+                (Message::Advance(advance), Some(key)) => {
                     skip_buffered(database, &key, advance.period, advance.past) || changed
                 }
                 _ => changed,
@@ -42,12 +43,12 @@ fn serve(database: &Attached, is_wanted: impl Fn(&Request) -> bool) -> bool {
 }
 
 /// Whether it changed a row, and the slot whose buffer may now hold IDs that are too low.
-fn write(request: &Request) -> Result<(bool, Option<NamespaceKey>)> {
+fn write(request: &Message) -> Result<(bool, Option<NamespaceKey>)> {
     match request {
-        Request::Log(entry) => log::write(entry).map(|()| (true, None)),
-        Request::Advance(advance) => {
+        Message::Log(entry) => log::write(entry).map(|()| (true, None)),
+        Message::Advance(advance) => {
             // Its caller may have given up, and so no longer holds a hand-over off.
-            registry::cutover::hold_off_for_grant()?.allow_writing()?;
+            hand_over::hold_off_for_grant()?.allow_writing()?;
             let registration = registry::get(&advance.namespace)?;
             Ok((
                 advance.write(&registration)?,

@@ -1,7 +1,8 @@
 //! Writing the log rows that nobody waits for.
 
-use super::commit::{self, Durability, JOBS_MAX};
-use crate::pg::{time, transaction};
+use crate::pg::db::transaction;
+use crate::pg::process::time;
+use crate::requests::commit::{self, Durability, JOBS_MAX};
 use crate::shmem::database::Attached;
 use crate::store::log::{self, Caller, Entry};
 use id_gen_core::Result;

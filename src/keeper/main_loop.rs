@@ -1,20 +1,24 @@
 //! The keeper's life: start, serve rounds, leave.
 
-use super::commit::{self, Durability};
 use super::contact::Contact;
-use super::link::Link;
+use super::give_back;
 use super::log_writer::LogWriter;
 use super::retry::Retries;
 use super::watched::Watched;
-use super::{give_back, launch, launcher, sweep};
-use crate::pg::local::Local;
-use crate::pg::wait::{self, Event};
-use crate::pg::{Oid, background, process, report, time, transaction};
-use crate::registry::{self, cache};
-use crate::settings;
+use crate::fleet::link::Link;
+use crate::pg::call::report;
+use crate::pg::db::transaction;
+use crate::pg::process::local::Local;
+use crate::pg::process::wait::{self, Event};
+use crate::pg::process::{background, time};
+use crate::pg::{Oid, process};
+use crate::registry::cache;
+use crate::requests::commit::{self, Durability};
+use crate::requests::{launch, launcher, sweep};
 use crate::shmem::database::{self, Attached, Database};
 use crate::store::Tables;
 use crate::store::log::{self, Caller};
+use crate::{registry, settings};
 use id_gen_core::Result;
 use id_gen_core::authority::membership;
 use std::cell::Cell;

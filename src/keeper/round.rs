@@ -1,16 +1,19 @@
 //! One round of the keeper's work: gather what is asked, take it to the authority, and apply the replies.
 
 use super::batch::Batch;
-use super::commit::{Durability, JOBS_MAX};
-use super::coordinator::CALL_MS_MAX;
-use super::grants::Job;
+use super::jobs::Job;
 use super::leases::Step;
+use super::local_requests;
 use super::main_loop::{Keeper, must_leave};
-use super::request::Request;
 use super::segments::Refill;
-use super::{local_requests, rotate, sweep};
-use crate::pg::libpq::Deadline;
-use crate::pg::{background, transaction};
+use crate::keys::rotate;
+use crate::pg::db::transaction;
+use crate::pg::net::libpq::Deadline;
+use crate::pg::process::background;
+use crate::requests::commit::{Durability, JOBS_MAX};
+use crate::requests::coordinator::CALL_MS_MAX;
+use crate::requests::message::Message;
+use crate::requests::sweep;
 use crate::shmem::database::Attached;
 use crate::store::log;
 use id_gen_core::protocol::{Reply, unexpected_reply};
@@ -72,16 +75,16 @@ impl Keeper {
         jobs.extend(wanted.filter_map(Refill::if_wanted).map(Job::Reserve));
 
         let on_standby = transaction::on_standby();
-        let needs_authority = |request: &Request| {
-            matches!(request, Request::Verify(_) | Request::ReserveOne { .. })
-                || on_standby && matches!(request, Request::Log(_))
+        let needs_authority = |request: &Message| {
+            matches!(request, Message::Verify(_) | Message::ReserveOne { .. })
+                || on_standby && matches!(request, Message::Log(_))
         };
         let requests = database.mailbox().collect(needs_authority);
         jobs.extend(requests.into_iter().filter_map(|(reply_to, request)| match request {
-            Request::Verify(name) => Some(Job::Verify(reply_to, name)),
-            Request::ReserveOne { key, period } => Some(Job::ReserveOne { reply_to, key, period }),
-            Request::Log(entry) => Some(Job::Log(reply_to, entry)),
-            Request::Advance(_) | Request::Rotate { .. } | Request::Follow(_) => None,
+            Message::Verify(name) => Some(Job::Verify(reply_to, name)),
+            Message::ReserveOne { key, period } => Some(Job::ReserveOne { reply_to, key, period }),
+            Message::Log(entry) => Some(Job::Log(reply_to, entry)),
+            Message::Advance(_) | Message::Rotate { .. } | Message::Follow(_) => None,
         }));
         if asked && jobs.is_empty() {
             // Some were answered with no work.

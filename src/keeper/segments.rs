@@ -1,6 +1,6 @@
 //! The keeper's part in a segment: what to reserve, and where the grant goes.
 
-use crate::pg::time;
+use crate::pg::process::time;
 use crate::shmem::slots::{PinnedNamespace, Want};
 use crate::shmem::stats::Count;
 use crate::store::Tables;

@@ -1,9 +1,9 @@
 //! How much of a namespace is left: a row of `id_gen.capacity`, and the findings that follow from it.
 
 use super::findings::{Finding, finding};
-use crate::generator::advance;
-use crate::pg::time::{self, Timestamp};
-use crate::registry::{self, Registration, properties};
+use crate::issue::advance;
+use crate::pg::process::time::{self, Timestamp};
+use crate::registry::{self, Registration};
 use crate::settings;
 use crate::shmem::database;
 use crate::store::Tables;
@@ -57,7 +57,7 @@ impl Marks {
 pub fn capacity(registration: &Registration) -> Result<Value> {
     let Capacity { used_ratio, remaining, per_second, exhausted_at } =
         Capacity::new(registration, |period| Tables.read_mark(registration, period))?;
-    let mut row = properties(registration);
+    let mut row = registry::properties(registration);
     row.extend([
         ("used_ratio".into(), json!(used_ratio)),
         ("remaining".into(), json!(remaining)),

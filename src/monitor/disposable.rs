@@ -1,7 +1,8 @@
 //! Whether a disposable database has members. Its leases and its log cannot tell: a copy holds its original's.
 
-use crate::keeper::coordinator::STANDBY_APPLICATION;
-use crate::pg::{guc, time, transaction};
+use crate::pg::db::{guc, transaction};
+use crate::pg::process::time;
+use crate::requests::coordinator::STANDBY_APPLICATION;
 use crate::settings;
 use crate::shmem::database::{self, Attached};
 use crate::store::rights;

@@ -1,14 +1,17 @@
 //! The rows of `id_gen.health` that need shared memory or more than an admin's rights.
 
 use super::capacity::Marks;
-use crate::keeper::launch;
-use crate::pg::{role, time, transaction};
-use crate::registry::{self, Registration, Status, cutover, following};
-use crate::settings;
-use crate::shmem;
+use super::{disposable, following};
+use crate::columns::repair;
+use crate::pg::db::{role, transaction};
+use crate::pg::process::time;
+use crate::registry::{self, Registration, Status, hand_over, stored_rotations};
+use crate::requests::launch;
+use crate::settings::coordinator;
 use crate::shmem::database::{self, Attached};
 use crate::shmem::slots::LeaseSlot;
 use crate::store::membership;
+use crate::{settings, shmem};
 use id_gen_core::authority::membership::wrong_authority;
 use id_gen_core::error::quoted;
 use id_gen_core::layout::Layout;
@@ -53,20 +56,20 @@ fn from_error(check_name: &'static str, is_critical: bool, error: Error) -> Find
 
 pub fn findings() -> Result<Vec<Finding>> {
     let database = database::attach()?;
-    let staleness = super::following::staleness(&database);
+    let staleness = following::staleness(&database);
     let registrations = registry::all_kept()?;
     let mut findings: Vec<Finding> =
         [staleness, keeper(&database), coordinator(&database)?, namespace_slots(&database, &registrations)?]
             .into_iter()
             .flatten()
             .collect();
-    findings.extend(super::disposable::sign_of_members(&database)?.map(|detail| {
+    findings.extend(disposable::sign_of_members(&database)?.map(|detail| {
         let hint = "A reset here does not reach its members. Turn id_gen.disposable off, or detach them and call id_gen.revoke_member.";
         finding("disposable", false, detail, hint)
     }));
     let live = || registrations.iter().filter(|registration| registration.status != Status::Disabled);
     let marks = Marks::read()?;
-    let rotated = registry::rotations::rotated_names()?;
+    let rotated = stored_rotations::rotated_names()?;
     findings.extend(same_texts(live()));
     findings.extend(counters_behind()?);
     for registration in live() {
@@ -80,7 +83,7 @@ pub fn findings() -> Result<Vec<Finding>> {
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
             key(registration, &rotated),
             usage_role(registration),
-            super::following::own_namespace(registration),
+            following::own_namespace(registration),
         ];
         findings.extend(
             found
@@ -133,7 +136,7 @@ fn counters_behind() -> Result<Vec<Finding>> {
         let detail = format!("Its counter is behind {place}, so it will issue an ID that is there already.");
         Finding { namespace: Some(namespace), ..finding("column_ahead", true, detail, "Call id_gen.repair().") }
     };
-    Ok(crate::columns::repair::behind()?.into_iter().map(found).collect())
+    Ok(repair::behind()?.into_iter().map(found).collect())
 }
 
 fn usage_role(registration: &Registration) -> Option<Finding> {
@@ -143,7 +146,7 @@ fn usage_role(registration: &Registration) -> Option<Finding> {
 }
 
 fn coordinator(database: &Attached) -> Result<Option<Finding>> {
-    let cutover = cutover::current()?;
+    let cutover = hand_over::current()?;
     if let Err(refusal) = cutover.allow_issuing() {
         return Ok(Some(finding(
             "coordinator",
@@ -152,7 +155,7 @@ fn coordinator(database: &Attached) -> Result<Option<Finding>> {
             refusal.hint,
         )));
     }
-    let failure = match (settings::coordinator::is_set() || following::current()?.is_by_citus(), membership::joined()?)
+    let failure = match (coordinator::is_set() || registry::following::current()?.is_by_citus(), membership::joined()?)
     {
         _ if cutover.is_successor && !transaction::on_standby() => None,
         (true, _) => database.coordinator_failure.get(),

@@ -1,9 +1,9 @@
 //! The rows of `id_gen.health` about a follower's registry.
 
 use super::findings::{Finding, finding};
-use crate::keeper::follower;
-use crate::pg::time;
+use crate::pg::process::time;
 use crate::registry::{Registration, following};
+use crate::requests::catch_up;
 use crate::shmem::database::Attached;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -12,7 +12,7 @@ const STALE_AFTER_MS: i64 = 2000;
 
 /// Before the registry is read, as it may have to be brought up to date.
 pub(super) fn staleness(database: &Attached) -> Option<Finding> {
-    let failure = match follower::catch_up() {
+    let failure = match catch_up::catch_up() {
         Ok(false) => return None,
         Ok(true) => database.follower.failure.get(),
         Err(error) => Some(error),

@@ -1,11 +1,12 @@
 //! What the monitoring views read, as JSON whose keys are their columns. Times are seconds since 1970.
 
-mod capacity;
+pub mod api;
+pub mod capacity;
 pub mod disposable;
-mod findings;
-mod following;
-mod metrics;
-mod stats;
+pub mod findings;
+pub mod following;
+pub mod metrics;
+pub mod stats;
 
 pub use capacity::capacity;
 pub use findings::findings;

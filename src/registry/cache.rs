@@ -1,10 +1,12 @@
 //! This backend's namespaces, ready to issue. Any change of the registry or of a role empties it.
 
 use super::Namespace;
-use crate::pg::local::Local;
-use crate::pg::quick::Site;
-use crate::pg::transaction_end::{Listener, Outcome};
-use crate::pg::{Oid, invalidation, role, text, transaction};
+use crate::pg::Oid;
+use crate::pg::call::quick::Site;
+use crate::pg::call::text;
+use crate::pg::db::transaction_end::{Listener, Outcome};
+use crate::pg::db::{invalidation, role, transaction};
+use crate::pg::process::local::Local;
 use crate::shmem::issued::{self, ProcessCount};
 use crate::shmem::slots::HotLine;
 use foldhash::fast::FixedState;

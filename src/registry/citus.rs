@@ -1,10 +1,12 @@
 //! What Citus's metadata says: whether this database is a worker, and how Citus reaches its coordinator.
 
 use super::cache;
-use crate::pg::libpq::{self, Options};
-use crate::pg::local::Local;
-use crate::pg::table::Table;
-use crate::pg::{Oid, guc, invalidation, role, text};
+use crate::pg::Oid;
+use crate::pg::call::text;
+use crate::pg::db::table::Table;
+use crate::pg::db::{guc, invalidation, role};
+use crate::pg::net::libpq::{self, Options};
+use crate::pg::process::local::Local;
 use crate::settings;
 use id_gen_core::{Error, Result, SqlState};
 use serde::Deserialize;

@@ -1,10 +1,10 @@
 //! Whether this database mirrors a coordinator's registry, and what it may then not do by itself.
 
 use super::derived::Derived;
-use super::{Mirroring, Registration, citus, cutover};
-use crate::pg::table::Table;
-use crate::pg::transaction;
-use crate::settings;
+use super::{Mirroring, Registration, citus, hand_over};
+use crate::pg::db::table::Table;
+use crate::pg::db::transaction;
+use crate::settings::coordinator;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 
@@ -16,7 +16,7 @@ pub struct Following {
 }
 
 pub fn current() -> Result<Following> {
-    if !settings::coordinator::is_followed() && !citus::is_loaded() {
+    if !coordinator::is_followed() && !citus::is_loaded() {
         return Ok(Following::default());
     }
     static CACHED: Derived<Following> = Derived::new();
@@ -27,10 +27,8 @@ pub fn current() -> Result<Following> {
 
 fn load() -> Result<Following> {
     let is_citus_worker = citus::is_worker()?;
-    let is_on = match settings::coordinator::is_set() {
-        true => {
-            settings::coordinator::is_followed() && (!cutover::current()?.is_successor || transaction::on_standby())
-        }
+    let is_on = match coordinator::is_set() {
+        true => coordinator::is_followed() && (!hand_over::current()?.is_successor || transaction::on_standby()),
         false => is_citus_worker,
     };
     Ok(Following { is_on, is_citus_worker })
@@ -43,7 +41,7 @@ impl Following {
 
     /// Whether the coordinator is the one in Citus's metadata.
     pub fn is_by_citus(self) -> bool {
-        self.is_citus_worker && !settings::coordinator::is_set()
+        self.is_citus_worker && !coordinator::is_set()
     }
 }
 

@@ -2,18 +2,18 @@
 
 pub mod cache;
 pub mod citus;
-pub mod cutover;
 mod derived;
 pub mod following;
+pub mod hand_over;
 pub mod identify;
-pub mod keys;
 mod namespace;
 pub mod overlap;
 mod properties;
 mod registration;
 pub mod role;
-pub mod rotations;
 pub mod rules;
+pub mod stored_keys;
+pub mod stored_rotations;
 pub mod uncommitted;
 
 pub use id_gen_core::authority::member::gone;
@@ -22,8 +22,8 @@ pub use properties::properties;
 pub use registration::{Mirroring, Registration, Row, Status};
 pub use role::Role;
 
-use crate::pg::local::Local;
-use crate::pg::table::Table;
+use crate::pg::db::table::Table;
+use crate::pg::process::local::Local;
 use crate::settings;
 use crate::shmem::slots::NamespaceKey;
 use id_gen_core::error::quoted;

@@ -1,7 +1,8 @@
 //! A registration, with what this backend needs to issue from it.
 
-use super::{Registration, uncommitted};
-use crate::pg::{Oid, role, transaction};
+use super::{Registration, following, hand_over, uncommitted};
+use crate::pg::Oid;
+use crate::pg::db::role;
 use crate::shmem;
 use crate::shmem::slots::{NamespaceHandle, PinnedLease, PinnedNamespace};
 use id_gen_core::error::quoted;
@@ -59,9 +60,9 @@ impl Namespace {
             keyed_through: Cell::new(-1),
             cached: SessionCache::default(),
             is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
-            refusal: super::cutover::current()?
+            refusal: hand_over::current()?
                 .allow_issuing()
-                .and(super::following::refuse_unmoved(&registration))
+                .and(following::refuse_unmoved(&registration))
                 .err()
                 .map(Box::new),
             registration,

@@ -1,8 +1,8 @@
 //! Keeping two namespaces from printing the same text.
 
 use super::Registration;
-use crate::pg::concurrent::{self, Writer};
-use crate::pg::report;
+use crate::pg::call::report;
+use crate::pg::db::concurrent::{self, Writer};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 

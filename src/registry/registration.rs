@@ -1,12 +1,12 @@
 //! One row of the registry.
 
-use super::keys;
-use crate::pg::spi;
-use crate::pg::table::Table;
-use crate::pg::time::{self, Calendar, Timestamp};
-use crate::pg::value::{Jsonb, LongText};
-use crate::settings;
+use super::{stored_keys, stored_rotations};
+use crate::pg::call::value::{Jsonb, Label, LongText};
+use crate::pg::db::spi;
+use crate::pg::db::table::Table;
+use crate::pg::process::time::{self, Calendar, Timestamp};
 use crate::shmem::slots::{LeaseKey, NamespaceKey};
+use crate::{registry, settings};
 use id_gen_core::definition::{Columns, Definition};
 use id_gen_core::error::quoted;
 use id_gen_core::kind::Kind;
@@ -97,6 +97,7 @@ impl Registration {
     /// From a stored row, by the places of its columns: going through JSON would take most of `metrics()`'s time.
     pub(super) fn read(registry: Table, stored: &spi::Row) -> Result<Self> {
         let text = |column| Ok(stored.get::<Option<LongText>>(column)?.map(|text| text.0));
+        let label = |column| Ok(stored.get::<Option<Label>>(column)?.map(|label| label.0));
         let frozen = Columns {
             namespace: text(c"namespace")?,
             generator_type: text(c"generator_type")?,
@@ -113,8 +114,8 @@ impl Registration {
             status: text(c"status")?,
             usage_role: text(c"usage_role")?,
             audit: stored.get(c"audit")?,
-            biz_domain: text(c"biz_domain")?,
-            owner_team: text(c"owner_team")?,
+            biz_domain: label(c"biz_domain")?,
+            owner_team: label(c"owner_team")?,
             created_at: None,
             incarnation: stored.get(c"incarnation")?,
             mirroring: text(c"mirroring")?.and_then(|word| serde_json::from_value(word.into()).ok()),
@@ -196,20 +197,20 @@ impl Registration {
         if !self.definition.is_hidden() {
             return Ok(None);
         }
-        keys::require(self.name(), "id_key", keys::first(self.name())?).map(Some)
+        stored_keys::require(self.name(), "id_key", stored_keys::first(self.name())?).map(Some)
     }
 
     /// With all its keys.
     pub fn form(&self) -> Result<Form> {
         let Some(key) = self.key()? else { return Ok(Form::new(&self.definition, None)) };
-        let rotations = super::rotations::of(self.name())?;
+        let rotations = stored_rotations::of(self.name())?;
         Form::with_rotations(&self.definition, Some(&key), &rotations).map_err(|error| error.about(self.name()))
     }
 
     /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or its past as a counter.
     pub fn latest_mark(&self) -> Result<i64> {
-        let marks =
-            super::table(c"id_segment")?.scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(c"max_id"))?;
+        let marks = registry::table(c"id_segment")?
+            .scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(c"max_id"))?;
         Ok(marks.into_iter().max().unwrap_or(-1))
     }
 

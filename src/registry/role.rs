@@ -1,8 +1,8 @@
 //! What this database is to the IDs that it issues.
 
-use super::{cutover, following};
-use crate::pg::transaction;
-use crate::settings;
+use super::{following, hand_over};
+use crate::pg::db::transaction;
+use crate::{registry, settings};
 use id_gen_core::authority::cutover::HandOver;
 use id_gen_core::{Error, Result, SqlState};
 
@@ -27,11 +27,11 @@ impl Role {
             Self::Standby
         } else if following::current()?.is_citus_follower() {
             Self::CitusWorker
-        } else if cutover::has_joined()? {
+        } else if hand_over::has_joined()? {
             Self::Member
-        } else if let Some(hand_over) = cutover::current()?.hand_over {
+        } else if let Some(hand_over) = hand_over::current()?.hand_over {
             Self::HandedOver(hand_over)
-        } else if super::table(c"_member")?.scan(None, settings::wait_timeout_ms(), |_| Ok(()))?.is_empty() {
+        } else if registry::table(c"_member")?.scan(None, settings::wait_timeout_ms(), |_| Ok(()))?.is_empty() {
             Self::Standalone
         } else {
             Self::Coordinator
@@ -57,5 +57,5 @@ pub fn refuse_on_citus_worker(action: &str) -> Result<()> {
 pub fn allow_own_write(action: &str) -> Result<()> {
     refuse_on_citus_worker(action)?;
     transaction::require_writable(action)?;
-    cutover::hold_off()
+    hand_over::hold_off()
 }

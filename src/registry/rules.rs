@@ -1,8 +1,10 @@
 //! What a row of the registry may hold, and what may change in it.
 
 use super::{Registration, Row};
-use crate::pg::table::Table;
-use crate::pg::{report, role, time};
+use crate::pg::call::report;
+use crate::pg::db::role;
+use crate::pg::db::table::Table;
+use crate::pg::process::time;
 use id_gen_core::definition::{Traits, registration_differences};
 use id_gen_core::error::{check_input_size, quoted};
 use id_gen_core::kind::Kind;
@@ -16,7 +18,7 @@ pub fn complete(registry: Table, mut row: Row) -> Result<Registration> {
     let status = one_of("status", row.status.as_deref().unwrap_or("ENABLED"), &["ENABLED", "DEPRECATED", "DISABLED"]);
     row.status = Some(status.map_err(|error| error.about(&name))?.into());
     row.biz_domain.get_or_insert_with(|| name.split('.').next().unwrap_or_default().into());
-    row.owner_team.get_or_insert_with(|| role::name(role::current()));
+    row.owner_team.get_or_insert_with(|| role::label(role::current()));
     let registration = Registration::new(registry, row)?;
     check_values(&registration).map_err(|error| error.about(&name))?;
     Ok(registration)

@@ -1,6 +1,7 @@
 //! The registrations that the current transaction has made or renewed. No other process can see them yet.
 
-use crate::pg::local::Local;
+use super::cache;
+use crate::pg::process::local::Local;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -35,5 +36,5 @@ pub fn any() -> bool {
 /// For the end of the transaction.
 pub fn forget_all() {
     ORIGINS.borrow_mut().clear();
-    super::cache::invalidate();
+    cache::invalidate();
 }

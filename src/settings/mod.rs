@@ -2,7 +2,9 @@
 
 pub mod coordinator;
 
-use crate::pg::{guc, process, text};
+use crate::pg::call::text;
+use crate::pg::db::guc;
+use crate::pg::process;
 use id_gen_core::lease::ClockPolicy;
 use pgrx::guc::GucContext::{self, Internal, Postmaster, Sighup, Suset, Userset};
 use pgrx::guc::{GucFlags, GucRegistry, GucSetting, PostgresGucEnum};
@@ -68,7 +70,7 @@ pub fn wait_timeout_ms() -> i64 {
 
 /// As it is configured: a process that serves others shortens its own.
 pub fn server_wait_timeout_ms() -> i64 {
-    crate::pg::guc::reset_number(c"id_gen.wait_timeout").unwrap_or_default()
+    guc::reset_number(c"id_gen.wait_timeout").unwrap_or_default()
 }
 
 pub fn clock_policy() -> ClockPolicy {

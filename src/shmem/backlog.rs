@@ -2,7 +2,7 @@
 
 use super::packed::Packed;
 use crate::pg::Oid;
-use crate::pg::memory::{self, Lock, Locked};
+use crate::pg::process::memory::{self, Lock, Locked};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::SeqCst};

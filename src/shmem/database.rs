@@ -4,10 +4,11 @@ use super::backlog::Backlog;
 use super::demand::{Demand, LastFailure};
 use super::mailbox::Mailbox;
 use super::slots::{LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot, PinnedLease, PinnedNamespace};
-use super::{Shared, pin, shared};
-use crate::pg::local::Local;
-use crate::pg::memory::{self, Lock, Locked};
-use crate::pg::wait::{Condition, Latch};
+use super::{Shared, pin, positions, shared};
+use crate::pg::db::transaction;
+use crate::pg::process::local::Local;
+use crate::pg::process::memory::{self, Lock, Locked};
+use crate::pg::process::wait::{Condition, Latch};
 use crate::pg::{Oid, process};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::Cell;
@@ -206,7 +207,7 @@ impl Attached {
     }
 
     pub fn namespace(&self, key: NamespaceKey) -> Result<PinnedNamespace> {
-        if crate::pg::transaction::on_standby() {
+        if transaction::on_standby() {
             self.has_standby_buffers.store(true, SeqCst);
         } else if self.has_standby_buffers.load(SeqCst) {
             self.drop_buffers();
@@ -253,7 +254,7 @@ impl Attached {
         let table = self.shared.leases;
         let insert = |lock: &mut Lock| {
             table.find(self.oid, &key).or_else(|| {
-                let positions = super::positions::entry(self.shared, lock, key.ring.layout)?;
+                let positions = positions::entry(self.shared, lock, key.ring.layout)?;
                 table.find_or_insert(lock, self.oid, key, |_| LeaseSlot::new(positions.counter()))
             })
         };

@@ -2,7 +2,7 @@
 //! at most, so none waits for room.
 
 use super::packed::Packed;
-use crate::pg::memory::{self, Locked};
+use crate::pg::process::memory::{self, Locked};
 use crate::pg::{Oid, process};
 use id_gen_core::{Error, Result};
 use serde::Serialize;

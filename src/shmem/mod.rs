@@ -24,22 +24,23 @@ pub mod slots;
 pub mod stats;
 mod table;
 
-use crate::pg::local::Local;
-use crate::pg::memory::{self, Arena};
-use crate::pg::{Oid, process, time};
+use crate::pg::process::local::Local;
+use crate::pg::process::memory::{self, Arena};
+use crate::pg::process::time;
+use crate::pg::{Oid, process};
 use crate::settings;
 use database::Database;
 use id_gen_core::{Error, Result, SqlState};
 use slots::{HotLine, LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32};
-use table::Table;
+use table::SlotTable;
 
 #[derive(Clone, Copy)]
 struct Shared {
-    databases: Table<(), Database>,
-    namespaces: Table<NamespaceKey, NamespaceSlot, HotLine>,
-    leases: Table<LeaseKey, LeaseSlot>,
+    databases: SlotTable<(), Database>,
+    namespaces: SlotTable<NamespaceKey, NamespaceSlot, HotLine>,
+    leases: SlotTable<LeaseKey, LeaseSlot>,
     positions: &'static [positions::Entry],
     asked: asked::Asked,
     mailbox: &'static [mailbox::Slot],
@@ -76,9 +77,9 @@ fn carve(arena: &mut Arena) {
     issued::carve(arena);
     let views = arena.take(namespaces, |_| Default::default());
     SHARED.set(Some(Shared {
-        databases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
-        namespaces: Table::carve(arena, namespaces, |at| HotLine::new(&views[at])),
-        leases: Table::carve(arena, databases_or_layouts, |_| Default::default()),
+        databases: SlotTable::carve(arena, databases_or_layouts, |_| Default::default()),
+        namespaces: SlotTable::carve(arena, namespaces, |at| HotLine::new(&views[at])),
+        leases: SlotTable::carve(arena, databases_or_layouts, |_| Default::default()),
         positions: arena.take(positions::LAYOUTS_MAX, |_| Default::default()),
         asked: asked::Asked::carve(arena, namespaces),
         mailbox: arena.take(process::max_connections(), |_| Default::default()),

@@ -2,7 +2,7 @@
 
 use super::slots::SharedCounter;
 use super::{Shared, shared};
-use crate::pg::memory::{self, Lock, Locked};
+use crate::pg::process::memory::{self, Lock, Locked};
 use id_gen_core::layout::Layout;
 use id_gen_core::snowflake::POSITIONS;
 use id_gen_core::{Error, Result, SqlState};

@@ -5,7 +5,7 @@ use super::pin::{Handle, Pinned};
 use super::stats::Stats;
 use super::table::Hot;
 use crate::pg::Oid;
-use crate::pg::memory::Locked;
+use crate::pg::process::memory::Locked;
 use arrayvec::ArrayString;
 use id_gen_core::authority::give_back::Tail;
 use id_gen_core::definition::NAME_BYTES_MAX;

@@ -2,7 +2,7 @@
 
 use super::pin::{Handle, Pinned};
 use crate::pg::Oid;
-use crate::pg::memory::{Arena, Lock};
+use crate::pg::process::memory::{Arena, Lock};
 use id_gen_core::occupancy::Occupancy;
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -24,7 +24,7 @@ impl Hot for Occupancy {
     }
 }
 
-pub(super) struct Table<Key, Slot, Part: Hot = Occupancy> {
+pub(super) struct SlotTable<Key, Slot, Part: Hot = Occupancy> {
     /// Apart from the entries, so that a probe or a scan stays within a few cache lines.
     tags: &'static [AtomicU64],
     /// Written only while closed and unpinned.
@@ -32,15 +32,15 @@ pub(super) struct Table<Key, Slot, Part: Hot = Occupancy> {
     hot_parts: &'static [Part],
 }
 
-impl<Key, Slot, Part: Hot> Clone for Table<Key, Slot, Part> {
+impl<Key, Slot, Part: Hot> Clone for SlotTable<Key, Slot, Part> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<Key, Slot, Part: Hot> Copy for Table<Key, Slot, Part> {}
+impl<Key, Slot, Part: Hot> Copy for SlotTable<Key, Slot, Part> {}
 
-impl<Key: Eq + Hash + 'static, Slot: 'static, Part: Hot> Table<Key, Slot, Part> {
+impl<Key: Eq + Hash + 'static, Slot: 'static, Part: Hot> SlotTable<Key, Slot, Part> {
     pub fn carve(arena: &mut Arena, capacity: usize, hot_part: impl FnMut(usize) -> Part) -> Self {
         let entries = arena.take_uninitialized::<(Key, Slot)>(capacity).as_mut_ptr().cast();
         let hot_parts = arena.take(capacity, hot_part);

@@ -1,9 +1,11 @@
 //! This database as the authority. The core crate decides; `Tables` locks, reads and writes for it.
 
 use super::{Tables, log, namespaces};
-use crate::pg::data_directory::{self, History};
-use crate::pg::{guc, process, time, transaction, transaction_end, wait};
-use crate::registry::{self, Registration};
+use crate::pg::db::{guc, transaction, transaction_end};
+use crate::pg::process;
+use crate::pg::process::data_directory::{self, History};
+use crate::pg::process::{time, wait};
+use crate::registry::{self, Registration, stored_rotations};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::is_unnamed_copy;
 use id_gen_core::authority::stamp::Stamp;
@@ -20,7 +22,7 @@ pub fn answer(call: Call<Result<Request>>) -> Result<Answer> {
     guc::set_for_transaction(c"client_min_messages", c"warning");
     guc::set_for_transaction(c"lock_timeout", c"50ms");
     guc::set_for_transaction(c"id_gen.wait_timeout", c"50ms");
-    let (rotations, known) = (transaction::attempt(registry::rotations::held)?, call.rotations.clone());
+    let (rotations, known) = (transaction::attempt(stored_rotations::held)?, call.rotations.clone());
     let only = |is_kind: fn(&Request) -> bool| call.requests.iter().flatten().all(is_kind);
     if only(|request| matches!(request, Request::Heartbeat(_) | Request::Follow { .. }))
         && !is_unnamed_copy(&mut Tables)?
@@ -43,7 +45,7 @@ fn stamp(History { copy, crash }: History) -> Result<String> {
 }
 
 /// For what no crash can put in doubt.
-pub(super) fn stamp_across_crashes() -> Result<String> {
+pub fn stamp_across_crashes() -> Result<String> {
     stamp(History { crash: String::new(), ..data_directory::history() })
 }
 

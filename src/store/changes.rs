@@ -1,7 +1,7 @@
 //! `_change`: what a coordinator keeps so that a follower's poll costs one index lookup.
 
 use super::{Tables, namespaces, row, rows, write};
-use crate::pg::value::LongText;
+use crate::pg::call::value::LongText;
 use crate::registry::{self, Registration};
 use crate::shmem;
 use id_gen_core::Result;
@@ -22,7 +22,7 @@ pub fn note_advance(namespace: &str, period: i32, past: i64) -> Result<()> {
     write(sql, &[&namespace, &period, &past]).map(drop)
 }
 
-pub(super) fn export(since: Option<&Position>, asked: &[String]) -> Result<Changes> {
+pub fn export(since: Option<&Position>, asked: &[String]) -> Result<Changes> {
     // First, so that what commits from here on is sent again at worst.
     let snapshot = row("SELECT pg_current_snapshot()::text", &[], |row| row.value::<LongText>())?;
     let snapshot = snapshot.map(|text| text.0).unwrap_or_default();

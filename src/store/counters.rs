@@ -1,7 +1,7 @@
 //! `id_counter`: the counters that callers lock.
 
 use super::{deferred_counters, row, write};
-use crate::pg::transaction;
+use crate::pg::db::transaction;
 use crate::registry::Registration;
 use id_gen_core::Result;
 
@@ -42,7 +42,7 @@ pub fn lift(registration: &Registration, scope: &str, period: i32, past: i64) ->
 }
 
 /// Enough for a row that was raised by other means. Returns the deferred value as it was, if there is one.
-pub(super) fn lift_deferred(registration: &Registration, scope: &str, period: i32, past: i64) -> Option<i64> {
+pub fn lift_deferred(registration: &Registration, scope: &str, period: i32, past: i64) -> Option<i64> {
     let last = deferred_counters::get(registration, scope, period)?;
     deferred_counters::set(registration, scope, period, last.max(past));
     Some(last)

@@ -3,9 +3,9 @@
 //! Each write leaves a row version that the next must step over, so a long run of them takes quadratic time.
 
 use super::write;
-use crate::pg::local::Local;
-use crate::pg::transaction;
-use crate::pg::transaction_end::Listener;
+use crate::pg::db::transaction;
+use crate::pg::db::transaction_end::Listener;
+use crate::pg::process::local::Local;
 use crate::registry::{self, Registration};
 use crate::shmem::slots::NamespaceKey;
 use id_gen_core::error::quoted;
@@ -40,17 +40,17 @@ pub const LISTENER: Listener = Listener {
     after_savepoint_rollback: undo,
 };
 
-pub(super) fn get(registration: &Registration, scope: &str, period: i32) -> Option<i64> {
+pub fn get(registration: &Registration, scope: &str, period: i32) -> Option<i64> {
     COUNTERS.borrow().as_ref()?.all.get(&(registration.slot_key(), period, scope.to_owned()))?.deferred
 }
 
-pub(super) fn greatest(registration: &Registration, period: i32) -> Option<i64> {
+pub fn greatest(registration: &Registration, period: i32) -> Option<i64> {
     let (counters, wanted) = (COUNTERS.borrow(), (registration.slot_key(), period));
     let of_period = counters.as_ref()?.all.iter().filter(|((key, period, _), _)| (*key, *period) == wanted);
     of_period.filter_map(|(_, counter)| counter.deferred).max()
 }
 
-pub(super) fn note_write(registration: &Registration, scope: &str, period: i32, last: i64) {
+pub fn note_write(registration: &Registration, scope: &str, period: i32, last: i64) {
     let writes = {
         let mut counters = COUNTERS.borrow_mut();
         let counter =
@@ -63,7 +63,7 @@ pub(super) fn note_write(registration: &Registration, scope: &str, period: i32, 
     }
 }
 
-pub(super) fn set(registration: &Registration, scope: &str, period: i32, last: i64) {
+pub fn set(registration: &Registration, scope: &str, period: i32, last: i64) {
     let (mut counters, savepoint) = (COUNTERS.borrow_mut(), transaction::savepoint());
     let Counters { all, undo } = counters.get_or_insert_default();
     let entry = all.entry((registration.slot_key(), period, scope.into()));

@@ -1,9 +1,9 @@
 //! `id_issue_log`.
 
-use crate::pg::time::{self, Timestamp};
-use crate::pg::{guc, role};
-use crate::settings;
+use crate::pg::db::{guc, role};
+use crate::pg::process::time::{self, Timestamp};
 use crate::shmem::backlog::Fold;
+use crate::{settings, store};
 use id_gen_core::definition::NAME_BYTES_MAX;
 use id_gen_core::error::INPUT_BYTES_MAX;
 use id_gen_core::log::IssueType;
@@ -120,7 +120,7 @@ pub fn write(entry: &Entry) -> Result<()> {
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
     let (Entry { caller, namespace, issued_value, error_message, occurrences, instance_id, .. }, at) =
         (entry, Timestamp::from_unix_us(entry.at_us));
-    super::write(
+    store::write(
         sql,
         &[
             &caller.request_id,

@@ -1,8 +1,8 @@
 //! `id_segment`: the marks.
 
 use super::{Tables, log, replication, row, write};
-use crate::pg::spi::Row;
-use crate::pg::time::{self, Timestamp};
+use crate::pg::db::spi::Row;
+use crate::pg::process::time::{self, Timestamp};
 use crate::registry::{self, Registration};
 use crate::settings;
 use id_gen_core::Result;
@@ -119,14 +119,14 @@ fn has_pace() -> Result<bool> {
 }
 
 /// After a merge: a mark that stands where one of these rows does has that row's history.
-pub(super) fn take_paces(rows: &str) -> Result<()> {
+pub fn take_paces(rows: &str) -> Result<()> {
     let sql =
         "UPDATE id_gen.id_segment s SET pace = l.pace FROM json_populate_recordset(NULL::id_gen.id_segment, $1::json) l
                WHERE (s.namespace, s.period, s.max_id) = (l.namespace, l.period, l.max_id)";
     if has_pace()? { write(sql, &[&rows]).map(drop) } else { Ok(()) }
 }
 
-pub(super) fn forget_paces() -> Result<()> {
+pub fn forget_paces() -> Result<()> {
     if has_pace()? {
         write("UPDATE id_gen.id_segment SET pace = NULL WHERE pace IS NOT NULL", &[]).map(drop)
     } else {

@@ -1,8 +1,9 @@
 //! `id_membership` and `_home`: the names that this database grants under, and the authority that it has joined.
 
-use super::{Tables, row, rows, write};
+use super::{Tables, row, rows, template_keys, write};
 use crate::pg::{Oid, process};
-use crate::registry;
+use crate::registry::hand_over;
+use crate::shmem::database;
 use id_gen_core::Result;
 use id_gen_core::authority::membership::Home;
 use id_gen_core::authority::storage::MembershipStorage;
@@ -22,7 +23,7 @@ impl MembershipStorage for Tables {
     fn insert_joined(&mut self, authority_id: &str) -> Result<()> {
         let sql = "INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('member', $1) ON CONFLICT DO NOTHING";
         // What it has granted to itself is the coordinator's to grant, too.
-        crate::shmem::database::attach()?.drop_buffers();
+        database::attach()?.drop_buffers();
         write(sql, &[&authority_id]).map(drop)
     }
 
@@ -43,7 +44,7 @@ impl MembershipStorage for Tables {
     }
 
     fn replace_own_names(&mut self) -> Result<()> {
-        super::template_keys::note_inherited()?;
+        template_keys::note_inherited()?;
         write("DELETE FROM id_gen.id_membership WHERE role = 'authority'", &[])?;
         let sql = "INSERT INTO id_gen.id_membership (role, authority_id) VALUES ('authority', gen_random_uuid())";
         write(sql, &[]).map(drop)
@@ -73,7 +74,7 @@ pub fn require_margins() -> Result<()> {
 /// The name that a coordinator must have. One that has handed over shares its IDs with its successor, and no other.
 pub fn coordinator_name() -> Result<Option<String>> {
     match joined()? {
-        None if registry::cutover::current()?.hand_over.is_some() => Ok(Tables.own_names()?.into_iter().next()),
+        None if hand_over::current()?.hand_over.is_some() => Ok(Tables.own_names()?.into_iter().next()),
         joined => Ok(joined),
     }
 }

@@ -2,33 +2,24 @@
 
 pub mod authority;
 pub mod changes;
-pub mod claims;
 pub mod counters;
-pub mod cutover;
 pub mod deferred_counters;
-pub mod disposable;
-pub mod issued_columns;
 pub mod key_notes;
-pub mod keys;
+pub mod key_rows;
 pub mod log;
-mod marks;
-pub mod members;
+pub mod marks;
 pub mod membership;
-pub mod merging;
-pub mod mirror;
 pub mod namespaces;
 pub mod replication;
 pub mod rewinds;
 pub mod rights;
-pub mod rotations;
-pub mod spare_keys;
 pub mod template_keys;
-pub mod transfer;
 pub mod workers;
 
-use crate::pg::local::Local;
-use crate::pg::spi::{self, Parameter, Row};
-use crate::pg::{Oid, role};
+use crate::pg::Oid;
+use crate::pg::db::role;
+use crate::pg::db::spi::{self, Parameter, Row};
+use crate::pg::process::local::Local;
 use crate::registry;
 use id_gen_core::{Error, Result};
 use sha2::{Digest, Sha256};
@@ -44,7 +35,7 @@ pub fn is_internal_write() -> bool {
     IS_INTERNAL_WRITE.get()
 }
 
-fn owner() -> Result<Oid> {
+pub fn owner() -> Result<Oid> {
     registry::namespaces_table()?.owner().ok_or_else(|| Error::transient("extension id_gen is being dropped"))
 }
 
@@ -62,21 +53,21 @@ fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) 
 }
 
 /// True if the statement touched a row.
-fn write(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<bool> {
+pub fn write(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<bool> {
     Ok(run(sql, parameters, |_| Ok(()))? > 0)
 }
 
-fn rows<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+pub fn rows<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
     let mut rows = Vec::new();
     run(sql, parameters, |row| read(row).map(|value| rows.push(value)))?;
     Ok(rows)
 }
 
-fn row<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Option<T>> {
+pub fn row<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Option<T>> {
     Ok(rows(sql, parameters, read)?.pop())
 }
 
 /// What a text of any length is indexed by. The hashes are stored, so this must never change.
-fn hash(text: &str) -> Vec<u8> {
+pub fn hash(text: &str) -> Vec<u8> {
     Sha256::digest(text).to_vec()
 }

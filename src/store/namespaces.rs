@@ -1,11 +1,12 @@
 //! Writes to the registry and to what hangs on it.
 
-use super::{Tables, keys, write};
-
-use crate::registry::keys::StoredKey;
+use super::{Tables, key_rows, replication, rewinds, template_keys, write};
+use crate::registry::stored_keys::{self, StoredKey};
 use crate::registry::uncommitted::{self, Origin};
 use crate::registry::{self, Mirroring, Registration, Row};
+use crate::settings;
 use crate::shmem::database;
+
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Namespace;
 use id_gen_core::definition::Columns;
@@ -22,12 +23,12 @@ pub fn initialize(registration: &Registration) -> Result<()> {
         marks::create(&mut Tables, registration)?;
     } else if registration.definition.is_hidden() {
         // It has no mark whose grants would wait for the standbys to have its key.
-        super::replication::wait_at_commit(crate::settings::wait_timeout_ms());
+        replication::wait_at_commit(settings::wait_timeout_ms());
     }
     // A copy gets its original's key.
     if registration.definition.is_hidden()
         && !super::is_internal_write()
-        && registry::keys::first(registration.name())?.is_none()
+        && stored_keys::first(registration.name())?.is_none()
     {
         store_key(registration.name(), rand::random())?;
     }
@@ -48,11 +49,11 @@ pub fn renew<'a>(names: impl Iterator<Item = &'a str>, origin: Origin) -> Result
 
 fn store_key(name: &str, key: Key) -> Result<()> {
     write("DELETE FROM id_gen.id_key WHERE namespace = $1", &[&name])?;
-    keys::insert_first(name, StoredKey::Usable(key))
+    key_rows::insert_first(name, StoredKey::Usable(key))
 }
 
 /// A row as a coordinator sends it. Every field is named, so that a new column cannot be left out unnoticed.
-pub(super) fn exported(row: Row) -> RegistryRow {
+pub fn exported(row: Row) -> RegistryRow {
     let Row {
         frozen,
         step,
@@ -89,7 +90,7 @@ pub(super) fn exported(row: Row) -> RegistryRow {
     }
 }
 
-pub(super) fn imported(row: RegistryRow) -> Row {
+pub fn imported(row: RegistryRow) -> Row {
     let RegistryRow {
         namespace,
         generator_type,
@@ -139,9 +140,9 @@ pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) 
         Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
     })?;
     if ours.definition.is_hidden() {
-        super::template_keys::note_own(ours.name())?;
+        template_keys::note_own(ours.name())?;
     }
-    let has_got_key = ours.key().is_err() && keys::supply(ours.name(), key)?;
+    let has_got_key = ours.key().is_err() && key_rows::supply(ours.name(), key)?;
     ours.identity()?.require_same(&Identity::new(&theirs.definition, key)).map(|()| has_got_key)
 }
 
@@ -159,7 +160,7 @@ fn copy(row: &Row, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<boo
 
 /// Registers a namespace with a new key, and with no default for a NULL `usage_role`. False if its name or prefix is taken.
 pub fn create_exactly(new: &Registration) -> Result<bool> {
-    let needs_key = new.definition.is_hidden() && registry::keys::first(new.name())?.is_none();
+    let needs_key = new.definition.is_hidden() && stored_keys::first(new.name())?.is_none();
     copy(&new.row, needs_key.then(rand::random), None)
 }
 
@@ -191,8 +192,7 @@ pub fn remove(name: &str) -> Result<bool> {
     let was_called = database::attach().is_ok_and(|database| database.member_called_at_ms.load(SeqCst) != 0);
     let is_removed = write(sql, &[&name, &(was_called || registry::Role::current()? == registry::Role::Coordinator)])?;
     if is_removed {
-        super::rewinds::forget(Some(name))?;
-        
+        rewinds::forget(Some(name))?;
     }
     Ok(is_removed)
 }

@@ -1,9 +1,9 @@
 //! Waiting until the connected standbys have a step that a failover must not lose. One that stays silent is given up.
 
-use crate::pg::local::Local;
-use crate::pg::transaction_end::{Listener, Outcome};
-use crate::pg::wait::{self, Event};
-use crate::pg::{standbys, time};
+use crate::pg::db::transaction_end::{Listener, Outcome};
+use crate::pg::process::local::Local;
+use crate::pg::process::wait::{self, Event};
+use crate::pg::process::{standbys, time};
 use crate::settings;
 use id_gen_core::{Error, Result};
 use std::cell::{Cell, RefCell};
@@ -82,7 +82,7 @@ pub fn require_answering_standbys() -> Result<()> {
 }
 
 /// For a process that serves others, and so asks again rather than waits.
-pub(super) fn require_on_standbys(step: Step) -> Result<()> {
+pub fn require_on_standbys(step: Step) -> Result<()> {
     let earlier = WAITS.borrow_mut().remove(&step);
     if !standbys::are_connected() {
         return Ok(());

@@ -76,7 +76,7 @@ impl Counter<'_> {
 }
 
 /// For counters that come from elsewhere: all that they have passed counts as issued. None stands for every namespace.
-pub(super) fn forget(namespace: Option<&str>) -> Result<()> {
+pub fn forget(namespace: Option<&str>) -> Result<()> {
     match namespace {
         Some(name) => write("DELETE FROM id_gen._counter_advance WHERE namespace = $1", &[&name]),
         None => write("DELETE FROM id_gen._counter_advance", &[]),

@@ -1,7 +1,8 @@
 //! Who is an admin. Its grants are the only record of that.
 
 use super::row;
-use crate::pg::{Oid, role};
+use crate::pg::Oid;
+use crate::pg::db::role;
 use id_gen_core::{Error, Result, SqlState};
 
 pub fn is_admin(role: Oid) -> Result<bool> {

@@ -36,6 +36,6 @@ pub fn note_own(name: &str) -> Result<()> {
 }
 
 /// When the copy gets its name.
-pub(super) fn note_inherited() -> Result<()> {
+pub fn note_inherited() -> Result<()> {
     write("INSERT INTO id_gen._key_note SELECT namespace, $1 FROM id_gen.id_key", &[&INHERITED]).map(drop)
 }

@@ -1,8 +1,8 @@
 //! `id_worker` and its history: the leases.
 
 use super::{Tables, row, rows, write};
-use crate::pg::spi::Row;
-use crate::pg::time::Timestamp;
+use crate::pg::db::spi::Row;
+use crate::pg::process::time::Timestamp;
 use id_gen_core::Result;
 use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::storage::{Environment, WorkerStorage};

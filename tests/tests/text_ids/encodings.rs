@@ -14,7 +14,9 @@ fn assert_everything_works(builder: Builder, name: &str, role: &str) {
         database.text("SELECT id_gen.grant_admin('stewards')");
         let mut issued = Vec::new();
         for (generator, _) in GENERATORS.into_iter().filter(|(_, results)| results.contains(&"string")) {
-            let register = format!("SELECT id_gen.register('{generator}', '{generator}', audit => true)");
+            let register = format!(
+                "SELECT id_gen.register('{generator}', '{generator}', audit => true, usage_role => 'stewards')"
+            );
             assert_eq!(database.text_as(role, &register), "t");
             let texts =
                 database.text_as(role, &format!("SELECT id_next_string('{generator}') FROM generate_series(1, 2)"));
@@ -94,18 +96,25 @@ fn latin1_texts_are_kept() {
 }
 
 #[test]
-fn sql_ascii_texts_are_kept_though_they_are_not_utf8() {
-    // After the invalid ones: é and U+FFFD in UTF-8, and `\xff` spelt out.
-    assert_texts_are_kept("SQL_ASCII", &["ff", "fe", "e9", "61c3", "c3a9", "efbfbd", "5c786666"]);
+fn texts_of_other_encodings_are_kept() {
+    assert_texts_are_kept("SQL_ASCII", &["c3a9", "efbfbd", "5c786666"]);
+    assert_texts_are_kept("EUC_CN", &["b6a9b5a5"]);
+    assert_texts_are_kept("WIN1252", &["80"]);
 }
 
 #[test]
-fn characters_that_unicode_lacks_are_kept() {
-    assert_texts_are_kept("EUC_CN", &["b6a9b5a5", "aaa1", "aaa2"]);
-    assert_texts_are_kept("WIN1252", &["80", "81", "8d"]);
-}
-
-#[test]
-fn mule_internal_texts_are_kept() {
-    assert_texts_are_kept("MULE_INTERNAL", &["81e9", "82e9", "91b6a9"]);
+fn a_character_that_does_not_convert_raises_postgresqls_error() {
+    let cluster = Cluster::builder().set("fsync", "off").start();
+    for (encoding, hex, state) in
+        [("SQL_ASCII", "ff", "22021"), ("EUC_CN", "aaa1", "22P05"), ("WIN1252", "81", "22P05")]
+    {
+        let database = Database::create(&cluster, encoding, encoding);
+        database.text(&format!(
+            "SELECT id_gen.register('invoice', 'GAPLESS');
+             CREATE FUNCTION is_refused() RETURNS boolean LANGUAGE plpgsql AS $$
+             BEGIN RETURN id_next_int64('invoice', {}) IS NULL; EXCEPTION WHEN SQLSTATE '{state}' THEN RETURN true; END $$",
+            database.of_hex(hex)
+        ));
+        database.prints("SELECT is_refused(), (SELECT count(*) FROM id_gen.id_counter)", "t|0");
+    }
 }

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::lease::Ring;
 use crate::log::Entry;
 use crate::protocol::fleet::{Changes, Heartbeat, Position};
-use crate::protocol::take_over::{Page, Table};
+use crate::protocol::take_over::{Page, Part};
 use crate::protocol::{Identity, RegistryRow};
 use crate::text::Key;
 
@@ -149,7 +149,7 @@ pub trait CutoverStorage {
     /// False if that hand-over is undone, or another has taken it.
     fn mark_taken(&mut self, hand_over_id: &str, taker: &str) -> Result<bool>;
 
-    fn export_rows(&mut self, table: Table, after: Option<&str>) -> Result<Page>;
+    fn export_rows(&mut self, table: Part, after: Option<&str>) -> Result<Page>;
 }
 
 /// `_member` and `_change`.

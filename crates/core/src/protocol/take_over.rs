@@ -10,7 +10,7 @@ pub enum Step {
     Begin,
     Read {
         hand_over_id: String,
-        table: Table,
+        table: Part,
         /// The last page's `next`.
         after: Option<String>,
     },
@@ -21,7 +21,7 @@ pub enum Step {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Table {
+pub enum Part {
     Namespaces,
     Claims,
     Events,

@@ -14,7 +14,7 @@ use id_gen_core::authority::worker::{Status, Worker};
 use id_gen_core::lease::Ring;
 use id_gen_core::log::Entry;
 use id_gen_core::protocol::fleet::{Changes, Heartbeat, Position};
-use id_gen_core::protocol::take_over::{Page, Table};
+use id_gen_core::protocol::take_over::{Page, Part};
 use id_gen_core::protocol::{Identity, RegistryRow};
 use id_gen_core::text::Key;
 use id_gen_core::{Error, Result};
@@ -282,7 +282,7 @@ impl CutoverStorage for Database {
         Ok(hand_over.is_some_and(|hand_over| hand_over.taken_by.get_or_insert(taker.into()) == taker))
     }
 
-    fn export_rows(&mut self, _: Table, _: Option<&str>) -> Result<Page> {
+    fn export_rows(&mut self, _: Part, _: Option<&str>) -> Result<Page> {
         unreachable!("no database merges another's rows")
     }
 }

@@ -1,0 +1,6 @@
+//! Moving an authority to another database. `take_over` reads its tables in pages, and `transfer` merges them.
+
+pub mod api;
+pub mod rows;
+pub mod take_over;
+pub mod transfer;

@@ -1,0 +1,53 @@
+//! `id_claim_record` and `id_consumed_event`: what has been seen before.
+
+use crate::store::{self, hash, write};
+use id_gen_core::Result;
+use id_gen_core::keys::idempotency_key;
+
+#[derive(Default)]
+pub struct Claimed {
+    pub id: Option<i64>,
+    pub value: Option<String>,
+}
+
+pub struct Claim<'a> {
+    namespace: &'a str,
+    key: &'a str,
+    key_hash: Vec<u8>,
+    request_hash: Option<&'a str>,
+}
+
+impl<'a> Claim<'a> {
+    pub fn new(namespace: &'a str, key: &'a str, request_hash: Option<&'a str>) -> Self {
+        Self { namespace, key, key_hash: hash(key), request_hash }
+    }
+
+    /// What the key stands for, and the request hash that it was claimed with.
+    pub fn find(&self) -> Result<Option<(Claimed, Option<String>)>> {
+        let sql = "SELECT id, value, request_hash FROM id_gen.id_claim_record WHERE namespace = $1 AND key_hash = $2";
+        store::row(sql, &[&self.namespace, &self.key_hash], |row| {
+            Ok((Claimed { id: row.get(c"id")?, value: row.get(c"value")? }, row.get(c"request_hash")?))
+        })
+    }
+
+    /// False if another transaction got there first, which this waits to learn.
+    pub fn insert(&self, claimed: &Claimed) -> Result<bool> {
+        let Self { namespace, key, key_hash, request_hash } = self;
+        let sql = "INSERT INTO id_gen.id_claim_record (namespace, key_hash, key, request_hash, id, value)
+                   VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
+        write(sql, &[namespace, key_hash, key, request_hash, &claimed.id, &claimed.value])
+    }
+
+    pub fn fill(&self, claimed: &Claimed) -> Result<()> {
+        let sql = "UPDATE id_gen.id_claim_record SET id = $3, value = $4 WHERE namespace = $1 AND key_hash = $2";
+        write(sql, &[&self.namespace, &self.key_hash, &claimed.id, &claimed.value]).map(drop)
+    }
+}
+
+/// True the first time.
+pub fn consume(consumer_group: &str, event_id: &str) -> Result<bool> {
+    let sql =
+        "INSERT INTO id_gen.id_consumed_event (consumer_group, event_id, event_hash) VALUES ($1, $2, decode($3, 'hex'))
+               ON CONFLICT DO NOTHING";
+    write(sql, &[&consumer_group, &event_id, &idempotency_key([Some(consumer_group), Some(event_id)])])
+}

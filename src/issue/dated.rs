@@ -1,0 +1,77 @@
+//! `id_next_dated`: a number of the period that holds a document's date.
+
+use super::full::{admit, call, record, take};
+use super::{row_lock, uncommitted};
+use crate::pg::process::time::{self, Date};
+use crate::registry::Namespace;
+use crate::requests::client;
+use crate::requests::message::Message;
+use crate::shmem::database;
+use id_gen_core::kind::Kind;
+use id_gen_core::period::Numbering;
+use id_gen_core::text::Text;
+use id_gen_core::{Error, Result};
+
+pub fn text(name: &str, date: Result<Date>, scope: Result<String>) -> Result<Text> {
+    call(name, |namespace| {
+        let about = |error: Error| error.about(name);
+        let (date, scope) = (date.clone().map_err(about)?, scope.clone().map_err(about)?);
+        admit(namespace)?;
+        let Some(numbering) = namespace.definition.kind.numbering() else {
+            let dated = Kind::names(|kind| kind.numbering().is_some());
+            let hint = format!("Call id_next_string instead: only {dated} has periods.");
+            return Err(Error { hint, ..namespace.definition.has_no("periods") });
+        };
+        namespace.require_scopes(Some(scope.as_str()).filter(|scope| !scope.is_empty()))?;
+        let period = period_of(namespace, numbering, date).map_err(about)?;
+        let id = if namespace.definition.kind.locks_row() {
+            row_lock::take(namespace, &scope, period, 1)?.first
+        } else {
+            take_of_period(namespace, numbering, period)?
+        };
+        let text = namespace.encode(id, &scope)?;
+        record(namespace, 1, Some((id, id)), || text.to_string()).map(|()| text)
+    })
+}
+
+fn period_of(namespace: &Namespace, numbering: Numbering, date: Date) -> Result<i32> {
+    const YEAR_IN_DIGITS: i32 = 10_000;
+    let refusal = |message| Error::bad_argument(message, "Check the document's date.");
+    let day = time::day_of(date).filter(|day| day.digits() >= 1000 * YEAR_IN_DIGITS);
+    let day = day.ok_or_else(|| refusal("the day is not in the years 1000 to 9999"))?;
+    let today = namespace.calendar.day_at(time::now_ms());
+    if today.is_some_and(|today| day.digits() > today.digits() + YEAR_IN_DIGITS) {
+        return Err(refusal("the day lies over a year ahead"));
+    }
+    let period = numbering.period_of(day);
+    // After a failover, only the periods that have begun get a margin.
+    if period > namespace.period_now() && !namespace.definition.kind.locks_row() {
+        let hint = format!("Check the document's date. Only {} issues ahead.", Kind::names(Kind::locks_row));
+        return Err(Error::bad_argument("the day lies in a period that has not begun", hint));
+    }
+    Ok(period)
+}
+
+fn take_of_period(namespace: &Namespace, numbering: Numbering, period: i32) -> Result<i64> {
+    namespace.check_printable(period, "")?;
+    if period == namespace.period_now() {
+        let id = take(namespace, "", 0, 1, false)?.first;
+        // The period may have ended during the call.
+        if numbering.split(id).is_some_and(|(taken, _)| taken == period) {
+            return Ok(id);
+        }
+    }
+    let about = |error: Error| error.about(namespace.name());
+    let Some(slot) = namespace.slot().map_err(about)? else {
+        uncommitted::require_authority(namespace)?;
+        return Ok(uncommitted::take(namespace, period, 1)?.first);
+    };
+    // The buffer serves a past period until the first call of the next.
+    let view = slot.view.read().filter(|view| view.period == period);
+    slot.view.turn(&slot.buffer);
+    let counter = match view.and_then(|view| slot.view.take(&slot.buffer, view, 1, namespace.cap(period))) {
+        Some(run) => Some(run.first),
+        None => client::ask(database::attach()?, &Message::ReserveOne { key: *slot.key(), period }).map_err(about)?,
+    };
+    counter.map(|counter| numbering.join(period, counter)).ok_or_else(|| namespace.used_up(period))
+}

@@ -1,0 +1,135 @@
+//! The quick path: no lock, no wait and no error. Whatever is out of the ordinary gives `None`, and the full path
+//! deals with it.
+
+use super::inputs::ServerInputs;
+use crate::pg::call::quick::Site;
+use crate::pg::process::local::Local;
+use crate::pg::process::time;
+use crate::registry::Namespace;
+use crate::registry::cache::{self, QuickAccess, QuickCounter};
+use crate::shmem::stats::SAMPLE_EVERY;
+use id_gen_core::Run;
+use id_gen_core::generator::Source;
+use id_gen_core::layout::Layout;
+use id_gen_core::text::Text;
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// How many calls pass before one is timed. Where a session starts is chance, so that short ones are sampled too.
+static CALLS_UNTIL_SAMPLE: Local<Cell<u64>> = Local::new(Cell::new(u64::MAX));
+
+/// For the full path, which every session takes first.
+pub fn start_sampling() {
+    if CALLS_UNTIL_SAMPLE.get() >= SAMPLE_EVERY {
+        CALLS_UNTIL_SAMPLE.set(rand::random_range(0..SAMPLE_EVERY));
+    }
+}
+
+#[inline(always)]
+pub fn int64(site: &Site, id: &mut i64) -> Option<()> {
+    let next = counted(site, false, |namespace, access| match access.counter {
+        QuickCounter::Other => next_int64(namespace, access).filter(|id| namespace.is_fit(*id) == Ok(true)),
+        _ => next_int64(namespace, access),
+    });
+    next.map(|next| *id = next)
+}
+
+#[inline(always)]
+pub fn in_shard(site: &Site, shard_key: i64) -> Option<i64> {
+    counted(site, false, |namespace, access| {
+        let layout = namespace.definition.kind.layout().filter(|layout| layout.has_shard())?;
+        next_snowflake(namespace, access, layout, |id| layout.in_shard(id, shard_key))
+    })
+}
+
+#[inline(always)]
+pub fn uuid(site: &Site, bits: &mut u128) -> Option<()> {
+    counted(site, false, |namespace, _| namespace.definition.kind.next_uuid(&mut ServerInputs::new().ok()?))
+        .map(|next| *bits = next)
+}
+
+#[inline(always)]
+pub fn text(site: &Site, text: &mut Text) -> Option<()> {
+    counted(site, true, |namespace, access| {
+        if !access.has_plain_text {
+            None
+        } else if namespace.definition.kind.has_int64() {
+            namespace.push_if_fit(text, next_int64(namespace, access)?).ok()?.then_some(())
+        } else {
+            namespace.form.push_next(text, &mut ServerInputs::new().ok()?).ok()
+        }
+    })
+}
+
+#[inline(always)]
+fn counted<T>(site: &Site, is_text: bool, next: impl FnOnce(&Namespace, &QuickAccess) -> Option<T>) -> Option<T> {
+    let (value, access, sample) = cache::if_allowed(site, |namespace, access| {
+        let sample = (CALLS_UNTIL_SAMPLE.get() == 0).then(|| (time::steady_ns(), namespace.handle.get()));
+        Some((next(namespace, access)?, *access, sample))
+    })?;
+    // A rotation that has committed since the call began may have put this ID under a new key.
+    if is_text && access.has_key {
+        site.hear_changes();
+        if cache::is_stale() {
+            return None;
+        }
+    }
+    match access.count {
+        Some(count) => count.add_one(),
+        None => _ = access.hot.shared_count.fetch_add(access.hot.occupancy.is(access.generation).into(), Relaxed),
+    }
+    CALLS_UNTIL_SAMPLE.update(|calls| calls.checked_sub(1).unwrap_or(SAMPLE_EVERY - 1));
+    if let Some((started_ns, Some(handle))) = sample
+        && let Some(slot) = handle.pin()
+    {
+        slot.stats.record_call(started_ns, SAMPLE_EVERY);
+    }
+    Some(value)
+}
+
+#[inline(always)]
+fn next_int64(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
+    let (buffer, view) = (&access.hot.buffer, access.view);
+    let next_counter = || from_buffer(access, || buffer.take(1, access.id_max)).map(|run| run.first);
+    match access.counter {
+        QuickCounter::Plain => next_counter(),
+        QuickCounter::Cached => {
+            let next_cached = || namespace.cached.take(1, view.floor()).map(|run| run.first);
+            next_cached().or_else(|| {
+                let take = || view.take(buffer, view.read()?, namespace.cache, access.id_max);
+                namespace.cached.fill(from_buffer(access, take)?);
+                next_cached()
+            })
+        }
+        QuickCounter::Other => match namespace.definition.kind.source() {
+            Source::Segment(None) => next_counter(),
+            Source::Segment(Some(numbering)) => {
+                let current = view.read().filter(|current| current.period == namespace.period_now())?;
+                let take = || view.take(buffer, current, 1, numbering.cap(current.period, access.id_max));
+                Some(numbering.join(current.period, from_buffer(access, take)?.first))
+            }
+            Source::Lease(layout) if !layout.has_shard() => next_snowflake(namespace, access, layout, |id| id),
+            _ => None,
+        },
+    }
+}
+
+/// The slot is not pinned, so what it gives is another namespace's if it has changed hands.
+#[inline(always)]
+fn from_buffer(access: &QuickAccess, take: impl FnOnce() -> Option<Run>) -> Option<Run> {
+    if access.hot.buffer.is_prefetch_due() {
+        return None;
+    }
+    take().filter(|_| access.hot.occupancy.is(access.generation))
+}
+
+#[inline(always)]
+fn next_snowflake(
+    namespace: &Namespace,
+    access: &QuickAccess,
+    layout: &Layout,
+    complete: impl FnOnce(i64) -> i64,
+) -> Option<i64> {
+    let id = complete(namespace.lease.get()?.counter.take(layout, 1, false, time::now_ms).ok()?.first);
+    (id > namespace.floor && id <= access.id_max).then_some(id)
+}

@@ -1,0 +1,12 @@
+//! Tables, transactions, roles and settings.
+
+pub mod concurrent;
+pub mod guc;
+pub mod invalidation;
+pub mod late_flush;
+pub mod role;
+pub mod spi;
+pub mod table;
+pub mod transaction;
+pub mod transaction_end;
+pub mod user_table;

@@ -1,0 +1,204 @@
+//! Reading a table directly, as it is committed now. pgrx's SPI would use the caller's snapshot, which
+//! under REPEATABLE READ may be old.
+
+use super::spi::Row;
+use super::transaction;
+use crate::pg::call::value::{FromSql, ToSql};
+use crate::pg::process;
+use crate::pg::process::local::Local;
+use crate::pg::process::time;
+use crate::pg::process::wait::{self, Event};
+use id_gen_core::{Error, Result};
+use pgrx::PgRelation;
+use pgrx::pg_sys::{self, Datum, Oid};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ffi::{CStr, c_int};
+
+const READ_LOCK: c_int = pg_sys::AccessShareLock as c_int;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Table(pub Oid);
+
+impl Table {
+    /// A table of the extension, in the schema of its name. Once an extension is dropped, anyone may
+    /// put a look-alike in its place.
+    pub fn find(extension: &CStr, name: &CStr) -> Option<Self> {
+        static GENUINE: Local<RefCell<BTreeSet<u32>>> = Local::new(RefCell::new(BTreeSet::new()));
+        // SAFETY: the arguments are C strings.
+        let oid =
+            unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::get_namespace_oid(extension.as_ptr(), true)) };
+        if !GENUINE.borrow().contains(&oid.to_u32()) {
+            // SAFETY: as above.
+            let (owner, expected) = unsafe {
+                (
+                    pg_sys::getExtensionOfObject(pg_sys::RelationRelationId, oid),
+                    pg_sys::get_extension_oid(extension.as_ptr(), true),
+                )
+            };
+            if owner == Oid::INVALID || owner != expected {
+                return None;
+            }
+            GENUINE.borrow_mut().insert(oid.to_u32());
+        }
+        Some(Self(oid))
+    }
+
+    /// A table of `pg_catalog`, where only a superuser can put one.
+    pub fn in_catalog(name: &CStr) -> Option<Self> {
+        // SAFETY: the argument is a C string.
+        let oid = unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::PG_CATALOG_NAMESPACE.into()) };
+        (oid != Oid::INVALID).then_some(Self(oid))
+    }
+
+    /// Reads from the table's row of `pg_class`, unless it was dropped.
+    pub(in crate::pg) fn catalog<T>(self, read: impl FnOnce(&pg_sys::FormData_pg_class) -> T) -> Option<T> {
+        // SAFETY: the cache's tuple is a row of `pg_class`, and is read before its release.
+        unsafe {
+            let tuple =
+                pg_sys::SearchSysCache1(pg_sys::SysCacheIdentifier::RELOID as c_int, Datum::from(self.0.to_u32()));
+            let result = (!tuple.is_null()).then(|| read(&*pg_sys::GETSTRUCT(tuple).cast()))?;
+            pg_sys::ReleaseSysCache(tuple);
+            Some(result)
+        }
+    }
+
+    pub fn has_column(self, name: &CStr) -> bool {
+        // SAFETY: the name is a C string. A column that does not exist has number 0.
+        unsafe { pg_sys::get_attnum(self.0, name.as_ptr()) != 0 }
+    }
+
+    pub fn owner(self) -> Option<Oid> {
+        self.catalog(|class| class.relowner)
+    }
+
+    /// Whether the current transaction created it, so that no other can see it.
+    pub fn is_uncommitted(self) -> bool {
+        // SAFETY: it is opened under its lock. Only a table of this transaction has that field set.
+        transaction::has_written()
+            && self.try_lock()
+            && unsafe {
+                let is_new = PgRelation::open(self.0).rd_createSubid != 0;
+                pg_sys::UnlockRelationOid(self.0, READ_LOCK);
+                is_new
+            }
+    }
+
+    /// Makes every session reload what it has cached about the table, once this transaction commits.
+    pub fn announce_change(self) {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::CacheInvalidateRelcacheByRelid(self.0) }
+    }
+
+    /// Reads the rows whose first column, which leads the primary key, is `key`; or all rows, in any order.
+    pub fn scan<T>(self, key: Option<&str>, wait_ms_max: i64, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.lock(wait_ms_max)?;
+        let mut scan_key = pg_sys::ScanKeyData::default();
+        let mut rows = Vec::new();
+        // SAFETY: the steps of a catalog scan, under the lock. An error's rollback releases everything.
+        unsafe {
+            let table = pg_sys::table_open(self.0, pg_sys::NoLock as c_int);
+            assert!(key.is_none() || pg_sys::SPI_gettypeid((*table).rd_att, 1) == String::OID);
+            pg_sys::list_free(pg_sys::RelationGetIndexList(table));
+            let index = (*table).rd_pkindex;
+            let (strategy, equals) = (pg_sys::BTEqualStrategyNumber as u16, Oid::from(pg_sys::F_TEXTEQ));
+            pg_sys::ScanKeyInit(&mut scan_key, 1, strategy, equals, key.to_sql().unwrap_or(Datum::null()));
+            // REINDEX locks the index alone; then the heap serves, as it does best for all rows.
+            let has_index = key.is_some() && index != Oid::INVALID && Self(index).try_lock();
+            // Always fresh for a table with no system cache, and allowed in parallel mode.
+            let snapshot = pg_sys::RegisterSnapshot(pg_sys::GetCatalogSnapshot(self.0));
+            // Scanning with that snapshot would take predicate locks for a SERIALIZABLE caller.
+            let every_version = &raw mut pg_sys::SnapshotAnyData;
+            let scan =
+                pg_sys::systable_beginscan(table, index, has_index, every_version, key.is_some().into(), &mut scan_key);
+            let is_visible = (*(*table).rd_tableam).tuple_satisfies_snapshot.expect("every access method has it");
+            loop {
+                let tuple = pg_sys::systable_getnext(scan);
+                if tuple.is_null() {
+                    break;
+                }
+                if pg_sys::ffi::pg_guard_ffi_boundary(|| is_visible(table, (*scan).slot, snapshot)) {
+                    rows.push(read(&Row::new(tuple, (*table).rd_att)));
+                }
+            }
+            pg_sys::systable_endscan(scan);
+            pg_sys::UnregisterSnapshot(snapshot);
+            if has_index {
+                pg_sys::UnlockRelationOid(index, READ_LOCK);
+            }
+            pg_sys::table_close(table, READ_LOCK);
+        }
+        rows.into_iter().collect()
+    }
+
+    /// Inserts a row without SQL, so that no plan, log line or error can show its values. The table must have these
+    /// columns and only plain indexes; its triggers and checks do not run.
+    pub fn insert_secretly<const COLUMNS: usize>(self, row: [&dyn ToSql; COLUMNS]) {
+        let row = row.map(|value| value.to_sql());
+        let (mut values, mut nulls) =
+            (row.map(|value| value.unwrap_or(Datum::null())), row.map(|value| value.is_none()));
+        // SAFETY: the steps of an insert into a catalog. The caller has checked what `heap_form_tuple` does not.
+        unsafe {
+            let table = pg_sys::table_open(self.0, pg_sys::RowExclusiveLock as c_int);
+            assert_eq!((*(*table).rd_att).natts as usize, COLUMNS);
+            let tuple = pg_sys::heap_form_tuple((*table).rd_att, values.as_mut_ptr(), nulls.as_mut_ptr());
+            pg_sys::CatalogTupleInsert(table, tuple);
+            pg_sys::table_close(table, pg_sys::NoLock as c_int);
+            pg_sys::CommandCounterIncrement();
+        }
+    }
+
+    /// Inserts a row that logical decoding passes over, into a heap with one `bytea` column and no index.
+    pub fn insert_undecoded(self, value: &Vec<u8>) {
+        let (mut values, mut nulls) = ([value.to_sql().unwrap_or(Datum::null())], [false]);
+        // SAFETY: the heap and its one column are checked, and it is opened under its lock.
+        unsafe {
+            let table = pg_sys::table_open(self.0, pg_sys::RowExclusiveLock as c_int);
+            assert!((*table).rd_tableam == pg_sys::GetHeapamTableAmRoutine() && (*(*table).rd_att).natts == 1);
+            assert_eq!(pg_sys::SPI_gettypeid((*table).rd_att, 1), pg_sys::BYTEAOID);
+            let tuple = pg_sys::heap_form_tuple((*table).rd_att, values.as_mut_ptr(), nulls.as_mut_ptr());
+            let (command, options) = (pg_sys::GetCurrentCommandId(true), pg_sys::HEAP_INSERT_NO_LOGICAL as c_int);
+            pg_sys::heap_insert(table, tuple, command, options, std::ptr::null_mut());
+            pg_sys::table_close(table, pg_sys::NoLock as c_int);
+            pg_sys::CommandCounterIncrement();
+        }
+    }
+
+    /// Until the transaction ends.
+    pub fn wait_for_lock(self, mode: u32) {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::LockRelationOid(self.0, mode as c_int) }
+    }
+
+    /// Waits in line for a lock that stands for some of the table's rows, and holds it until the transaction ends.
+    pub fn wait_in_line(self, line: u32) {
+        let tag = pg_sys::LOCKTAG {
+            locktag_field1: process::database().to_u32(),
+            locktag_field2: self.0.to_u32(),
+            locktag_field3: line,
+            locktag_field4: 0,
+            locktag_type: pg_sys::LockTagType::LOCKTAG_OBJECT as u8,
+            locktag_lockmethodid: pg_sys::DEFAULT_LOCKMETHOD as u8,
+        };
+        // SAFETY: the tag outlives the call.
+        unsafe { pg_sys::LockAcquire(&tag, pg_sys::ExclusiveLock as c_int, false, false) };
+    }
+
+    fn try_lock(self) -> bool {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::ConditionalLockRelationOid(self.0, READ_LOCK) }
+    }
+
+    fn lock(self, wait_ms_max: i64) -> Result<()> {
+        let deadline_ms = time::steady_ms() + wait_ms_max;
+        while !self.try_lock() {
+            if time::steady_ms() >= deadline_ms {
+                let name =
+                    self.catalog(|class| pg_sys::name_data_to_str(&class.relname).to_owned()).unwrap_or_default();
+                return Err(Error::transient(format!("table id_gen.{name} is locked by another transaction")));
+            }
+            wait::sleep_us(5000, Event::Keeper);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,4 @@
+//! Connections to other servers.
+
+pub mod host_name;
+pub mod libpq;

@@ -1,0 +1,28 @@
+//! What a backend asks of its keeper through the mailbox.
+
+use super::raise::Advance;
+use crate::shmem::slots::NamespaceKey;
+use crate::store::log::{Caller, Entry};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    Log(Entry),
+    Advance(Advance),
+    /// Compare the named namespace with the coordinator's.
+    Verify(String),
+    /// Reserve one counter of a period that no buffer serves. The reply is an `Option<i64>`.
+    ReserveOne {
+        key: NamespaceKey,
+        period: i32,
+    },
+    /// The reply is the boundary, an `i64`.
+    Rotate {
+        key: NamespaceKey,
+        caller: Caller,
+        /// Only if the key is still a template's. Otherwise the reply is -1.
+        if_inherited: bool,
+    },
+    /// Ask the coordinator for changes now, and for the named namespace.
+    Follow(Option<String>),
+}
