@@ -15,7 +15,7 @@ pub fn keep(namespace: &str, key: StoredKey) -> Result<bool> {
 
 fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Result<bool> {
     let table = registry::table(c"id_spare_key")?;
-    let spares = table.scan(Some(namespace), settings::wait_timeout_ms(), |row| StoredKey::read(row))?;
+    let spares = table.scan(Some(namespace), settings::wait_timeout_ms(), StoredKey::read)?;
     if spares.iter().any(|spare| spare.hash() == key.hash()) {
         return key_rows::supply(namespace, key.usable()).map(|_| false);
     }
@@ -57,7 +57,7 @@ pub fn put_back(namespace: &str, set_aside_at: Option<Timestamp>) -> Result<bool
     let sql = "DELETE FROM id_gen.id_spare_key
                WHERE namespace = $1 AND set_aside_at = coalesce($2, (SELECT max(set_aside_at) FROM id_gen.id_spare_key WHERE namespace = $1))
                RETURNING key";
-    let Some(key) = store::row(sql, &[&namespace, &set_aside_at], |row| StoredKey::read(row))? else {
+    let Some(key) = store::row(sql, &[&namespace, &set_aside_at], StoredKey::read)? else {
         return Ok(false);
     };
     set_current_aside(namespace)?;

@@ -63,7 +63,7 @@ pub fn wrapping_key() -> Result<Option<Key>> {
 
 /// The first key of a name, even if no namespace is registered under it yet.
 pub fn first(name: &str) -> Result<Option<StoredKey>> {
-    Ok(table(c"id_key")?.scan(Some(name), settings::wait_timeout_ms(), |row| StoredKey::read(row))?.pop())
+    Ok(table(c"id_key")?.scan(Some(name), settings::wait_timeout_ms(), StoredKey::read)?.pop())
 }
 
 /// The key, or why the namespace cannot be used. `table` is where its row belongs.

@@ -65,8 +65,6 @@ impl Period {
         }
     }
 
-    /// The calendar's period that holds `day`. A namespace's is `Numbering::period_of`.
-    #[inline]
     pub fn days_max(self) -> i64 {
         match self {
             Self::Day => 1,
@@ -75,6 +73,8 @@ impl Period {
         }
     }
 
+    /// The calendar's period that holds `day`. A namespace's is `Numbering::period_of`.
+    #[inline]
     pub fn of(self, day: Day) -> i32 {
         match self {
             Self::Day => day.digits,
