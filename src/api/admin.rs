@@ -92,7 +92,7 @@ sql_functions! {
         log::admin(namespace.as_deref(), change.0).map(|()| true)
     }
 
-    fn is_internal_write() -> Result<bool> {
+    fn is_own_write() -> Result<bool> {
         Ok(store::is_internal_write())
     }
 }

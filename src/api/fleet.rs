@@ -61,8 +61,9 @@ sql_functions! {
         for reply in answer.replies {
             let Reply::Namespaces(rows) = reply? else { return Err(unexpected_reply()) };
             for (row, key) in rows {
+                let name = row.namespace.clone().unwrap_or_default();
                 match transaction::attempt(|| namespaces::import(row, key, None)) {
-                    Err(error) if error.state == SqlState::UNTRANSLATABLE => report::warn(&Error { state: SqlState::WARNING, ..error }),
+                    Err(error) if error.state == SqlState::UNTRANSLATABLE => report::warn(&Error { state: SqlState::WARNING, ..error.about(&name) }),
                     outcome => has_copied |= outcome?,
                 }
             }

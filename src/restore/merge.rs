@@ -84,7 +84,7 @@ pub fn claim(loaded: &Row) -> Result<bool> {
         (loaded.get(c"request_hash")?, loaded.get(c"id")?, loaded.get(c"value")?);
     let sql = "SELECT (id, value) IS NOT DISTINCT FROM ($3, $4) AND (request_hash = $5) IS NOT FALSE
                FROM id_gen.id_claim_record WHERE namespace = $1 AND key_hash = $2";
-    match row(sql, &[&name, &key_hash, &id, &value, &request_hash], |row| row.get::<bool>(c"namespace"))? {
+    match row(sql, &[&name, &key_hash, &id, &value, &request_hash], |row| row.value::<bool>())? {
         Some(false) => Err(Error::new(
             SqlState::WRONG_STATE,
             format!(

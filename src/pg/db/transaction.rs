@@ -36,13 +36,13 @@ pub fn attempt<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
         let (context, owner) = (pg_sys::CurrentMemoryContext, pg_sys::CurrentResourceOwner);
         pg_sys::BeginInternalSubTransaction(std::ptr::null());
         pg_sys::CurrentMemoryContext = context;
-        let result = report::catch(body);
-        match result {
-            Ok(_) => pg_sys::ReleaseCurrentSubTransaction(),
-            Err(_) => pg_sys::RollbackAndReleaseCurrentSubTransaction(),
-        }
-        (pg_sys::CurrentMemoryContext, pg_sys::CurrentResourceOwner) = (context, owner);
-        result
+        report::catch_and_end(body, |has_succeeded| {
+            match has_succeeded {
+                true => pg_sys::ReleaseCurrentSubTransaction(),
+                false => pg_sys::RollbackAndReleaseCurrentSubTransaction(),
+            }
+            (pg_sys::CurrentMemoryContext, pg_sys::CurrentResourceOwner) = (context, owner);
+        })
     }
 }
 
