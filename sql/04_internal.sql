@@ -17,6 +17,10 @@ CREATE FUNCTION id_gen._derive_column() RETURNS trigger
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_derive_column';
 COMMENT ON FUNCTION id_gen._derive_column() IS 'Internal: the trigger that id_gen.derive creates.';
 
+CREATE FUNCTION id_gen._bound_column() RETURNS trigger
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_bound_column';
+COMMENT ON FUNCTION id_gen._bound_column() IS 'Internal: the triggers that id_gen.number_column creates.';
+
 CREATE FUNCTION id_gen._is_own_write() RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_is_own_write';
 COMMENT ON FUNCTION id_gen._is_own_write() IS 'Internal: whether the library itself runs this statement.';

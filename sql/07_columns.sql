@@ -58,6 +58,34 @@ CREATE VIEW id_gen._issued_columns AS
     WHERE holds_text OR function_name IN ('id_next_int64', 'id_next_in_shard');
 COMMENT ON VIEW id_gen._issued_columns IS 'Internal: the columns whose DEFAULT, or whose domain''s, issues from a namespace.';
 
+-- A binding's triggers have four arguments: their purpose, a label that they share, the namespace, and a list of options.
+-- The one that is for UPDATE OF names the columns.
+CREATE VIEW id_gen._bound_columns AS
+    WITH triggers AS MATERIALIZED (
+        SELECT t.tgrelid, t.tgname, t.tgattr::int2[] AS places, t.tgenabled, t.tgparentid,
+               string_to_array(encode(t.tgargs, 'escape'), chr(92) || '000') AS arguments
+        FROM pg_depend d JOIN pg_trigger t ON (t.tableoid, t.oid) = (d.classid, d.objid)
+        WHERE (d.refclassid, d.refobjid) = ('pg_proc'::regclass, 'id_gen._bound_column'::regproc) AND t.tgnargs = 4
+    ), bindings AS MATERIALIZED (
+        SELECT tgrelid, min(arguments[3]) COLLATE "C" AS namespace, min(arguments[4]) AS options, min(places) FILTER (WHERE cardinality(places) > 0) AS places,
+               arguments[2] AS label, array_agg(tgname ORDER BY tgname) AS trigger_names, bool_or(tgparentid <> 0) AS is_clone,
+               bool_or(tgenabled IN ('O', 'A')) AS is_enabled, count(*) FILTER (WHERE tgenabled IN ('O', 'A')) = 5 AS is_whole
+        FROM triggers GROUP BY tgrelid, arguments[2]
+    )
+    SELECT tgrelid::regclass AS relation, a.attname AS column_name, a.attnum, namespace, label, trigger_names, is_clone, is_enabled, is_whole,
+           options LIKE '%adopt%' AS is_adopted,
+           (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (tgrelid, places[1]) AND options LIKE '%scope%') AS scope_column,
+           coalesce((SELECT typcategory = 'S' FROM pg_type WHERE oid = a.atttypid), true) AS holds_text,
+           NOT EXISTS (SELECT FROM pg_inherits JOIN pg_trigger ON tgrelid = inhparent
+                       WHERE (inhrelid, tgname) = (b.tgrelid, b.trigger_names[1])) AS is_root
+    FROM bindings b
+    -- The label is the column's name at the time of binding.
+    CROSS JOIN LATERAL (
+        SELECT attname, attnum, atttypid FROM pg_attribute
+        WHERE attrelid = tgrelid AND coalesce(attnum = places[0], attname = label) LIMIT 1) a
+    WHERE (SELECT relpersistence = 'p' FROM pg_class WHERE oid = tgrelid);
+COMMENT ON VIEW id_gen._bound_columns IS 'Internal: the columns that id_gen.number_column has bound, in partitions and children too.';
+
 CREATE FUNCTION id_gen._referring_columns(relation oid, attnum smallint) RETURNS TABLE (relid oid, place smallint)
     LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE chain (relid, place) AS (
@@ -130,6 +158,11 @@ BEGIN
         RAISE wrong_object_type USING
             MESSAGE = format('namespace "%s" is %s, which has no bigint to encode', namespace, properties ->> 'generator_type'),
             HINT = 'Give the column a DEFAULT of id_next_string instead.';
+    END IF;
+    IF (properties -> 'prints_free_date')::boolean THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('namespace "%s" prints a date, which column %I does not hold', namespace, from_column),
+            HINT = 'Store the text as it is issued, with id_gen.adopt or id_gen.number_column.';
     END IF;
     IF (properties -> 'prints_scope')::boolean THEN
         RAISE invalid_parameter_value USING

@@ -108,6 +108,44 @@ END
 $$;
 COMMENT ON FUNCTION id_gen._fit_namespace IS 'Internal: caps a namespace to what a column holds, or refuses the pair.';
 
+CREATE FUNCTION id_gen._column_sequences(relation regclass, column_name name) RETURNS regclass[]
+    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN array_remove(ARRAY(
+        SELECT pg_get_serial_sequence(member::text, column_name)::regclass FROM id_gen._family_columns(relation, column_name)
+        UNION
+        SELECT id_gen._default_sequences(member, column_name) FROM id_gen._family_columns(relation, column_name)), NULL);
+END
+$$;
+COMMENT ON FUNCTION id_gen._column_sequences IS 'Internal: the sequences that a column owns or names, in partitions and children too.';
+
+CREATE FUNCTION id_gen._retire_sequences(target id_gen._columns, sequences regclass[]) RETURNS bigint
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    family regclass[] := ARRAY(SELECT c.member FROM id_gen._family_columns(target.relation, target.column_name) c);
+    member regclass;
+    sequence_max bigint;
+BEGIN
+    PERFORM id_gen._check_citus_adoption(target.relation, target.column_name, sequences <> '{}');
+    sequence_max := (SELECT max(id_gen._retire_sequence(sequence)) FROM unnest(sequences) sequence);
+    -- After id_gen.release, the DEFAULTs of children name the identity's sequence, and would keep it from being dropped.
+    FOR member IN
+        SELECT attrelid FROM pg_attribute
+        WHERE attrelid = ANY (family) AND attname = target.column_name AND atthasdef AND target.is_identity
+    LOOP
+        EXECUTE format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT', member, target.column_name);
+    END LOOP;
+    FOREACH member IN ARRAY family LOOP
+        IF EXISTS (SELECT FROM pg_attribute WHERE (attrelid, attname) = (member, target.column_name) AND attidentity <> '') THEN
+            EXECUTE format('ALTER TABLE %s ALTER %I DROP IDENTITY', member, target.column_name);
+        END IF;
+    END LOOP;
+    -- That of a Citus worker's sequence which has given nothing.
+    RETURN CASE WHEN sequence_max % (1::bigint << 48) <> 0 OR NOT id_gen._is_distributed(target.relation) THEN sequence_max END;
+END
+$$;
+COMMENT ON FUNCTION id_gen._retire_sequences IS 'Internal: takes a column off its sequences and its identity, and returns the most that they gave.';
+
 CREATE FUNCTION id_gen.adopt(relation regclass, column_name name, namespace text) RETURNS boolean
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
 #variable_conflict use_variable
@@ -116,8 +154,6 @@ DECLARE
     capped boolean := id_gen._fit_namespace(target, namespace);
     read_default text := 'SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = ($1, $2)';
     properties jsonb;
-    family regclass[];
-    member regclass;
     narrow id_gen._columns;
     was_protected boolean;
     sequences regclass[];
@@ -126,38 +162,23 @@ DECLARE
     new_default text;
 BEGIN
     PERFORM id_gen._lock_table(relation, true);
+    IF (id_gen._reach(namespace) -> 'locks_row')::boolean THEN
+        RETURN CASE WHEN EXISTS (SELECT FROM id_gen._bound_columns b
+                                 WHERE (b.relation, b.column_name, b.namespace) = (relation, column_name, namespace) AND NOT is_adopted)
+                    THEN false ELSE id_gen._bind_column(relation, column_name, namespace, NULL, NULL, NULL, true) END;
+    ELSIF EXISTS (SELECT FROM id_gen._bound_columns b WHERE (b.relation, b.column_name) = (relation, column_name)) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('column %I of table %s is bound to a GAPLESS namespace', column_name, relation),
+            HINT = 'Call id_gen.release first.';
+    END IF;
     -- Again, as the column may have changed during the wait.
     target := id_gen._owned_column(relation, column_name);
     capped := id_gen._fit_namespace(target, namespace) OR capped;
     properties := id_gen._reach(namespace);
     was_protected := (SELECT attidentity = 'a' FROM pg_attribute WHERE (attrelid, attnum) = (relation, target.attnum));
     EXECUTE read_default INTO old_default USING relation, target.attnum;
-    family := ARRAY(
-        WITH RECURSIVE tree (relid) AS (
-            SELECT relation::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = relid)
-        SELECT relid FROM tree);
-
-    SELECT array_remove(array_agg(used.sequence), NULL) INTO sequences
-    FROM (SELECT pg_get_serial_sequence(relid::text, column_name)::regclass FROM unnest(family) relid
-          UNION
-          SELECT id_gen._default_sequences(relid, column_name) FROM unnest(family) relid) used (sequence);
-    PERFORM id_gen._check_citus_adoption(relation, column_name, sequences <> '{}');
-    sequence_max := (SELECT max(id_gen._retire_sequence(sequence)) FROM unnest(sequences) sequence);
-    IF sequence_max % (1::bigint << 48) = 0 AND id_gen._is_distributed(relation) THEN
-        -- A worker's sequence that has given nothing.
-        sequence_max := NULL;
-    END IF;
-    -- After id_gen.release, the DEFAULTs of children name the identity's sequence, and would keep it from being dropped.
-    FOR member IN
-        SELECT attrelid FROM pg_attribute WHERE attrelid = ANY (family) AND attname = column_name AND atthasdef AND target.is_identity
-    LOOP
-        EXECUTE format('ALTER TABLE ONLY %s ALTER %I DROP DEFAULT', member, column_name);
-    END LOOP;
-    FOREACH member IN ARRAY family LOOP
-        IF EXISTS (SELECT FROM pg_attribute WHERE (attrelid, attname) = (member, column_name) AND attidentity <> '') THEN
-            EXECUTE format('ALTER TABLE %s ALTER %I DROP IDENTITY', member, column_name);
-        END IF;
-    END LOOP;
+    sequences := id_gen._column_sequences(relation, column_name);
+    sequence_max := id_gen._retire_sequences(target, sequences);
     EXECUTE format('ALTER TABLE %s ALTER %I SET DEFAULT %s.id_next_%s(%L)',
                    relation, column_name, '@extschema@', target.holds, namespace);
     EXECUTE read_default INTO new_default USING relation, target.attnum;
@@ -195,4 +216,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION id_gen.adopt IS
-    'Makes a namespace the DEFAULT of a column, above its values and its sequence. Takes an ACCESS EXCLUSIVE lock.';
+    'Makes a namespace the DEFAULT of a column, or binds it if GAPLESS, above its values and its sequence. Takes an ACCESS EXCLUSIVE lock.';

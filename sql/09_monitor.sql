@@ -44,8 +44,13 @@ CREATE VIEW id_gen.health AS
         FROM id_gen.id_worker GROUP BY layout, datacenter_code
     ), issued AS MATERIALIZED (
         TABLE id_gen._issued_columns
+    ), bound AS MATERIALIZED (
+        TABLE id_gen._bound_columns
     ), holders AS (
         SELECT namespace, holds_text, relation, column_name, id_max, length_max FROM issued
+        UNION
+        SELECT b.namespace, b.holds_text, c.relation, c.column_name, c.id_max, c.length_max
+        FROM bound b, LATERAL (SELECT * FROM id_gen._columns c WHERE (c.relation::oid, c.attnum) = (b.relation::oid, b.attnum) LIMIT 1) c
         UNION
         SELECT i.namespace, i.holds_text, c.relation, c.column_name, c.id_max, c.length_max
         -- Only a table with triggers can be the target of a foreign key.
@@ -55,6 +60,8 @@ CREATE VIEW id_gen.health AS
         SELECT relation, column_name, namespace, function_name !~ '(code|describe)$',
                substring(function_name FROM '^id_next_(int64|string|uuid|in_shard)$')
         FROM id_gen._default_calls WHERE NOT is_generated
+        UNION
+        SELECT relation, column_name, namespace, true, 'int64' FROM bound WHERE is_root AND is_enabled
         UNION
         SELECT tgrelid::regclass, convert_from(substr(tgargs, 1, first_end - 1), getdatabaseencoding())::name,
                convert_from(substr(rest, 1, position('\x00' IN rest) - 1), getdatabaseencoding()), false, 'int64'
@@ -80,6 +87,20 @@ CREATE VIEW id_gen.health AS
         WHERE (c.id_max IS NOT NULL OR c.length_max IS NOT NULL)
           AND (c.id_max < (properties ->> 'id_max')::bigint
                OR c.holds_text AND c.length_max < (properties ->> 'length_max')::integer)
+        UNION ALL
+        SELECT 'bound_column', namespace, 'critical',
+               format('A trigger of bound column %I of table %s is missing or disabled.', column_name, relation),
+               'Enable it, or call id_gen.number_column again.'
+        FROM bound WHERE NOT is_whole
+        UNION ALL
+        SELECT 'gapless_default', i.namespace, 'warning',
+               format('The DEFAULT of column %I of table %s spends numbers on rows that are not stored.', i.column_name, i.relation),
+               format('Run SELECT id_gen.number_column(%L, %L, %L);', i.relation, i.column_name, i.namespace)
+                   || CASE WHEN is_scoped THEN ' with the column that holds the scope as scope_column.' ELSE '' END
+        FROM issued i
+        WHERE (SELECT true FROM id_gen.id_namespace n
+               WHERE n.namespace = i.namespace AND n.generator_type = 'GAPLESS' AND n.status <> 'DISABLED')
+          AND NOT (SELECT relispartition FROM pg_class WHERE oid = i.relation)
         UNION ALL
         SELECT 'column_collation', i.namespace, 'warning',
                format('Column %I of table %s %s.', i.column_name, i.relation, fault),
@@ -114,9 +135,9 @@ CREATE VIEW id_gen.health AS
         WHERE fault IS NOT NULL
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
-    FROM unnest(ARRAY['capacity', 'clock', 'column_ahead', 'column_collation', 'column_default', 'column_width', 'coordinator',
-                      'disposable', 'following', 'free_workers', 'keeper', 'key', 'layout_end', 'lease', 'mark', 'namespace_slots',
-                      'own_namespace', 'prefetch', 'prefix', 'usage_role']) AS check_name
+    FROM unnest(ARRAY['bound_column', 'capacity', 'clock', 'column_ahead', 'column_collation', 'column_default', 'column_width',
+                      'coordinator', 'disposable', 'following', 'free_workers', 'gapless_default', 'keeper', 'key', 'layout_end',
+                      'lease', 'mark', 'namespace_slots', 'own_namespace', 'prefetch', 'prefix', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';
 

@@ -43,9 +43,11 @@ CREATE FUNCTION id_gen._column_triggers(relation regclass, column_name name)
             SELECT FROM pg_depend d
             WHERE (d.classid, d.objid, d.refclassid, d.refobjid, d.refobjsubid)
                 = (t.tableoid, t.oid, 'pg_class'::regclass, c.member, c.place))
+        WHEN 'id_gen._bound_column'::regproc
+            THEN (c.member, t.tgname) IN (SELECT b.relation, unnest(b.trigger_names) FROM id_gen._bound_columns b WHERE b.column_name = $2)
     END
 $$;
-COMMENT ON FUNCTION id_gen._column_triggers IS 'Internal: the triggers of derive and freeze_key on a column, in descendants too.';
+COMMENT ON FUNCTION id_gen._column_triggers IS 'Internal: the triggers of derive, freeze_key and number_column on a column, in descendants too.';
 
 CREATE FUNCTION id_gen._disown_sequences(relation regclass, column_name name) RETURNS bigint
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -203,13 +205,18 @@ BEGIN
     SELECT inhparent INTO parent FROM pg_inherits
     WHERE inhrelid = relation
       AND (EXISTS (SELECT FROM id_gen._family_columns(inhparent, column_name) c WHERE c.member = inhparent AND c.draws)
-           OR EXISTS (SELECT FROM id_gen._column_triggers(relation, column_name) t WHERE t.member = relation AND t.is_clone));
+           OR EXISTS (SELECT FROM id_gen._column_triggers(relation, column_name) t WHERE t.member = relation AND t.is_clone)
+           OR EXISTS (SELECT FROM id_gen._bound_columns b WHERE (b.relation, b.column_name) = (relation, column_name) AND NOT is_root));
     IF FOUND THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('cannot release %s apart from its parent', described),
             HINT = format('Release it in table %s, which covers partitions and children.', parent);
     END IF;
 
+    -- What adopt has bound goes the way of what it gave a DEFAULT.
+    FOR part IN SELECT * FROM id_gen._bound_columns b WHERE (b.relation, b.column_name) = (relation, column_name) AND is_adopted LOOP
+        EXECUTE format('ALTER TABLE %s ALTER %I SET DEFAULT %s.id_next_%s(%L)', relation, column_name, '@extschema@', target.holds, part.namespace);
+    END LOOP;
     FOR part IN SELECT * FROM id_gen._column_triggers(relation, column_name) t WHERE NOT t.is_clone ORDER BY t.trigger_name LOOP
         EXECUTE format('DROP TRIGGER %I ON %s', part.trigger_name, part.member);
         triggers := triggers || part.trigger_name;
@@ -241,4 +248,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION id_gen.release IS
-    'Undoes adopt, derive and freeze_key. An integer column gets an identity above the namespace. Takes an ACCESS EXCLUSIVE lock.';
+    'Undoes adopt, number_column, derive and freeze_key. An adopted integer column gets an identity above the namespace. Takes an ACCESS EXCLUSIVE lock.';

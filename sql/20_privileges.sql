@@ -90,7 +90,9 @@ DECLARE
                         _disown_sequences, _add_sequence, _number_column, reset, replace_keys, members, _require_monitor,
                         _is_distributed, _check_citus_trigger, _check_citus_adoption, _pass_citus_sequences,
                         _reserve, _identify, _sorts_capitals_first, rewind, rotate_key, unwrap_key, _sequence_max,
-                        _default_sequences, _derive}';
+                        _default_sequences, _derive, _column_sequences, _retire_sequences, _bound_column, _bound_columns,
+                        _number_inserted, _number_updated, _number_deleted, _adopt_series, _check_condition, _binding_triggers,
+                        _check_binding, _prepare_binding, _bind_column, number_column, _series, series}';
     for_monitors name[] := '{stats, capacity, health, metrics, _stats, _capacity, _findings}';
     new record;
     grantee text;

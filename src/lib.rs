@@ -1,7 +1,8 @@
 //! id_gen: IDs from a governed registry, never the same one twice.
 //!
 //! Each module imports only from those listed after it:
-//! `api`, `monitor`, `columns`, `generator`, `keeper`, `store`, `registry`, `shmem`, `settings`, `pg`.
+//! `api`, `monitor`, `columns`, `restore`, `cutover`, `issue`, `keeper`, `fleet`, `keys`, `requests`, `store`, `registry`,
+//! `shmem`, `settings`, `pg`.
 
 mod api;
 mod columns;
@@ -39,7 +40,8 @@ pgrx::extension_sql_file!("../sql/13_registry_definitions.sql", name = "definiti
 pgrx::extension_sql_file!("../sql/14_columns_release.sql", name = "release", requires = ["definitions"]);
 pgrx::extension_sql_file!("../sql/15_issue_shard_keys.sql", name = "shard_keys", requires = ["release"]);
 pgrx::extension_sql_file!("../sql/16_fleet_citus.sql", name = "citus", requires = ["shard_keys"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["citus"]);
+pgrx::extension_sql_file!("../sql/17_columns_bound.sql", name = "bound", requires = ["citus"]);
+pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["bound"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {
@@ -51,8 +53,12 @@ pub extern "C-unwind" fn _PG_init() {
     }
     settings::define_for_sessions();
     registry::cache::listen();
+    store::bindings::listen();
+    pg::db::truncate::listen(columns::bound::store::check_truncate);
     pg::db::transaction_end::listen(&[
+        issue::unstored::LISTENER,
         store::deferred_counters::LISTENER,
+        columns::bound::LISTENER,
         issue::uncommitted::LISTENER,
         store::replication::LISTENER,
         registry::cache::LISTENER,

@@ -1,16 +1,9 @@
 //! What a test suite and a restore wait for.
 
 use crate::Plan;
-use crate::measure::medians;
+use crate::measure::{medians, time_ms};
 use crate::report::{Report, Target, cost};
-use id_gen_tests::{Cluster, Session};
-use std::time::Instant;
-
-fn time_ms(session: &mut Session, sql: &str) -> f64 {
-    let started = Instant::now();
-    session.run(sql);
-    started.elapsed().as_secs_f64() * 1000.0
-}
+use id_gen_tests::Cluster;
 
 /// Every namespace has issued since the last reset.
 pub fn reset(plan: &Plan, cluster: &Cluster, report: &mut Report) {

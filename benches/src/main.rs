@@ -6,6 +6,7 @@ mod coordinator;
 mod copies;
 mod crowd;
 mod identify;
+mod invoices;
 mod measure;
 mod pause;
 mod per_row;
@@ -24,7 +25,7 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 19] = [
+const SUITES: [(&str, u64, Suite); 21] = [
     ("rows", 1, per_row::generators),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
@@ -32,6 +33,8 @@ const SUITES: [(&str, u64, Suite); 19] = [
     ("identify", 1, identify::among_namespaces),
     ("statements", 8, per_statement::calls),
     ("claims", 8, per_statement::claims),
+    ("invoices", 1, invoices::one_a_transaction),
+    ("bulk_invoices", 1, invoices::in_bulk),
     ("pause", 1, pause::first_call),
     ("memory", 1, resources::memory),
     ("metrics", 1, resources::metrics),

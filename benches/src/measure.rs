@@ -1,5 +1,8 @@
 //! Timing rivals in turns, so that a noisy machine slows them alike.
 
+use id_gen_tests::Session;
+use std::time::Instant;
+
 /// Each rival's results: one warm-up that is dropped, then `rounds` turns.
 pub fn in_turns<Rival>(
     rounds: usize,
@@ -23,4 +26,10 @@ pub fn medians<Rival>(rounds: usize, rivals: &mut [Rival], measure: impl FnMut(&
 pub fn percentile(values: &mut [f64], share: f64) -> f64 {
     let rank = ((values.len() - 1) as f64 * share).round() as usize;
     *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+pub fn time_ms(session: &mut Session, sql: &str) -> f64 {
+    let started = Instant::now();
+    session.run(sql);
+    started.elapsed().as_secs_f64() * 1000.0
 }

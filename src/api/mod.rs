@@ -2,7 +2,7 @@
 
 mod admin;
 mod definitions;
-mod derive;
+
 pub mod fleet;
 mod issuing;
 mod order_no;

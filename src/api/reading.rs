@@ -1,42 +1,16 @@
 //! Reading IDs, and writing them in another form.
 
 use crate::keys::lookup;
+use crate::keys::texts::{decode, encode, try_decode};
 use crate::pg::call::array::Array;
 use crate::pg::call::{Record, sql_functions};
 use crate::pg::process::time::Timestamp;
-use crate::registry::{Namespace, Row, identify};
+use crate::registry::{Row, identify};
 use crate::requests::catch_up;
-use id_gen_core::error::INPUT_BYTES_MAX;
 use id_gen_core::layout::Layout;
 use id_gen_core::text::{Identified, Text, wide};
-use id_gen_core::{Error, Result, SqlState, ordered};
+use id_gen_core::{Error, Result, ordered};
 use serde_json::{Value, json};
-use std::rc::Rc;
-
-/// A namespace whose IDs the caller may encode and decode.
-fn readable(name: &str) -> Result<Rc<Namespace>> {
-    let namespace = catch_up::namespace(name)?;
-    namespace.authorize()?;
-    namespace.require_int64()?;
-    Ok(namespace)
-}
-
-pub(super) fn encode(name: &str, id: i64, scope: &str) -> Result<Text> {
-    let namespace = readable(name)?;
-    namespace.require_scopes(Some(scope).filter(|scope| !scope.is_empty()))?;
-    lookup::with_keys_for(namespace, id)?.encode(id, scope)
-}
-
-fn decode(name: &str, text: &str) -> Result<i64> {
-    lookup::with_keys_for_text(readable(name)?, text)?.decode(text).map(|decoded| decoded.id)
-}
-
-pub(super) fn try_decode(name: &str, text: &str) -> Result<Option<i64>> {
-    match decode(name, if text.len() > INPUT_BYTES_MAX { "" } else { text }) {
-        Err(error) if error.state == SqlState::BAD_TEXT => Ok(None),
-        id => id.map(Some),
-    }
-}
 
 fn beyond(what: &str) -> Error {
     Error::bad_argument(

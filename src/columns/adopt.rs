@@ -29,12 +29,14 @@ pub fn pass_column(
     table: Table,
     name: &str,
     holds_text: bool,
+    scope_column: Option<&str>,
     sequence_max: Option<i64>,
 ) -> Result<bool> {
     // A locked counter can have a series for each scope, and only a format can show which.
-    let may_hide_scopes = namespace.definition.kind.locks_row() && !(holds_text && namespace.form.has_scope());
+    let may_hide_scopes =
+        namespace.definition.kind.locks_row() && scope_column.is_none() && !(holds_text && namespace.form.has_scope());
     let extent = if may_hide_scopes { Extent::All } else { Extent::Greatest };
-    let (column, root) = (Column { name, holds_text, extent }, lock_own(table, user_table::READ)?);
+    let (column, root) = (Column { name, holds_text, scope_column, extent }, lock_own(table, user_table::READ)?);
     if !namespace.definition.kind.has_int64() {
         return Ok(false);
     }
@@ -54,18 +56,12 @@ pub fn pass_column(
     if let Some(value) = &skipped.repeated {
         return Err(Error::bad_argument(
             format!("cannot adopt {place} as one series: it holds {} twice", quoted(value)),
-            "If each tenant has a series, pass its greatest number to id_gen.advance with the tenant as the scope, \
-             and that scope with each call for a number.",
+            "If each tenant has a series, give the column that holds the scope to id_gen.number_column, as scope_column.",
         ));
     }
     skipped.unreadable(&place, namespace.name(), true).inspect(report::warn);
-    if namespace.form.has_scope() {
-        let message = format!("the DEFAULT of {place} names no scope, so it will raise an error");
-        report::warn(&Error::new(
-            SqlState::WARNING,
-            message,
-            "Pass the scope to id_next_string in each INSERT, or in the DEFAULT.",
-        ));
+    if namespace.definition.kind.locks_row() {
+        return maxima.pass_in_transaction();
     }
     Ok(maxima.pass(false)?.is_some())
 }

@@ -2,7 +2,7 @@
 
 use super::{adopt, release, repair};
 use crate::pg::Oid;
-use crate::pg::call::expression::Expression;
+use crate::pg::call::expression::{self, Expression};
 use crate::pg::call::sql_functions;
 use crate::pg::call::value::Json;
 use crate::pg::db::table::Table;
@@ -25,7 +25,17 @@ sql_functions! {
 
     fn adopt_column(table: Oid, column: String, namespace: String, holds_text: bool, sequence_max: Option<i64>) -> Result<bool> {
         rights::require_admin("adopt")?;
-        adopt::pass_column(&*cache::get(&namespace)?, Table(table), &column, holds_text, sequence_max)
+        adopt::pass_column(&*cache::get(&namespace)?, Table(table), &column, holds_text, None, sequence_max)
+    }
+
+    fn adopt_series(table: Oid, column: String, namespace: String, holds_text: bool, scope_column: String) -> Result<bool> {
+        rights::require_admin("number_column")?;
+        adopt::pass_column(&*cache::get(&namespace)?, Table(table), &column, holds_text, Some(&scope_column), None)
+    }
+
+    fn check_condition(condition: String) -> Result<bool> {
+        expression::check_syntax(&condition);
+        Ok(true)
     }
 
     fn survey_column(table: Oid, column: String, namespaces: Json<Vec<String>>) -> Result<Value> {

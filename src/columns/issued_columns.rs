@@ -1,9 +1,12 @@
-//! The columns whose DEFAULT issues from a registered namespace.
+//! The columns whose DEFAULT issues from a registered namespace, or that are bound to one.
 
 use crate::pg::db::table::Table;
+use crate::pg::db::user_table::{self, UserTable};
 use crate::pg::db::{guc, role, spi};
-use crate::store;
+use crate::registry;
+use crate::store::{self, bindings};
 use id_gen_core::Result;
+use id_gen_core::error::quoted;
 
 pub struct IssuedColumn {
     pub namespace: String,
@@ -13,6 +16,7 @@ pub struct IssuedColumn {
     pub is_generated: bool,
     /// Its DEFAULT names a scope.
     pub is_scoped: bool,
+    pub scope_column: Option<String>,
 }
 
 /// By namespace.
@@ -25,16 +29,37 @@ pub fn all() -> Result<Vec<IssuedColumn>> {
         let (namespace, table, name) = (row.get(c"namespace")?, Table(row.get(c"relation")?), row.get(c"column_name")?);
         let (holds_text, is_generated, is_scoped) =
             (row.get(c"holds_text")?, row.get(c"is_generated")?, row.get(c"is_scoped")?);
-        columns.push(IssuedColumn { namespace, table, name, holds_text, is_generated, is_scoped });
+        columns.push(IssuedColumn { namespace, table, name, holds_text, is_generated, is_scoped, scope_column: None });
         Ok(())
     };
     // Planned afresh, and free to scan: no index leads to these rows.
     role::acting_as(store::owner()?, || guc::with_setting(c"jit", c"off", || spi::scan_latest(None, sql, read)))?;
+    columns.extend(
+        bindings::all()?
+            .iter()
+            .filter(|binding| binding.is_root)
+            .cloned()
+            .map(|binding| IssuedColumn {
+                namespace: binding.namespace,
+                table: binding.table,
+                name: binding.column,
+                holds_text: binding.holds_text,
+                is_generated: false,
+                is_scoped: false,
+                scope_column: binding.scope_column,
+            })
+            .filter(|column| registry::find(&column.namespace).is_ok_and(|found| found.is_some())),
+    );
+    columns.sort_by(|one, other| one.namespace.cmp(&other.namespace));
     Ok(columns)
 }
 
 /// A DEFAULT or a trigger that names a namespace, in words.
 pub fn user_of(namespace: &str) -> Result<Option<String>> {
+    if let Some(binding) = bindings::all()?.iter().find(|binding| binding.namespace == namespace) {
+        let table = UserTable::lock(binding.table, user_table::READ).map(|table| table.name).unwrap_or_default();
+        return Ok(Some(format!("bound column {} of table {table}", quoted(&binding.column))));
+    }
     let sql = r"SELECT format('the DEFAULT of column %I of table %s', column_name, relation) FROM id_gen._default_calls
                 WHERE namespace = $1
                 UNION ALL

@@ -1,6 +1,7 @@
 //! The greatest IDs found for one namespace, and which ones it must not be moved past.
 
-use crate::issue::advance;
+use crate::issue::{advance, row_lock};
+use crate::pg::db::transaction_end;
 use crate::pg::process::time;
 use crate::registry::Namespace;
 use crate::shmem::database;
@@ -115,6 +116,21 @@ impl<'a> Maxima<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// Moves locked counters with one statement, which a rollback undoes. True if any moved.
+    pub fn pass_in_transaction(self) -> Result<bool> {
+        let numbers: Vec<_> = (self.periods.iter())
+            .flat_map(|(period, Period { greatest, .. })| {
+                greatest.iter().map(|(scope, last)| (scope.as_str(), *period, *last))
+            })
+            .collect();
+        if numbers.is_empty() {
+            return Ok(false);
+        }
+        row_lock::allow_writing(self.namespace)?;
+        transaction_end::require_replicated_commit();
+        counters::pass_all(self.namespace, &numbers)
     }
 
     /// Moves the namespace, unless this is a dry run. Returns the greatest ID that it had not passed yet.

@@ -1,7 +1,9 @@
-//! Moving namespaces past the IDs that users' columns hold, for `adopt` and `repair`, and columns past namespaces, for `release`.
+//! Users' columns: `adopt`, `derive`, `number_column`, `repair` and `release`.
 
 pub mod adopt;
 pub mod api;
+pub mod bound;
+pub mod derive;
 pub mod issued_columns;
 pub mod maxima;
 pub mod release;

@@ -32,13 +32,23 @@ pub fn repair_all(is_dry_run: bool) -> Result<Vec<(String, i64)>> {
         }
         let mut repair = Repair::new(&namespace);
         for column in columns {
-            let scanned = Column { name: &column.name, holds_text: column.holds_text, extent: Extent::Greatest };
+            let scanned = scanned(column, Extent::Greatest);
             repair.scan_family(column.table, &scanned, unreadable(&namespace, column))?;
             repair.problems.drain(..).for_each(|problem| report::warn(&Error { state: SqlState::WARNING, ..problem }));
         }
         moved.extend(repair.maxima.pass(is_dry_run)?.map(|id| (namespace.name().to_owned(), id)));
     }
     Ok(moved)
+}
+
+fn scanned(column: &IssuedColumn, extent: Extent) -> Column<'_> {
+    Column { name: &column.name, holds_text: column.holds_text, scope_column: column.scope_column.as_deref(), extent }
+}
+
+/// Whether a role's tables speak for the namespace.
+pub fn may_use(owner: Oid, namespace: &Namespace) -> Result<bool> {
+    Ok(namespace.row.usage_role.as_ref().is_none_or(|usage_role| role::is_member_of(owner, usage_role))
+        || rights::is_admin(owner)?)
 }
 
 /// Why a column is skipped, and a hint.
@@ -63,7 +73,7 @@ pub fn behind() -> Result<Vec<(String, String)>> {
             continue;
         }
         let (mut repair, mut place) = (Repair::new(&namespace), None);
-        let scanned = Column { name: &column.name, holds_text: column.holds_text, extent: Extent::Newest };
+        let scanned = scanned(&column, Extent::Newest);
         let looked = transaction::without_effects(|| {
             // A table that is being altered must not hold up a monitor.
             guc::set_for_transaction(c"lock_timeout", c"1ms");
@@ -105,15 +115,9 @@ impl<'a> Repair<'a> {
 
     fn objection(&self, table: &UserTable) -> Result<Option<Objection>> {
         let namespace = self.maxima.namespace;
-        Ok(match &namespace.row.usage_role {
-            Some(usage_role) if !role::is_member_of(table.owner, usage_role) && !rights::is_admin(table.owner)? => {
-                Some((
-                    format!("its owner may not use namespace {}", quoted(namespace.name())),
-                    "If it holds true IDs, grant the usage_role to its owner, or pass the greatest to id_gen.advance.",
-                ))
-            }
-            _ => None,
-        })
+        let hint = "If it holds true IDs, grant the usage_role to its owner, or pass the greatest to id_gen.advance.";
+        let cause = format!("its owner may not use namespace {}", quoted(namespace.name()));
+        Ok((!may_use(table.owner, namespace)?).then_some((cause, hint)))
     }
 
     fn scan(&mut self, table: Table, column: &Column) -> Result<()> {

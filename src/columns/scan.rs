@@ -15,6 +15,8 @@ pub(super) struct Column<'a> {
     pub name: &'a str,
     /// It holds what `id_next_string` gives, and not numbers.
     pub holds_text: bool,
+    /// It says which series each row belongs to.
+    pub scope_column: Option<&'a str>,
     pub extent: Extent,
 }
 
@@ -66,25 +68,29 @@ impl Column<'_> {
         };
         let Some(column) = table.column(self.name) else { return Ok(()) };
         let (name, from) = (&column.name, &table.name);
-        // `concat` runs the type's output function, where a cast could be a user's.
+        let scope = self.scope_column.and_then(|scope| table.column(scope)).map_or("NULL".into(), |scope| scope.name);
+
         let is_newest = self.extent == Extent::Newest;
-        let has_max =
-            column.is_number && !self.holds_text && self.extent != Extent::All && (column.is_indexed || !is_newest);
+        let has_max = column.is_number
+            && !self.holds_text
+            && self.scope_column.is_none()
+            && self.extent != Extent::All
+            && (column.is_indexed || !is_newest);
         let queries = match maxima.limit()?.filter(|_| has_max) {
             // Through the column's own type, so that its index answers.
             Some(limit) => [limit, i64::MAX]
-                .map(|bound| format!("SELECT concat(max({name})) FROM ONLY {from} WHERE {name} <= {bound}"))
+                .map(|bound| format!("SELECT max({name}) FROM ONLY {from} WHERE {name} <= {bound}"))
                 .into(),
             None if is_newest => {
                 let Some(first_page) = table.page_count().map(|count| count.saturating_sub(NEWEST_PAGES)) else {
                     return Ok(());
                 };
-                vec![format!("SELECT concat({name}) FROM ONLY {from} WHERE ctid >= '({first_page},0)'::tid")]
+                vec![format!("SELECT {name}, {scope} FROM ONLY {from} WHERE ctid >= '({first_page},0)'::tid")]
             }
-            None => vec![format!("SELECT concat({name}) FROM ONLY {from}")],
+            None => vec![format!("SELECT {name}, {scope} FROM ONLY {from}")],
         };
         let mut read = |row: &spi::Row| {
-            let text = row.value::<Result<String>>()?;
+            let text = row.cell(1).short_text();
             let unscoped = |id| Decoded { id, scope: None };
             let decoded = match text.as_deref().map(|text| (text, text.trim())) {
                 Ok((_, "")) => return Ok(()),
@@ -100,7 +106,7 @@ impl Column<'_> {
                     {
                         skipped.repeated = skipped.repeated.take().or(text.ok());
                     }
-                    if !maxima.add(id, scope.unwrap_or_default())? {
+                    if !maxima.add(id, scope.unwrap_or_else(|| row.cell(2).text()))? {
                         skipped.greatest_refused = skipped.greatest_refused.max(Some(id));
                     }
                 }

@@ -8,7 +8,7 @@ use crate::requests::client;
 use crate::requests::message::Message;
 use crate::shmem::database;
 use id_gen_core::kind::Kind;
-use id_gen_core::period::Numbering;
+use id_gen_core::period::{Day, Numbering};
 use id_gen_core::text::Text;
 use id_gen_core::{Error, Result};
 
@@ -23,21 +23,22 @@ pub fn text(name: &str, date: Result<Date>, scope: Result<String>) -> Result<Tex
             return Err(Error { hint, ..namespace.definition.has_no("periods") });
         };
         namespace.require_scopes(Some(scope.as_str()).filter(|scope| !scope.is_empty()))?;
-        let period = period_of(namespace, numbering, date).map_err(about)?;
+        let (day, period) = period_of(namespace, numbering, time::day_of(date)).map_err(about)?;
         let id = if namespace.definition.kind.locks_row() {
             row_lock::take(namespace, &scope, period, 1)?.first
         } else {
             take_of_period(namespace, numbering, period)?
         };
-        let text = namespace.encode(id, &scope)?;
+        let text = namespace.print(id, &scope, Some(day))?;
         record(namespace, 1, Some((id, id)), || text.to_string()).map(|()| text)
     })
 }
 
-fn period_of(namespace: &Namespace, numbering: Numbering, date: Date) -> Result<i32> {
+/// `day` is none for a date beyond the calendar.
+pub fn period_of(namespace: &Namespace, numbering: Numbering, day: Option<Day>) -> Result<(Day, i32)> {
     const YEAR_IN_DIGITS: i32 = 10_000;
     let refusal = |message| Error::bad_argument(message, "Check the document's date.");
-    let day = time::day_of(date).filter(|day| day.digits() >= 1000 * YEAR_IN_DIGITS);
+    let day = day.filter(|day| day.digits() >= 1000 * YEAR_IN_DIGITS);
     let day = day.ok_or_else(|| refusal("the day is not in the years 1000 to 9999"))?;
     let today = namespace.calendar.day_at(time::now_ms());
     if today.is_some_and(|today| day.digits() > today.digits() + YEAR_IN_DIGITS) {
@@ -49,7 +50,7 @@ fn period_of(namespace: &Namespace, numbering: Numbering, date: Date) -> Result<
         let hint = format!("Check the document's date. Only {} issues ahead.", Kind::names(Kind::locks_row));
         return Err(Error::bad_argument("the day lies in a period that has not begun", hint));
     }
-    Ok(period)
+    Ok((day, period))
 }
 
 fn take_of_period(namespace: &Namespace, numbering: Numbering, period: i32) -> Result<i64> {

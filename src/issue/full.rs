@@ -187,7 +187,7 @@ pub fn latest(namespace: &Namespace) -> Result<Option<Rc<Namespace>>> {
 pub fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Result<(Option<i64>, Text)> {
     if namespace.definition.kind.has_int64() || scope.is_some() {
         let (id, latest) = admitted_id(namespace, scope)?;
-        return Ok((Some(id), latest.as_deref().unwrap_or(namespace).encode(id, scope.unwrap_or_default())?));
+        return Ok((Some(id), latest.as_deref().unwrap_or(namespace).print(id, scope.unwrap_or_default(), None)?));
     }
     admit(namespace)?;
     if namespace.definition.kind.has_parts() {

@@ -13,5 +13,6 @@ pub mod row_lock;
 pub mod segment;
 pub mod snowflake;
 pub mod uncommitted;
+pub mod unstored;
 
 pub use full::{compose, in_shard, int64, text, uuid};

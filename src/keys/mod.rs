@@ -9,4 +9,5 @@ pub mod member_keys;
 pub mod rotate;
 pub mod rotations;
 pub mod spare_keys;
+pub mod texts;
 pub mod wrapped;

@@ -3,12 +3,14 @@
 use super::{Registration, following, hand_over, uncommitted};
 use crate::pg::Oid;
 use crate::pg::db::role;
+use crate::pg::process::time;
 use crate::shmem;
 use crate::shmem::slots::{NamespaceHandle, PinnedLease, PinnedNamespace};
 use id_gen_core::error::quoted;
 use id_gen_core::kind::Kind;
+use id_gen_core::period::Day;
 use id_gen_core::session_cache::SessionCache;
-use id_gen_core::text::{Decoded, Form, Text};
+use id_gen_core::text::{Decoded, Form, Text, foreign_id};
 use id_gen_core::{Error, Result, SqlState};
 use std::cell::{Cell, OnceCell};
 
@@ -113,6 +115,9 @@ impl Namespace {
     /// Prints an ID that is about to be issued into an empty text. False if it is to be passed over.
     #[inline]
     pub fn push_if_fit(&self, text: &mut Text, id: i64) -> Result<bool> {
+        if self.form.has_free_date() {
+            return self.form.push_dated(text, id, "", self.day_of_issue(id)?).map(|()| true);
+        }
         self.form.push_if_fit(text, id, |unix_ms| self.calendar.day_at(unix_ms))
     }
 
@@ -125,6 +130,24 @@ impl Namespace {
         self.require_printed_scope(scope)?;
         let text = self.form.encode_in_scope(id, scope, |unix_ms| self.calendar.day_at(unix_ms));
         text.map_err(|error| error.about(self.name()))
+    }
+
+    /// The text of an ID that is being issued, for a document of that day or else of today.
+    pub fn print(&self, id: i64, scope: &str, day: Option<Day>) -> Result<Text> {
+        if !self.form.has_free_date() {
+            return self.encode(id, scope);
+        }
+        let mut text = Text::new();
+        let day = day.map_or_else(|| self.day_of_issue(id), Ok)?;
+        self.form.push_dated(&mut text, id, scope, day).map(|()| text).map_err(|error| error.about(self.name()))
+    }
+
+    /// Today; or yesterday, if the ID's period has ended since it was taken.
+    fn day_of_issue(&self, id: i64) -> Result<Day> {
+        let (now_ms, numbering) = (time::now_ms(), self.definition.kind.numbering());
+        let is_late = |day: &Day| numbering.is_some_and(|numbering| numbering.join(numbering.period_of(*day), 0) > id);
+        let day = self.calendar.day_at(now_ms).filter(|day| !is_late(day));
+        day.or_else(|| self.calendar.day_at(now_ms - 86_400_000)).ok_or_else(|| foreign_id(id))
     }
 
     pub fn decode(&self, text: &str) -> Result<Decoded> {

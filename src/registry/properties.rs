@@ -25,6 +25,8 @@ pub fn properties(registration: &Registration) -> Map<String, Value> {
         ("relies_on_case", json!(kind.relies_on_case())),
         ("relies_on_byte_order", json!(kind.description().relies_on_byte_order)),
         ("prints_scope", json!(definition.prints_scope())),
+        ("prints_free_date", json!(definition.prints_free_date())),
+        ("locks_row", json!(kind.locks_row())),
         ("layout", json!(kind.layout())),
         ("id_min", json!(kind.has_int64().then_some(id_min))),
         ("id_max", json!(kind.has_int64().then_some(id_max))),

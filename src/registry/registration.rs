@@ -157,10 +157,17 @@ impl Registration {
     /// When the period that its texts print next changes, in seconds since 1970. None if they print none.
     pub fn period_end_s(&self) -> Option<i64> {
         const PERIOD_S_MAX: i64 = 368 * 86_400;
-        self.definition.time_zone.as_ref()?;
+        let is_daily = self.definition.prints_free_date();
+        (is_daily || self.definition.time_zone.is_some()).then_some(())?;
         let period_at = |unix_s: i64| {
             let day = self.calendar.day_at(unix_s * 1000)?;
-            Some(self.definition.kind.numbering().map_or(day.digits(), |numbering| numbering.period_of(day)))
+            Some(
+                self.definition
+                    .kind
+                    .numbering()
+                    .filter(|_| !is_daily)
+                    .map_or(day.digits(), |numbering| numbering.period_of(day)),
+            )
         };
         let mut within_s = time::now_ms().div_euclid(1000);
         let (period, mut after_s) = (period_at(within_s), within_s + PERIOD_S_MAX);

@@ -1,7 +1,8 @@
 //! `id_counter`: the counters that callers lock.
 
-use super::{deferred_counters, row, write};
-use crate::pg::db::transaction;
+use super::{deferred_counters, rewinds, row, write};
+use crate::pg::db::spi::{self, List};
+use crate::pg::db::{role, transaction};
 use crate::registry::Registration;
 use id_gen_core::Result;
 
@@ -24,10 +25,77 @@ pub fn add(registration: &Registration, scope: &str, period: i32, count: i64) ->
     Ok(last.inspect(|last| deferred_counters::note_write(registration, scope, period, *last)))
 }
 
+/// Locks the counter, and returns the number that comes next; none past the cap. Only `spend` takes it.
+pub fn peek(registration: &Registration, scope: &str, period: i32) -> Result<Option<i64>> {
+    // The row is raised at once, as the number is nearly always spent. If not, the commit lowers it again.
+    let next = add(registration, scope, period, 1)?;
+    Ok(next.inspect(|next| deferred_counters::set(registration, scope, period, next - 1)))
+}
+
+/// Whether a number that `peek` gave still comes next.
+pub fn is_next(registration: &Registration, scope: &str, period: i32, number: i64) -> bool {
+    deferred_counters::get(registration, scope, period) == Some(number - 1)
+}
+
+pub fn spend(registration: &Registration, scope: &str, period: i32, number: i64) {
+    deferred_counters::set(registration, scope, period, number);
+}
+
+/// Passes a number that a row has brought, in this transaction.
+pub fn pass(registration: &Registration, scope: &str, period: i32, number: i64) -> Result<()> {
+    // A counter at its cap gives nothing any more.
+    if peek(registration, scope, period)?.is_some_and(|next| number >= next) {
+        spend(registration, scope, period, number);
+        return Ok(());
+    }
+    rewinds::Counter { registration, scope, period }.forget()
+}
+
+/// The same for many, each a scope, a period and a number. True if any counter was lower.
+pub fn pass_all(registration: &Registration, numbers: &[(&str, i32, i64)]) -> Result<bool> {
+    let mut has_moved = false;
+    let mut rest = numbers.to_vec();
+    rest.retain(|&(scope, period, number)| {
+        let last = lift_deferred(registration, scope, period, number);
+        has_moved |= last.is_some_and(|last| last < number);
+        last.is_none() && number > 0
+    });
+    let sql = "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
+               SELECT $1, scope, period, number, sha256(convert_to(scope, 'UTF8')) AS hash
+               FROM unnest($2, $3, $4) AS given (scope, period, number) ORDER BY period, hash
+               ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = excluded.last_value
+               WHERE c.last_value < excluded.last_value";
+    let (scopes, periods, lasts): (Vec<&str>, Vec<i32>, Vec<i64>) = rest.into_iter().collect();
+    has_moved |= write(sql, &[&registration.name(), &List(&scopes), &List(&periods), &List(&lasts)])?;
+    let sql = "UPDATE id_gen._counter_advance a SET issued_max = least(number, advanced_to)
+               FROM unnest($2, $3, $4) AS given (scope, period, number)
+               WHERE (namespace, a.period, scope_hash) = ($1, given.period, sha256(convert_to(scope, 'UTF8')))
+                 AND issued_max < number AND EXISTS (SELECT FROM id_gen._counter_advance WHERE namespace = $1)";
+    let (scopes, periods, lasts): (Vec<&str>, Vec<i32>, Vec<i64>) = numbers.iter().copied().collect();
+    write(sql, &[&registration.name(), &List(&scopes), &List(&periods), &List(&lasts)]).map(|_| has_moved)
+}
+
+/// Every counter of a namespace as the running statement sees it: the scope, the period and the last number.
+pub fn all(registration: &Registration) -> Result<Vec<(String, i32, i64)>> {
+    // A name has no character that would need escaping.
+    let sql =
+        format!("SELECT scope, period, last_value FROM id_gen.id_counter WHERE namespace = '{}'", registration.name());
+    let mut all = Vec::new();
+    let read = |row: &spi::Row| {
+        let (scope, period): (String, _) = (row.get(c"scope")?, row.get(c"period")?);
+        let last = deferred_counters::get(registration, &scope, period).map_or_else(|| row.get(c"last_value"), Ok)?;
+        all.push((scope, period, last));
+        Ok(())
+    };
+    role::acting_as(super::owner()?, || spi::scan(None, &sql, read)).map(|()| all)
+}
+
 pub fn read(registration: &Registration, scope: &str, period: i32) -> Result<Option<i64>> {
     let sql = "SELECT last_value FROM id_gen.id_counter WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
-    let stored = row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.value())?;
-    Ok(stored.max(deferred_counters::get(registration, scope, period)))
+    match deferred_counters::get(registration, scope, period) {
+        None => row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.value()),
+        deferred => Ok(deferred),
+    }
 }
 
 /// True if the counter was lower.

@@ -1,6 +1,7 @@
 //! The extension's tables. Everything here runs in its caller's transaction.
 
 pub mod authority;
+pub mod bindings;
 pub mod changes;
 pub mod counters;
 pub mod deferred_counters;

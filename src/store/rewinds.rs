@@ -58,6 +58,12 @@ impl Counter<'_> {
         counters::lift(registration, scope, period, past)
     }
 
+    /// All that the counter has passed counts as issued from now on.
+    pub fn forget(&self) -> Result<()> {
+        let sql = "DELETE FROM id_gen._counter_advance WHERE (namespace, period, scope_hash) = ($1, $2, $3)";
+        write(sql, &[&self.registration.name(), &self.period, &hash(self.scope)]).map(drop)
+    }
+
     /// Lowers the counter to `to`, unless a number above that was issued. Returns where it stood.
     pub fn rewind(&self, to: i64) -> Result<Position> {
         let Self { registration, scope, period } = *self;
@@ -66,9 +72,7 @@ impl Counter<'_> {
             let sql =
                 "UPDATE id_gen.id_counter SET last_value = $4 WHERE (namespace, period, scope_hash) = ($1, $2, $3)";
             write(sql, &[&registration.name(), &period, &hash(scope), &to])?;
-            if deferred_counters::get(registration, scope, period).is_some() {
-                deferred_counters::set(registration, scope, period, to);
-            }
+            deferred_counters::note_write(registration, scope, period, to);
             self.note(Position { last: to, ..position })?;
         }
         Ok(position)

@@ -88,6 +88,10 @@ impl Definition {
         self.format.as_ref().is_some_and(Format::has_scope)
     }
 
+    pub fn prints_free_date(&self) -> bool {
+        self.format.as_ref().is_some_and(Format::has_free_date)
+    }
+
     /// Whether its texts are the IDs that people use, and the counter behind them is of no interest.
     pub fn is_always_hidden(&self) -> bool {
         matches!(dispatch!(&self.kind.0, generator => generator.hiding()), Hiding::Always(_))

@@ -20,6 +20,7 @@ impl SqlState {
     pub const UNTRANSLATABLE: Self = Self(*b"22P05");
     pub const REUSE: Self = Self(*b"23001");
     pub const DUPLICATE: Self = Self(*b"23505");
+    pub const GAP: Self = Self(*b"23514");
     pub const KEY_CONFLICT: Self = Self(*b"23P01");
     pub const STANDBY: Self = Self(*b"25006");
     pub const NO_PRIVILEGE: Self = Self(*b"42501");

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::options::{Options, bad_value, not_one_of};
 use serde_json::{Value, json};
+use time::Date;
 
 /// A day of the Gregorian calendar, in the years 1 to 9999.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,14 +14,7 @@ pub struct Day {
 
 impl Day {
     pub fn new(year: i32, month: i32, day: i32) -> Option<Self> {
-        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-        let days_in_month = match month {
-            2 => 28 + i32::from(is_leap),
-            4 | 6 | 9 | 11 => 30,
-            1..=12 => 31,
-            _ => 0,
-        };
-        ((1..=9999).contains(&year) && (1..=days_in_month).contains(&day))
+        ((1..=9999).contains(&year) && date(year, month, day).is_some())
             .then(|| Self { digits: year * 10_000 + month * 100 + day })
     }
 
@@ -36,11 +30,22 @@ impl Day {
     pub fn year_month_day(self) -> (i32, i32, i32) {
         (self.digits / 10_000, self.digits / 100 % 100, self.digits % 100)
     }
+
+    /// The ISO week, as `yyyyww`. Around New Year its year is not the day's.
+    pub(crate) fn week(self) -> i32 {
+        let (year, month, day) = self.year_month_day();
+        date(year, month, day).map(Date::to_iso_week_date).map_or(0, |(year, week, _)| year * 100 + i32::from(week))
+    }
+}
+
+fn date(year: i32, month: i32, day: i32) -> Option<Date> {
+    Date::from_calendar_date(year, u8::try_from(month).ok()?.try_into().ok()?, day.try_into().ok()?).ok()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Period {
     Day,
+    Week,
     Month,
     Year,
     Never,
@@ -50,6 +55,7 @@ impl Period {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Day => "day",
+            Self::Week => "week",
             Self::Month => "month",
             Self::Year => "year",
             Self::Never => "never",
@@ -59,7 +65,7 @@ impl Period {
     pub fn digit_count(self) -> u32 {
         match self {
             Self::Day => 8,
-            Self::Month => 6,
+            Self::Week | Self::Month => 6,
             Self::Year => 4,
             Self::Never => 0,
         }
@@ -68,6 +74,7 @@ impl Period {
     pub fn days_max(self) -> i64 {
         match self {
             Self::Day => 1,
+            Self::Week => 7,
             Self::Month => 31,
             _ => 366,
         }
@@ -78,32 +85,25 @@ impl Period {
     pub fn of(self, day: Day) -> i32 {
         match self {
             Self::Day => day.digits,
+            Self::Week => day.week(),
             Self::Month => day.digits / 100,
             Self::Year => day.digits / 10_000,
             Self::Never => 0,
         }
     }
 
-    /// The parts of a period's digits, with 1 for those that it lacks.
-    #[inline]
-    pub(crate) fn year_month_day(self, digits: i32) -> (i32, i32, i32) {
-        match self {
-            Self::Day => Day { digits }.year_month_day(),
-            Self::Month => (digits / 100, digits % 100, 1),
-            Self::Year => (digits, 1, 1),
-            Self::Never => (1, 1, 1),
-        }
-    }
-
-    /// Undoes `year_month_day`, whether or not there is such a day.
-    pub(crate) fn digits_of(self, year: i32, month: i32, day: i32) -> i32 {
-        self.of(Day { digits: year * 10_000 + month * 100 + day })
-    }
-
     pub(crate) fn exists(self, digits: i64) -> bool {
         let Ok(digits) = i32::try_from(digits) else { return false };
-        let (year, month, day) = self.year_month_day(digits);
-        if self == Self::Never { digits == 0 } else { Day::new(year, month, day).is_some() }
+        let is_year = |year| (1..=9999).contains(&year);
+        match self {
+            Self::Day => Day::from_digits(digits).is_some(),
+            Self::Week => {
+                is_year(digits / 100) && (1..=time::util::weeks_in_year(digits / 100).into()).contains(&(digits % 100))
+            }
+            Self::Month => is_year(digits / 100) && (1..=12).contains(&(digits % 100)),
+            Self::Year => is_year(digits),
+            Self::Never => digits == 0,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 """Migrates, then saves rows whose IDs come from the database."""
 
 import os
+from datetime import date
 
 import django
 from django.core.management import call_command
@@ -35,7 +36,39 @@ def main() -> None:
     print(f"Django saved product {kettle.id}, {kettle.reference}")
 
 
+def invoices() -> None:
+    from shop.models import CreditNote, Invoice
+
+    day = date(2025, 3, 1)
+    draft = Invoice(tenant="acme", issued_on=day)
+    draft.full_clean()
+    draft.save()
+    assert not Invoice.objects.filter(number__isnull=False).exists()
+
+    draft.status = "posted"
+    draft.save()
+    # This writes back the NULL that the object still has, and the number stays.
+    draft.save()
+    draft.refresh_from_db()
+    assert draft.number == "acme/2025/0001", draft.number
+
+    credit = CreditNote(invoice=draft, tenant="acme", issued_on=day)
+    credit.full_clean()
+    credit.save()
+    assert credit.number == "acme/2025/0002", credit.number
+
+    Invoice.objects.create(tenant="zenith", issued_on=day, status="posted", number="zenith/2025/0040")
+    after_import = Invoice.objects.create(tenant="zenith", issued_on=day, status="posted")
+    assert after_import.number == "zenith/2025/0041", after_import.number
+
+    call_command("makemigrations", check=True, dry_run=True, verbosity=0)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT scope, last_number, stored, missing::text FROM id_gen.series('shop_invoice', 'number')")
+        assert cursor.fetchall() == [("acme", 2, 2, "{}"), ("zenith", 41, 2, "{}")]
+
+
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "settings"
     django.setup()
     main()
+    invoices()

@@ -1,13 +1,14 @@
 """Migrates with Alembic, then saves orders whose IDs and numbers come from the database."""
 
+from datetime import date
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
-from models import Order, engine
+from models import Invoice, Order, engine
 
 
 def main() -> None:
@@ -34,5 +35,33 @@ def main() -> None:
         print(f"SQLAlchemy saved order {first.id}, {first.order_no}")
 
 
+def invoices() -> None:
+    day = date(2025, 3, 1)
+    with Session(engine) as session, session.begin():
+        draft = Invoice(tenant="acme", issued_on=day)
+        session.add(draft)
+        session.flush()
+        assert [draft.number] == [None], draft.number
+
+        draft.status = "posted"
+        session.flush()
+        assert draft.number == "acme/2025/0001", draft.number
+
+        credit = Invoice(tenant="acme", issued_on=day, status="credit note")
+        imported = Invoice(tenant="zenith", issued_on=day, status="posted", number="zenith/2025/0040")
+        session.add_all([credit, imported])
+        session.flush()
+        after_import = Invoice(tenant="zenith", issued_on=day, status="posted")
+        session.add(after_import)
+        session.flush()
+        assert (credit.number, after_import.number) == ("acme/2025/0002", "zenith/2025/0041")
+
+    command.check(Config(Path(__file__).with_name("alembic.ini")))
+    with engine.connect() as connection:
+        audit = text("SELECT scope, last_number, stored, missing::text FROM id_gen.series('invoice', 'number')")
+        assert [tuple(row) for row in connection.execute(audit)] == [("acme", 2, 2, "{}"), ("zenith", 41, 2, "{}")]
+
+
 if __name__ == "__main__":
     main()
+    invoices()

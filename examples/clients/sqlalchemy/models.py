@@ -1,3 +1,4 @@
+from datetime import date
 from uuid import UUID
 
 from sqlalchemy import BigInteger, FetchedValue, Text, create_engine, func
@@ -19,3 +20,17 @@ class Order(Base):
     order_no: Mapped[str] = mapped_column(Text, unique=True, server_default=FetchedValue())
     event_id: Mapped[UUID] = mapped_column(server_default=func.id_next_uuid("trade.event"))
     customer: Mapped[str] = mapped_column(Text)
+
+
+class Invoice(Base):
+    __tablename__ = "invoice"
+    # Reads the number back through RETURNING, after an UPDATE too.
+    __mapper_args__ = {"eager_defaults": True}
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    tenant: Mapped[str] = mapped_column(Text)
+    issued_on: Mapped[date]
+    status: Mapped[str] = mapped_column(Text, default="draft")
+    number: Mapped[str | None] = mapped_column(
+        Text, unique=True, server_default=FetchedValue(), server_onupdate=FetchedValue()
+    )

@@ -105,3 +105,10 @@ impl Expression {
         search.3
     }
 }
+
+/// Raises PostgreSQL's syntax error for a text that would end the parentheses or the statement that it is put in.
+pub fn check_syntax(expression: &str) {
+    let expression = text::c_string(text::to_database(expression));
+    // SAFETY: it is a C string.
+    unsafe { pg_sys::raw_parser(expression.as_ptr(), pg_sys::RawParseMode::RAW_PARSE_PLPGSQL_EXPR) };
+}

@@ -1,6 +1,7 @@
 //! SQL-callable functions. `#[pg_extern]` would raise errors through pgrx's guard: see `report`.
 
 pub mod array;
+pub mod cell;
 pub mod expression;
 pub mod plain;
 pub mod planning;

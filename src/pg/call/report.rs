@@ -167,13 +167,16 @@ pub fn catch_and_end<T>(body: impl FnOnce() -> Result<T>, end: impl FnOnce(bool)
     described(outcome, text::from_c)
 }
 
-fn described<T>(outcome: std::thread::Result<Result<T>>, read: unsafe fn(*const c_char) -> Option<String>) -> Result<T> {
+fn described<T>(
+    outcome: std::thread::Result<Result<T>>,
+    read: unsafe fn(*const c_char) -> Option<String>,
+) -> Result<T> {
     outcome.unwrap_or_else(|panic| {
         let original = cause_of(panic)?;
         let state = state_of(original.sqlerrcode);
         // SAFETY: each is null or a C string.
-        let [message, context, query] = [original.message, original.context, original.internalquery]
-            .map(|text| unsafe { read(text) });
+        let [message, context, query] =
+            [original.message, original.context, original.internalquery].map(|text| unsafe { read(text) });
         let statement = query.or(context).filter(|_| state == SqlState::NOT_IN_TIME).unwrap_or_default();
         // PostgreSQL does not say what it waited for. Each of our statements names first the table that it may wait for.
         let table = statement.split([' ', '\n', '"']).find(|word| word.starts_with("id_gen."));

@@ -1,13 +1,16 @@
 //! Row triggers. pgrx's tuples take names and values as UTF-8, and set them past a column's length and domain.
 
 use super::{Returned, text};
-use crate::pg::db::guc;
+
 use crate::pg::db::spi::Row;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
-use pgrx::{PgRelation, PgTrigger};
-use std::ffi::c_int;
+use pgrx::{PgMemoryContexts, PgRelation, PgTrigger};
+use std::any::Any;
+use std::ffi::{CStr, c_int};
+use std::rc::Rc;
+use std::slice;
 
 /// Defines a row trigger. Its body may change the new row through the `Trigger`.
 macro_rules! trigger_function {
@@ -36,6 +39,42 @@ pub struct Trigger {
     new: Option<pg_sys::HeapTuple>,
 }
 
+/// A trigger, as CREATE TRIGGER made it.
+pub struct Declared<'a>(&'a pg_sys::Trigger);
+
+impl Declared<'_> {
+    /// None unless there are that many.
+    pub fn arguments<const COUNT: usize>(&self) -> Option<[String; COUNT]> {
+        // SAFETY: the trigger has that many C strings.
+        let argument = |at| unsafe { text::from_c(*self.0.tgargs.add(at)) }.unwrap_or_default();
+        (self.0.tgnargs as usize == COUNT).then(|| std::array::from_fn(argument))
+    }
+
+    /// Those of its `UPDATE OF`, which follow a renamed column and a partition's own order.
+    pub fn columns(&self) -> Vec<i16> {
+        // SAFETY: the trigger has that many.
+        (0..self.0.tgnattr as usize).map(|at| unsafe { *self.0.tgattr.add(at) }).collect()
+    }
+
+    pub fn function(&self) -> Oid {
+        self.0.tgfoid
+    }
+
+    /// Whether it is enabled, and its function has that schema and name.
+    pub fn calls(&self, schema: &CStr, name: &CStr) -> bool {
+        // SAFETY: the function of a trigger exists, and has a name.
+        self.0.tgenabled as u8 != pg_sys::TRIGGER_DISABLED
+            && unsafe {
+                CStr::from_ptr(pg_sys::get_func_name(self.0.tgfoid)) == name
+                    && pg_sys::get_func_namespace(self.0.tgfoid) == pg_sys::get_namespace_oid(schema.as_ptr(), true)
+            }
+    }
+
+    pub fn is_enabled_like(&self, other: &Self) -> bool {
+        self.0.tgenabled == other.0.tgenabled
+    }
+}
+
 impl Trigger {
     /// # Safety
     /// `info` is that of the current call, which the trigger must not outlive.
@@ -61,24 +100,50 @@ impl Trigger {
 
     /// Whether the table had no page when this statement first asked.
     pub fn was_table_empty(&self) -> bool {
-        const EMPTY: usize = 1;
-        // SAFETY: the table is open, and a trigger's `flinfo` lasts for its statement.
-        unsafe {
-            let memo = &mut (*self.function).fn_extra;
-            if memo.is_null() {
-                let pages =
-                    pg_sys::RelationGetNumberOfBlocksInFork(self.table.as_ptr(), pg_sys::ForkNumber::MAIN_FORKNUM);
-                *memo = std::ptr::without_provenance_mut(EMPTY + pages as usize);
-            }
-            memo.addr() == EMPTY
-        }
+        // SAFETY: the table is open.
+        let pages = || unsafe {
+            pg_sys::RelationGetNumberOfBlocksInFork(self.table.as_ptr(), pg_sys::ForkNumber::MAIN_FORKNUM)
+        };
+        self.once(|| Ok(pages() == 0)).is_ok_and(|was_empty| *was_empty)
     }
 
     pub fn arguments<const COUNT: usize>(&self) -> Result<[String; COUNT]> {
-        let pg_sys::Trigger { tgnargs, tgargs, .. } = *self.call.trigger();
-        // SAFETY: the trigger has that many C strings.
-        let arguments = (0..tgnargs as usize).filter_map(|at| unsafe { text::from_c(*tgargs.add(at)) });
-        Vec::from_iter(arguments).try_into().map_err(|_| misplaced())
+        Declared(self.call.trigger()).arguments().ok_or_else(misplaced)
+    }
+
+    /// The table's triggers, this one among them.
+    pub fn of_table(&self) -> impl Iterator<Item = Declared<'_>> {
+        // SAFETY: the list has that many. It is a copy that lasts for the row, as the table's own can be rebuilt.
+        let all = unsafe {
+            let all = pg_sys::CopyTriggerDesc(self.table.trigdesc).as_ref();
+            all.map(|all| slice::from_raw_parts(all.triggers, all.numtriggers as usize))
+        };
+        all.into_iter().flatten().map(Declared)
+    }
+
+    /// What `make` gives for this trigger's first row in the statement.
+    pub fn once<T: 'static>(&self, make: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
+        // SAFETY: a trigger's `flinfo` lasts for its statement, and only this function sets its `fn_extra`.
+        let (memo, memory) = unsafe { (&raw mut (*self.function).fn_extra, (*self.function).fn_mcxt) };
+        // SAFETY: as above.
+        if let Some(kept) = unsafe { (*memo).cast::<Rc<dyn Any>>().as_ref() } {
+            return kept.clone().downcast().map_err(|_| misplaced());
+        }
+        let value = Rc::new(make()?);
+        // SAFETY: as above.
+        unsafe { *memo = PgMemoryContexts::For(memory).leak_and_drop_on_delete::<Rc<dyn Any>>(value.clone()).cast() };
+        Ok(value)
+    }
+
+    pub fn declared(&self) -> Declared<'_> {
+        Declared(self.call.trigger())
+    }
+
+    pub fn column_name(&self, number: i16) -> Result<String> {
+        let description = self.table.tuple_desc();
+        let column = description.get((number - 1) as usize).ok_or_else(misplaced)?;
+        // SAFETY: a name is a C string.
+        unsafe { text::from_c(column.attname.data.as_ptr()) }.ok_or_else(misplaced)
     }
 
     pub fn old_row(&self) -> Option<Row<'_>> {
@@ -156,11 +221,12 @@ fn misplaced() -> Error {
     Error::new(
         SqlState::WRONG_STATE,
         "an id_gen trigger function was called in the wrong way",
-        "Create the trigger with id_gen.derive.",
+        "Create the trigger with id_gen.derive or id_gen.number_column.",
     )
 }
 
 /// Whether the session applies changes from elsewhere, as a logical subscriber does.
 pub fn is_replicating() -> bool {
-    guc::show(c"session_replication_role") == "replica"
+    // SAFETY: reads a global.
+    unsafe { pg_sys::SessionReplicationRole == pg_sys::SESSION_REPLICATION_ROLE_REPLICA as c_int }
 }

@@ -9,4 +9,6 @@ pub mod spi;
 pub mod table;
 pub mod transaction;
 pub mod transaction_end;
+pub mod transaction_map;
+pub mod truncate;
 pub mod user_table;

@@ -2,6 +2,7 @@
 //! transaction ID, which a standby cannot.
 
 use super::table::Table;
+use crate::pg::call::cell::Cell;
 use crate::pg::call::value::{FromSql, Json, ToSql};
 use crate::pg::call::{report, text};
 use crate::pg::process::local::Local;
@@ -42,6 +43,29 @@ impl Parameter for Option<&str> {
     }
 }
 
+/// An array, none of whose elements is NULL.
+pub struct List<'a, T>(pub &'a [T]);
+
+impl<T: Parameter + Default> Parameter for List<'_, T> {
+    fn oid(&self) -> Oid {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::get_array_type(T::default().oid()) }
+    }
+}
+
+impl<T: Parameter + Default> ToSql for List<'_, T> {
+    fn to_sql(&self) -> Option<Datum> {
+        let (mut elements, oid) = (self.0.iter().map(T::to_sql).collect::<Option<Vec<_>>>()?, T::default().oid());
+        let (mut length, mut is_by_value, mut alignment) = (0, false, 0);
+        // SAFETY: the elements are of that type.
+        unsafe {
+            pg_sys::get_typlenbyvalalign(oid, &mut length, &mut is_by_value, &mut alignment);
+            let (count, elements) = (elements.len() as c_int, elements.as_mut_ptr());
+            Some(pg_sys::construct_array(elements, count, oid, length.into(), is_by_value, alignment).into())
+        }
+    }
+}
+
 pub struct Row<'a> {
     tuple: pg_sys::HeapTuple,
     description: pg_sys::TupleDesc,
@@ -62,6 +86,16 @@ impl Row<'_> {
     /// The one column of a query.
     pub fn value<T: FromSql>(&self) -> Result<T> {
         self.read(None, |found| found == T::OID)
+    }
+
+    /// A column of any type, by its number. NULL for one that the row lacks.
+    pub fn cell(&self, number: i16) -> Cell<'_> {
+        let mut is_null = true;
+        // SAFETY: both calls check the number, and the value lasts as long as the row.
+        unsafe {
+            let datum = pg_sys::SPI_getbinval(self.tuple, self.description, number.into(), &mut is_null);
+            Cell::new((!is_null).then_some(datum), SPI_gettypeid(self.description, number.into()))
+        }
     }
 
     /// A column of `bytea`, or of a type that is stored as one.
@@ -172,11 +206,22 @@ pub fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&R
     })
 }
 
-/// Streams the rows of a query as they are committed now, whatever the transaction's snapshot.
+/// `scan`, of the rows as they are committed now, whatever the transaction's snapshot.
+pub fn scan_latest(only: Option<Table>, sql: &str, read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+    // SAFETY: an error's rollback pops it too.
+    unsafe {
+        pg_sys::PushActiveSnapshot(pg_sys::GetLatestSnapshot());
+        let outcome = scan(only, sql, read);
+        pg_sys::PopActiveSnapshot();
+        outcome
+    }
+}
+
+/// Streams the rows of a query as the running statement sees them.
 ///
 /// With `only`, which must be locked, each column that it names has to come from that very table. A lock does not
 /// hold a name in place: the owner of the table's schema can still give it to a view.
-pub fn scan_latest(only: Option<Table>, sql: &str, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+pub fn scan(only: Option<Table>, sql: &str, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
     const ROWS_A_FETCH: std::ffi::c_long = 10_000;
     unsafe extern "C-unwind" fn set_up(parser: *mut pg_sys::ParseState, table: *mut c_void) {
         // SAFETY: PostgreSQL passes a parser's state, each time that it analyses the query.
@@ -200,10 +245,8 @@ pub fn scan_latest(only: Option<Table>, sql: &str, mut read: impl FnMut(&Row) ->
     let sql = text::c_string(text::to_database(sql));
     let table = std::ptr::without_provenance_mut(only.map_or(0, |table| table.0.to_u32() as usize));
     Spi::connect(|_| {
-        // SAFETY: connected. A read-only cursor takes the active snapshot, and an error's rollback
-        // pops that and closes the cursor.
+        // SAFETY: connected. A read-only cursor takes the active snapshot, and an error's rollback closes it.
         unsafe {
-            pg_sys::PushActiveSnapshot(pg_sys::GetLatestSnapshot());
             let plan = pg_sys::SPI_prepare_params(sql.as_ptr(), only.and(Some(set_up)), table, 0);
             let cursor = pg_sys::SPI_cursor_open(null(), plan, null_mut(), null(), true);
             let outcome = loop {
@@ -214,7 +257,6 @@ pub fn scan_latest(only: Option<Table>, sql: &str, mut read: impl FnMut(&Row) ->
                 }
             };
             pg_sys::SPI_cursor_close(cursor);
-            pg_sys::PopActiveSnapshot();
             outcome
         }
     })

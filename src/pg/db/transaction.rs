@@ -105,6 +105,15 @@ pub fn has_written() -> bool {
     unsafe { pg_sys::GetTopTransactionIdIfAny() != pg_sys::InvalidTransactionId }
 }
 
+/// What `savepoint` gives outside any.
+pub const NO_SAVEPOINT: u32 = 1;
+
+/// The number of the current statement, among those that have written.
+pub fn command() -> u32 {
+    // SAFETY: no precondition.
+    unsafe { pg_sys::GetCurrentCommandId(false) }
+}
+
 /// The number of the current savepoint. A later savepoint has a greater one.
 pub fn savepoint() -> u32 {
     // SAFETY: no precondition.

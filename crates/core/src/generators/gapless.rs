@@ -22,7 +22,8 @@ impl Generator for Gapless {
     };
 
     fn new(options: &mut Options) -> Result<Self> {
-        let numbering = Numbering::from_options(options, &[Period::Day, Period::Month, Period::Year, Period::Never])?;
+        let numbering =
+            Numbering::from_options(options, &[Period::Day, Period::Week, Period::Month, Period::Year, Period::Never])?;
         Ok(Self { numbering, format: options.optional_text("format", "{yyyy}{MM}{dd}-{n:4}")?.map(String::from) })
     }
 

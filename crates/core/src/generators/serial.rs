@@ -22,7 +22,7 @@ impl Generator for Serial {
     };
 
     fn new(options: &mut Options) -> Result<Self> {
-        let numbering = Numbering::from_options(options, &[Period::Day, Period::Month, Period::Year])?;
+        let numbering = Numbering::from_options(options, &[Period::Day, Period::Week, Period::Month, Period::Year])?;
         Ok(Self { numbering, format: options.optional_text("format", "{yyyy}{MM}{dd}-{n:4}")?.map(String::from) })
     }
 

@@ -71,6 +71,12 @@ pub(super) fn verhoeff(digits: &[u8]) -> u8 {
     if product < 5 { (5 - product) % 5 } else { product }
 }
 
+/// ISO 7064's MOD 97-10: the digits and these two leave the remainder 1.
+#[inline]
+pub(super) fn mod_97_10(digits: impl Iterator<Item = u32>) -> u8 {
+    (98 - digits.fold(0, |rest, digit| (rest * 10 + digit) % 97) * 100 % 97) as u8
+}
+
 /// Luhn's check digit. It catches every wrong digit, and every swap of neighbours but 09 and 90.
 #[inline]
 pub(super) fn luhn(digits: impl DoubleEndedIterator<Item = u32>) -> u8 {

@@ -155,10 +155,21 @@ impl Form {
             return Err(foreign_id(id));
         }
         if let Some(format) = &self.format {
-            return format.push(text, id, scope);
+            return format.push(text, id, scope, None);
         }
         text.push_str(&self.prefix)?;
         dispatch!(&self.generator, generator => generator.push_id(text, id, self, day_at))
+    }
+
+    /// Whether its texts show a part of the date that its IDs do not hold. Only `push_dated` can print them.
+    #[inline]
+    pub fn has_free_date(&self) -> bool {
+        self.format.as_ref().is_some_and(|format| format.has_free_date())
+    }
+
+    /// Fills an empty text with an ID that is issued for a document of that day.
+    pub fn push_dated(&self, text: &mut Text, id: i64, scope: &str, day: Day) -> Result<()> {
+        self.format.as_ref().ok_or_else(|| foreign_id(id))?.push(text, id, scope, Some(day))
     }
 
     /// Whether some IDs are not to be issued, as their texts are unfit to print.

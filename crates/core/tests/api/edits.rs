@@ -64,21 +64,22 @@ pub fn registration(choice: u8, targets: &[(u8, Edit)]) -> Columns {
 
 /// A counter whose format is made of the `pieces`, by their numbers, and has the fields that its period needs.
 pub fn formatted(choice: u8, pieces: &[u8], edits: &[Edit]) -> Columns {
-    const PIECES: [&str; 20] = [
-        "{scope}", "{scope}", "{scope}", "{luhn}", "{prefix}", "{yy+1}", "{yy}", "-", "-", "/", " ", ".", "0", "12",
-        "a", "{{", "}}", "\u{53f7}", "\u{ff11}", "\u{200c}",
+    const PIECES: [&str; 25] = [
+        "{mod97}", "{yyyy+1}", "{ww}", "{MM}", "{dd}", "{scope}", "{scope}", "{scope}", "{luhn}", "{prefix}", "{yy+1}",
+        "{yy}", "-", "-", "/", " ", ".", "0", "12", "a", "{{", "}}", "\u{53f7}", "\u{ff11}", "\u{200c}",
     ];
-    let (generator, period, mut parts) = match choice % 5 {
+    let (generator, period, mut parts) = match choice % 6 {
         0 => ("SEGMENT", None, vec![]),
         1 => ("GAPLESS", Some("never"), vec![]),
         2 => ("GAPLESS", Some("year"), vec!["{yyyy}"]),
         3 => ("GAPLESS", Some("month"), vec!["{MM}", "{yy}"]),
+        4 => ("SERIAL", Some("week"), vec!["{yyyy}", "{ww}"]),
         _ => ("SERIAL", Some("day"), vec!["{yyyy}", "{MM}", "{dd}"]),
     };
-    let counter = ["{n}", "{n:2}", "{n:4}"][usize::from(choice / 5 % 3)];
-    parts.insert(usize::from(choice / 15) % (parts.len() + 1), counter);
+    let counter = ["{n}", "{n:2}", "{n:4}"][usize::from(choice / 6 % 3)];
+    parts.insert(usize::from(choice / 18) % (parts.len() + 1), counter);
     for (piece, place) in pieces.iter().zip(pieces.iter().rev()) {
-        parts.insert(usize::from(place / 20) % (parts.len() + 1), PIECES[usize::from(piece % 20)]);
+        parts.insert(usize::from(place / 25) % (parts.len() + 1), PIECES[usize::from(piece % 25)]);
     }
     let format = apply(&parts.concat(), edits);
     let options =

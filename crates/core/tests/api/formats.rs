@@ -3,6 +3,7 @@
 use crate::fixtures::{columns, form_of, utc_day};
 use crate::{assert_refused, edits, seeded};
 use id_gen_core::definition::Definition;
+use id_gen_core::period::Day;
 use id_gen_core::text::{Decoded, Form, Text};
 use id_gen_core::{Result, SqlState};
 use rand::RngExt;
@@ -16,6 +17,52 @@ fn gapless(period: &str, format: &str) -> Result<Definition> {
 
 fn form(period: &str, format: &str) -> Form {
     form_of(&gapless(period, format).unwrap())
+}
+
+fn dated(form: &Form, id: i64, scope: &str, day: Day) -> String {
+    let mut text = Text::new();
+    form.push_dated(&mut text, id, scope, day).unwrap();
+    text.to_string()
+}
+
+#[test]
+fn the_accountants_fields_print_and_are_read() {
+    for (period, format, day, printed, id, stored) in [
+        ("year", "INV-{yyyy}{MM}-{n:3}", 20_261_103, "INV-202611-042", 202_600_042, "inv 202611 42"),
+        ("never", "{dd}.{MM}.{yy}/{n}", 20_261_103, "03.11.26/42", 42, "3.11.2026/0042"),
+        ("never", "{yy+1}-{n}", 20_991_103, "00-42", 42, "00/42"),
+        ("year", "{yyyy}-{yyyy+1}/{n}", 20_261_103, "2026-2027/42", 202_600_042, "2026-27/042"),
+        ("week", "{yyyy}W{ww}-{n}", 20_270_103, "2026W53-42", 20_265_300_042, "2026 w53 42A"),
+        ("week", "{yy}{ww}{dd}-{n}", 20_241_230, "250130-42", 20_250_100_042, "250130-042"),
+        ("never", "{yyyy}W{ww}-{n}", 20_270_103, "2026W53-42", 42, "2026W53/42"),
+        ("day", "{yyyy}{MM}{dd}W{ww}-{n}", 20_270_103, "20270103W53-42", 2_027_010_300_042, "20270103w53-042"),
+        ("never", "RF{n:5}{mod97}", 20_261_103, "RF0004269", 42, "RF 00042 69"),
+        ("year", "{yyyy}{MM}{n}{mod97}", 20_261_103, "2026114273", 202_600_042, "202611 42 73"),
+    ] {
+        let form = form(period, format);
+        assert_eq!(dated(&form, id, "", Day::from_digits(day).unwrap()), printed);
+        assert_eq!(form.decode(&printed.to_lowercase(), utc_day), Ok(id), "{printed}");
+        assert_eq!(form.read_stored(stored, utc_day).map(|decoded| decoded.id), Some(id), "{stored}");
+    }
+    for (period, format, typed, cause) in [
+        ("year", "{yyyy}{MM}-{n}", "202613-42", "does not fit"),
+        ("year", "{yyyy}-{yyyy+1}/{n}", "2026-2028/42", "does not fit"),
+        ("week", "{yyyy}W{ww}-{n}", "2025W53-42", "does not fit"),
+        ("never", "RF{n:5}{mod97}", "RF0002469", "check character"),
+    ] {
+        assert_refused(form(period, format).decode(typed, utc_day), SqlState::BAD_TEXT, cause);
+    }
+    assert_refused(form("year", "{yyyy}{MM}-{n}").encode(202_600_042, utc_day), SqlState::WRONG_KIND, "do not hold");
+}
+
+#[test]
+fn mod97_leaves_the_remainder_1() {
+    let (form, mut rng) = (form("never", "7-{scope}/{n}{mod97}"), seeded());
+    for _ in 0..2000 {
+        let text =
+            form.encode_in_scope(rng.random_range(0..100_000), &format!("a{}", rng.random::<u64>()), utc_day).unwrap();
+        assert_eq!(text.replace(|each: char| !each.is_ascii_digit(), "").parse::<u128>().unwrap() % 97, 1, "{text}");
+    }
 }
 
 #[test]
@@ -45,10 +92,12 @@ fn a_refused_format_says_why() {
         ("month", "{MM}{n}", "no {yyyy} or {yy}"),
         ("year", "{n}", "no {yyyy} or {yy}"),
         ("year", "{yy+1}{n}", "two centuries could print alike"),
-        ("month", "{yy}{MM}{dd}{n}", "it prints a day"),
-        ("year", "{yy}{MM}{n}", "it prints a month"),
-        ("never", "{yyyy}{n}", "it prints a year"),
-        ("never", "{yy+1}{n}", "it prints a year"),
+        ("year", "{yyyy+1}{n}", "no {yyyy} or {yy}"),
+        ("week", "{yyyy}{MM}{dd}{n}", "no {ww}, so numbers of two weeks could print alike"),
+        ("week", "{ww}{n}", "no {yyyy} or {yy}"),
+        ("month", "{yyyy}{ww}{n}", "no {MM}"),
+        ("never", "{mod97}{n}", "{mod97} stands before {n}"),
+        ("never", "{n}{mod97}{scope}", "two scopes could print alike"),
         ("never", &format!("{}{{n}}", "\u{53f7}".repeat(43)), "it is too long"),
         ("year", &format!("{}{{n}}", "{yy}".repeat(128)), "it is too long"),
         ("never", &format!("{}{{n}}", "{prefix}".repeat(9)), "its texts are too long"),
@@ -58,7 +107,6 @@ fn a_refused_format_says_why() {
     for (generator, format, cause) in [
         ("SERIAL", "{scope}/{yy}{MM}{dd}{n}", "has no scopes"),
         ("SEGMENT", "{scope}/{n}", "has no scopes"),
-        ("SEGMENT", "{yyyy}{n}", "it prints a year"),
         ("SEGMENT", "{prefix}{n}", "the namespace has none"),
     ] {
         let outcome = Definition::new(&columns(generator, json!({"options": {"format": format}})));
@@ -85,7 +133,11 @@ fn no_two_numbers_print_alike_whatever_their_scopes_hold() {
             for counter in [0, 1, 2, 10, 11, 12, 101, 112, 121, 1001, 1212] {
                 let id = definition.kind.numbering().map_or(counter, |it| it.join(it.period_of(day), counter));
                 for scope in &scopes[..if form.has_scope() { scopes.len() } else { 1 }] {
-                    let text = form.encode_in_scope(id, scope, utc_day).unwrap().to_string();
+                    let text = if definition.prints_free_date() {
+                        dated(&form, id, scope, day)
+                    } else {
+                        form.encode_in_scope(id, scope, utc_day).unwrap().to_string()
+                    };
                     assert_eq!(*seen.entry(text).or_insert((id, scope)), (id, scope), "{:?}", columns.options);
                 }
             }

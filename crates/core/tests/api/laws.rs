@@ -35,9 +35,19 @@ pub fn order_number(text: &str) -> bool {
     true
 }
 
+/// A date that the ID does not hold is one that the ID picks, in this century.
+fn print(form: &Form, id: i64, scope: &str) -> Result<Text, Error> {
+    let (mut text, day) = (Text::new(), utc_day((11_000 + id % 36_000) * 86_400_000).unwrap());
+    if form.has_free_date() {
+        form.push_dated(&mut text, id, scope, day).map(|()| text)
+    } else {
+        form.encode_in_scope(id, scope, utc_day)
+    }
+}
+
 /// Returns the ID's text, having read it back.
 pub fn encoding(form: &Form, id: i64) -> Text {
-    let text = form.encode(id, utc_day).unwrap();
+    let text = print(form, id, "").unwrap();
     assert_eq!(form.decode(&text, utc_day), Ok(id), "{text}");
     text
 }
@@ -53,7 +63,7 @@ pub fn format(columns: &Columns, bits: u64, scope: &str, typed: &str) -> bool {
     }
     let definition = Definition::new(columns).unwrap();
     let (form, id) = (form_of(&definition), some_id(&definition, bits));
-    let printed = form.encode_in_scope(id, scope, utc_day);
+    let printed = print(&form, id, scope);
     assert_eq!(form.check_scope(scope).err(), printed.clone().err());
     if let Ok(text) = printed {
         let expected = Decoded { id, scope: form.has_scope().then(|| scope.into()) };
@@ -61,7 +71,7 @@ pub fn format(columns: &Columns, bits: u64, scope: &str, typed: &str) -> bool {
         assert!(text.is_ascii() || !form.is_always_ascii());
     }
     if let Some(Decoded { id, scope }) = accepted(typed, form.decode_with_scope(typed, utc_day)) {
-        form.encode_in_scope(id, &scope.unwrap_or_default(), utc_day).unwrap();
+        print(&form, id, &scope.unwrap_or_default()).unwrap();
         let mut index = Index::default();
         index.insert(&definition, ());
         assert_eq!(index.candidates(typed).unwrap().len(), 1, "{typed:?} of {:?}", columns.options);

@@ -1,5 +1,6 @@
 //! The option `format`: literal text with fields, in place of the prefix and the digits.
 
+mod date;
 mod parse;
 mod print;
 mod read;
@@ -8,8 +9,9 @@ mod stored;
 
 use crate::error::{Error, Result, quoted};
 use crate::generator::Source;
-use crate::period::Numbering;
+use crate::period::{Numbering, Period};
 use crate::text::Shape;
+use date::DateField;
 
 /// No two pairs of an ID and a scope print alike under one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +22,10 @@ pub(crate) struct Format {
     parts: Vec<Part>,
     /// None if the whole ID is the counter.
     numbering: Option<Numbering>,
-    has_short_year: bool,
+    /// The years that its fields can print.
+    years: std::ops::RangeInclusive<i32>,
+    has_week: bool,
+    has_free_date: bool,
     /// None without `{scope}`.
     scope_bytes_max: Option<usize>,
 }
@@ -31,27 +36,23 @@ enum Part {
     Counter { digits_min: usize },
     Date(DateField),
     Scope,
-    Luhn,
+    Check(Check),
 }
 
+/// Over all the digits before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum DateField {
-    Year,
-    ShortYear,
-    NextShortYear,
-    Month,
-    Day,
+enum Check {
+    Luhn,
+    Mod97,
 }
 
-/// The first of the hundred years that `{yy}` tells apart.
-const SHORT_YEAR_MIN: i32 = 2000;
 /// The digits of the greatest bigint.
 const COUNTER_DIGITS_MAX: usize = 19;
 
-impl DateField {
+impl Check {
     #[inline]
     fn digit_count(self) -> usize {
-        if self == Self::Year { 4 } else { 2 }
+        if self == Self::Luhn { 1 } else { 2 }
     }
 }
 
@@ -63,18 +64,39 @@ impl Format {
     }
 
     fn checked(pattern: &str, prefix: Option<&str>, source: Source) -> std::result::Result<Self, Refusal> {
-        let parts = parse::parts(pattern, prefix)?;
-        let mut format = Self {
-            pattern: pattern.into(),
-            numbering: source.numbering(),
-            has_short_year: parts.contains(&Part::Date(DateField::ShortYear)),
-            scope_bytes_max: None,
-            parts,
-        };
+        let mut format = Self::of_parts(pattern, parse::parts(pattern, prefix)?, source.numbering());
         rules::check(&format, matches!(source, Source::RowLock(_)))?;
         let room = rules::room_left(&format)?;
         format.scope_bytes_max = format.parts.contains(&Part::Scope).then_some(room);
         Ok(format)
+    }
+
+    fn of_parts(pattern: &str, parts: Vec<Part>, numbering: Option<Numbering>) -> Self {
+        let has = |field| parts.contains(&Part::Date(field));
+        let period = numbering.map_or(Period::Never, |numbering| numbering.period);
+        Self {
+            pattern: pattern.into(),
+            numbering,
+            years: match has(DateField::ShortYear) {
+                true => date::SHORT_YEAR_MIN..=date::SHORT_YEAR_MIN + 99,
+                false => 0..=9999 - i32::from(has(DateField::NextYear)),
+            },
+            has_week: has(DateField::Week),
+            has_free_date: parts.iter().any(|part| matches!(part, Part::Date(field) if !field.is_held_by(period))),
+            scope_bytes_max: None,
+            parts,
+        }
+    }
+
+    #[inline]
+    fn period(&self) -> Period {
+        self.numbering.map_or(Period::Never, |numbering| numbering.period)
+    }
+
+    /// Whether it prints a part of the date that the ID does not hold.
+    #[inline]
+    pub fn has_free_date(&self) -> bool {
+        self.has_free_date
     }
 
     #[inline]
@@ -99,7 +121,7 @@ impl Format {
             Part::Counter { digits_min } => shape.number(*digits_min, self.counter_digits_max()),
             Part::Date(field) => shape.digits(field.digit_count()),
             Part::Scope => shape.anything(),
-            Part::Luhn => shape.digits(1),
+            Part::Check(check) => shape.digits(check.digit_count()),
         };
         (has_prefix || self.literals().any(|text| text.contains(char::is_alphabetic)))
             .then(|| self.parts.iter().fold(Shape::default(), add))
@@ -116,7 +138,7 @@ impl Format {
         let length = |part: &Part| match part {
             Part::Literal(literal) => length_of(literal),
             Part::Date(field) => field.digit_count(),
-            Part::Luhn => 1,
+            Part::Check(check) => check.digit_count(),
             Part::Counter { .. } | Part::Scope => 0,
         };
         self.parts.iter().map(length).sum()

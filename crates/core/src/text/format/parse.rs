@@ -1,13 +1,13 @@
 //! Splits a format's pattern into literals and fields.
 
-use super::{COUNTER_DIGITS_MAX, DateField, Part, Refusal, refuse};
+use super::{COUNTER_DIGITS_MAX, Check, DateField, Part, Refusal, refuse};
 use crate::error::quoted;
 
 const LITERAL_BYTES_MAX: usize = 128;
 /// Room for the fields, and for literals that are all braces.
 const PATTERN_BYTES_MAX: usize = 512;
-const FIELDS_HINT: &str = "The fields are {n}, {n:5}, {yyyy}, {yy}, {yy+1}, {MM}, {dd}, {prefix}, {scope} and {luhn}. \
-                           Write a brace itself as {{ or }}.";
+const FIELDS_HINT: &str = "The fields are {n}, {n:5}, {yyyy}, {yy}, {yyyy+1}, {yy+1}, {MM}, {ww}, {dd}, {prefix}, \
+                           {scope}, {luhn} and {mod97}. Write a brace itself as {{ or }}.";
 
 pub(super) fn parts(pattern: &str, prefix: Option<&str>) -> Result<Vec<Part>, Refusal> {
     if pattern.len() > PATTERN_BYTES_MAX {
@@ -51,11 +51,14 @@ fn field(name: &str, prefix: Option<&str>) -> Result<Part, Refusal> {
         "n" => Part::Counter { digits_min: 1 },
         "yyyy" => Part::Date(DateField::Year),
         "yy" => Part::Date(DateField::ShortYear),
+        "yyyy+1" => Part::Date(DateField::NextYear),
+        "ww" => Part::Date(DateField::Week),
         "yy+1" => Part::Date(DateField::NextShortYear),
         "MM" => Part::Date(DateField::Month),
         "dd" => Part::Date(DateField::Day),
         "scope" => Part::Scope,
-        "luhn" => Part::Luhn,
+        "luhn" => Part::Check(Check::Luhn),
+        "mod97" => Part::Check(Check::Mod97),
         "prefix" => match prefix {
             Some(prefix) => Part::Literal(prefix.into()),
             None => {

@@ -1,19 +1,34 @@
 //! Prints an ID by a format. This runs on the quick path.
 
-use super::{DateField, Format, Part, SHORT_YEAR_MIN};
+use super::date::{Date, DateField};
+use super::{Check, Format, Part};
 use crate::error::{Error, Result, SqlState, quoted};
+use crate::period::Day;
 use crate::text::digits::{self, DECIMAL};
 use crate::text::{Text, check, foreign_id, typed};
 
 impl Format {
-    /// Fills an empty text.
-    pub fn push(&self, text: &mut Text, id: i64, scope: &str) -> Result<()> {
+    /// Fills an empty text. Only a format with a free date needs the document's `day`.
+    #[inline]
+    pub fn push(&self, text: &mut Text, id: i64, scope: &str, day: Option<Day>) -> Result<()> {
+        if !self.has_free_date {
+            return self.push_with(text, id, scope, Date::default());
+        }
+        let day = day.ok_or_else(|| {
+            let hint = "Store the text that was issued. id_decode gives its number.";
+            Error::new(SqlState::WRONG_KIND, "its format prints a date that its numbers do not hold", hint)
+        })?;
+        let has_year_of_week = self.has_week && !self.parts.contains(&Part::Date(DateField::Month));
+        self.push_with(text, id, scope, Date::of(day, has_year_of_week))
+    }
+
+    pub(super) fn push_with(&self, text: &mut Text, id: i64, scope: &str, free: Date) -> Result<()> {
         let (period, counter) = match self.numbering {
             Some(numbering) => numbering.split(id).ok_or_else(|| foreign_id(id))?,
             None => (0, id),
         };
-        let (year, month, day) = self.year_month_day(period);
-        self.check_year(year)?;
+        let date = free.in_period(self.period(), period, self.has_week);
+        self.check_year(date.year)?;
         self.check_scope(scope)?;
         self.parts.iter().try_for_each(|part| match part {
             Part::Literal(literal) => text.push_str(literal),
@@ -22,37 +37,30 @@ impl Format {
                 let digit_count = counter.checked_ilog10().unwrap_or(0) as usize + 1;
                 digits::push(text, DECIMAL, counter as u64, digit_count.max(*digits_min))
             }
-            Part::Date(field) => {
-                let value = match field {
-                    DateField::Year | DateField::ShortYear => year,
-                    DateField::NextShortYear => year + 1,
-                    DateField::Month => month,
-                    DateField::Day => day,
-                };
-                digits::push(text, DECIMAL, value as u64, field.digit_count())
-            }
+            Part::Date(field) => digits::push(text, DECIMAL, date.get(*field) as u64, field.digit_count()),
             // Full-width digits count, as a reader cannot tell whether they were printed or typed so.
-            Part::Luhn => {
+            Part::Check(kind) => {
                 let digits = text.chars().filter_map(|character| typed::narrow(character).to_digit(10));
-                text.push_ascii(b'0' + check::luhn(digits))
+                let value = if *kind == Check::Luhn { check::luhn(digits) } else { check::mod_97_10(digits) };
+                digits::push(text, DECIMAL, value.into(), kind.digit_count())
             }
         })
     }
 
     #[inline]
     pub fn check_period(&self, period: i32) -> Result<()> {
-        self.check_year(self.year_month_day(period).0)
-    }
-
-    #[inline]
-    fn year_month_day(&self, period: i32) -> (i32, i32, i32) {
-        self.numbering.map_or((0, 0, 0), |numbering| numbering.period.year_month_day(period))
+        self.numbering.filter(|_| period != 0).map_or(Ok(()), |numbering| {
+            self.check_year(Date::default().in_period(numbering.period, period, false).year)
+        })
     }
 
     #[inline]
     fn check_year(&self, year: i32) -> Result<()> {
-        if !self.has_short_year || (SHORT_YEAR_MIN..SHORT_YEAR_MIN + 100).contains(&year) {
+        if self.years.contains(&year) {
             return Ok(());
+        }
+        if *self.years.start() == 0 {
+            return Err(Error::bad_argument(format!("its format cannot print the year {year}"), "Check the date."));
         }
         Err(Error::bad_argument(
             format!("a format with {{yy}} cannot print the year {year}"),

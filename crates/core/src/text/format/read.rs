@@ -2,7 +2,8 @@
 //!
 //! A text's fields are cut out by their lengths. It is accepted if they print as that text again.
 
-use super::{DateField, Format, Part, SHORT_YEAR_MIN};
+use super::date::Date;
+use super::{Format, Part};
 use crate::error::quoted;
 use crate::text::{Cause, Decoded, Text, check, typed};
 use std::ops::Range;
@@ -111,7 +112,7 @@ impl Format {
     /// None if a field is not a number, or the fields are no ID.
     fn cut(&self, kept: &[Kept], leniency: Leniency, digit_count: usize, scope_length: usize) -> Option<Cut> {
         let (mut cut, mut end) = (Cut::default(), 0);
-        let (mut year, mut month, mut day) = (0, 0, 0);
+
         let number = |places: Range<usize>| {
             let append = |value: i64, (digit, _): &Kept| value.checked_mul(10)?.checked_add(digit.to_digit(10)?.into());
             kept.get(places)?.iter().try_fold(0, append)
@@ -123,22 +124,19 @@ impl Format {
                 Part::Counter { .. } => digit_count,
                 Part::Date(field) => field.digit_count(),
                 Part::Scope => scope_length,
-                Part::Luhn => 1,
+                Part::Check(check) => check.digit_count(),
             };
             match part {
                 Part::Counter { .. } => (cut.id, cut.counter) = (number(start..end)?, start..end),
-                Part::Date(DateField::Year) => year = number(start..end)? as i32,
-                Part::Date(DateField::ShortYear) => year = SHORT_YEAR_MIN + number(start..end)? as i32,
-                Part::Date(DateField::Month) => month = number(start..end)? as i32,
-                Part::Date(DateField::Day) => day = number(start..end)? as i32,
+                Part::Date(field) => cut.date = cut.date.with(*field, number(start..end)?, end - start)?,
                 Part::Scope => cut.scope = start..end,
-                Part::Luhn => cut.luhn = Some(start),
-                Part::Literal(_) | Part::Date(DateField::NextShortYear) => {}
+                Part::Check(_) => cut.checks.extend(start..end),
+                Part::Literal(_) => {}
             }
         }
         if let Some(numbering) = self.numbering {
             let counter = Some(cut.id).filter(|counter| *counter <= numbering.counter_max())?;
-            cut.id = numbering.join(numbering.period.digits_of(year, month, day), counter);
+            cut.id = numbering.join(cut.date.digits(numbering.period), counter);
         }
         Some(cut)
     }
@@ -149,11 +147,11 @@ impl Format {
         let scope = in_scope.first().zip(in_scope.last()).map_or("", |(first, last)| &text[first.1.start..last.1.end]);
         let scope = scope.replace(|each: char| each.is_control() || typed::is_invisible(each), "");
         let mut printed = Text::new();
-        self.push(&mut printed, cut.id, &scope).map_err(|_| false)?;
+        self.push_with(&mut printed, cut.id, &scope, cut.date).map_err(|_| false)?;
 
         let mut expected = self.kept(&printed, leniency).map(|(character, _)| character);
         if let Some(place) = kept.iter().position(|(character, _)| expected.next() != Some(*character)) {
-            return Err(Some(place) == cut.luhn);
+            return Err(cut.checks.contains(&place));
         }
         if expected.next().is_some() {
             return Err(false);
@@ -180,5 +178,6 @@ struct Cut {
     id: i64,
     counter: Range<usize>,
     scope: Range<usize>,
-    luhn: Option<usize>,
+    date: Date,
+    checks: Vec<usize>,
 }

@@ -4,7 +4,7 @@
 //! stand beside the counter. If both do, the counter's far end is placed by the text's, and its near end by the first
 //! character that is no digit. That must be the format's own: then it does not matter what a scope holds.
 
-use super::{DateField, Format, Part, Refusal, refuse};
+use super::{Check, DateField, Format, Part, Refusal, refuse};
 use crate::kind::Kind;
 use crate::period::Period;
 use crate::text::{Text, typed};
@@ -13,8 +13,13 @@ pub(super) fn check(format: &Format, has_scopes: bool) -> Result<(), Refusal> {
     let Some(counter) = only_place(format, "{n}", |part| matches!(part, Part::Counter { .. }))? else {
         return refuse("it has no {n}, so all numbers of a period would print alike", "Add {n}, or {n:5} to pad it.");
     };
-    if only_place(format, "{luhn}", |part| *part == Part::Luhn)?.is_some_and(|luhn| luhn < counter) {
-        return refuse("{luhn} stands before {n}, so it would not check the counter", "Put {luhn} after {n}.");
+    for (name, check) in [("{luhn}", Check::Luhn), ("{mod97}", Check::Mod97)] {
+        if only_place(format, name, |part| *part == Part::Check(check))?.is_some_and(|place| place < counter) {
+            return refuse(
+                format!("{name} stands before {{n}}, so it would not check the counter"),
+                format!("Put {name} after {{n}}."),
+            );
+        }
     }
     if let Some(scope) = only_place(format, "{scope}", |part| *part == Part::Scope)? {
         if !has_scopes {
@@ -53,7 +58,7 @@ fn check_separated(format: &Format, between: &[Part]) -> Result<(), Refusal> {
 }
 
 fn check_date_fields(format: &Format) -> Result<(), Refusal> {
-    let period = format.numbering.map_or(Period::Never, |numbering| numbering.period);
+    let period = format.period();
     let has = |field| format.parts.contains(&Part::Date(field));
     let has_year = has(DateField::Year) || has(DateField::ShortYear);
     if has(DateField::NextShortYear) && !has_year && period != Period::Never {
@@ -63,7 +68,8 @@ fn check_date_fields(format: &Format) -> Result<(), Refusal> {
         );
     }
     for (name, unit, is_given, is_needed) in [
-        ("{yyyy} or {yy}", "year", has_year || has(DateField::NextShortYear), period != Period::Never),
+        ("{yyyy} or {yy}", "year", has_year, period != Period::Never),
+        ("{ww}", "week", has(DateField::Week), period == Period::Week),
         ("{MM}", "month", has(DateField::Month), matches!(period, Period::Month | Period::Day)),
         ("{dd}", "day", has(DateField::Day), period == Period::Day),
     ] {
@@ -71,12 +77,6 @@ fn check_date_fields(format: &Format) -> Result<(), Refusal> {
             return refuse(
                 format!("it has no {name}, so numbers of two {unit}s could print alike"),
                 format!("Add {name}, or give a period other than \"{}\".", period.name()),
-            );
-        }
-        if is_given && !is_needed {
-            return refuse(
-                format!("it prints a {unit}, which the namespace's IDs do not hold"),
-                format!("Leave the field out, or use a counter whose period is \"{unit}\"."),
             );
         }
     }

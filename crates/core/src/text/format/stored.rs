@@ -2,14 +2,15 @@
 //!
 //! Every way to lay the format's parts over the text is tried, and the closest one counts.
 
-use super::{DateField, Format, Part, SHORT_YEAR_MIN};
+use super::date::{Date, DateField};
+use super::{Format, Part};
 use crate::period::{Numbering, Period};
 use crate::text::{Decoded, Text, typed};
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
 /// Other digits in a year's place are more likely a counter.
-const YEARS: RangeInclusive<i64> = 1970..=2099;
+const YEARS: RangeInclusive<i32> = 1970..=2099;
 /// For a suffix that other parts follow.
 const INNER_SUFFIX_LENGTH_MAX: usize = 3;
 /// The digits of any bigint, in groups.
@@ -27,7 +28,7 @@ type Closeness = (bool, Reverse<usize>, bool);
 
 #[derive(Clone, Default)]
 struct Fields {
-    date: [i32; 3],
+    date: Date,
     counter: i64,
     counter_digits: usize,
     scope: Range<usize>,
@@ -38,16 +39,17 @@ struct Fields {
 impl Format {
     /// What a counter without the option `format` prints, for `read_stored`.
     pub fn plain(prefix: &str, numbering: Option<Numbering>) -> Self {
-        let field_count = match numbering.map_or(Period::Never, |numbering| numbering.period) {
-            Period::Day => 3,
-            Period::Month => 2,
-            Period::Year => 1,
-            Period::Never => 0,
+        let fields: &[_] = match numbering.map_or(Period::Never, |numbering| numbering.period) {
+            Period::Day => &[DateField::Year, DateField::Month, DateField::Day],
+            Period::Week => &[DateField::Year, DateField::Week],
+            Period::Month => &[DateField::Year, DateField::Month],
+            Period::Year => &[DateField::Year],
+            Period::Never => &[],
         };
         let mut parts = Vec::from_iter((!prefix.is_empty()).then(|| Part::Literal(prefix.into())));
-        parts.extend([DateField::Year, DateField::Month, DateField::Day].into_iter().take(field_count).map(Part::Date));
+        parts.extend(fields.iter().copied().map(Part::Date));
         parts.push(Part::Counter { digits_min: numbering.map_or(1, |numbering| numbering.width as usize) });
-        Self { pattern: String::new(), parts, numbering, has_short_year: false, scope_bytes_max: None }
+        Self::of_parts("", parts, numbering)
     }
 
     pub fn read_stored(&self, text: &str) -> Option<Decoded> {
@@ -105,9 +107,10 @@ impl Search<'_> {
                 .for_each(|end| self.walk(index + 1, end, &Fields { scope: place..end, ..fields.clone() })),
             Some(Part::Date(field)) => self.walk_date(index, *field, start, &after_gap()),
             Some(Part::Counter { digits_min }) => self.walk_counter(index, *digits_min, start, fields),
-            Some(Part::Luhn) => {
-                if self.is_digit(start) {
-                    self.walk(index + 1, start + 1, &Fields { has_check: true, ..after_gap() });
+            Some(Part::Check(check)) => {
+                let end = start + check.digit_count();
+                if (start..end).all(|place| self.is_digit(place)) {
+                    self.walk(index + 1, end, &Fields { has_check: true, ..after_gap() });
                 }
                 self.walk(index + 1, place, fields);
             }
@@ -132,24 +135,14 @@ impl Search<'_> {
     }
 
     fn walk_date(&mut self, index: usize, field: DateField, start: usize, fields: &Fields) {
-        let is_year = !matches!(field, DateField::Month | DateField::Day);
-        for digit_count in if is_year { [4, 2] } else { [2, 1] } {
+        for digit_count in if field.is_year() { [4, 2] } else { [2, 1] } {
             let end = start + digit_count;
             let is_delimited = digit_count == field.digit_count() || !self.splits_digits(start) && !self.is_digit(end);
             let is_number = is_delimited && (start..end).all(|place| self.is_digit(place));
-            let Some(mut value) = is_number.then(|| self.number(start..end)).flatten() else { continue };
-            if is_year && digit_count == 2 {
-                value += i64::from(SHORT_YEAR_MIN);
+            let date = is_number.then(|| fields.date.with(field, self.number(start..end)?, digit_count)).flatten();
+            if let Some(date) = date.filter(|date| !field.is_year() || YEARS.contains(&date.year)) {
+                self.walk(index + 1, end, &Fields { date, ..fields.clone() });
             }
-            let mut fields = fields.clone();
-            match field {
-                DateField::Year | DateField::ShortYear if YEARS.contains(&value) => fields.date[0] = value as i32,
-                DateField::Year | DateField::ShortYear => continue,
-                DateField::NextShortYear => {}
-                DateField::Month => fields.date[1] = value as i32,
-                DateField::Day => fields.date[2] = value as i32,
-            }
-            self.walk(index + 1, end, &fields);
         }
     }
 
@@ -190,9 +183,9 @@ impl Search<'_> {
         }
         let is_padded = fields.counter_digits >= format.counter_digits_min();
         let closeness = (is_padded, Reverse(fields.suffix_length + end - place), fields.has_check);
-        let [year, month, day] = fields.date;
+
         let id = format.numbering.map_or(Some(fields.counter), |numbering| {
-            let period = numbering.period.digits_of(year, month, day);
+            let period = fields.date.digits(numbering.period);
             let is_id = numbering.period.exists(period.into()) && fields.counter <= numbering.counter_max();
             is_id.then(|| numbering.join(period, fields.counter))
         });

@@ -1,0 +1,65 @@
+//! The columns that `id_gen.number_column` has bound. Their triggers are the only record of that.
+
+use crate::pg::Oid;
+use crate::pg::db::table::Table;
+use crate::pg::db::{guc, invalidation, role, spi};
+use crate::pg::process::local::Local;
+use id_gen_core::Result;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub struct Binding {
+    pub namespace: String,
+    pub table: Table,
+    pub column: String,
+    pub scope_column: Option<String>,
+    pub holds_text: bool,
+    /// No parent of the table has the column bound.
+    pub is_root: bool,
+    pub is_enabled: bool,
+}
+
+static CACHED: Local<RefCell<Option<Rc<[Binding]>>>> = Local::new(RefCell::new(None));
+static IS_STALE: Local<Cell<bool>> = Local::new(Cell::new(true));
+
+pub fn listen() {
+    invalidation::listen_to_tables(|_: Oid| IS_STALE.set(true));
+}
+
+/// As they are committed now.
+pub fn all() -> Result<Rc<[Binding]>> {
+    invalidation::hear_changes();
+    if IS_STALE.replace(false) {
+        CACHED.take();
+    }
+    if let Some(all) = CACHED.borrow().clone() {
+        return Ok(all);
+    }
+    let mut all = Vec::new();
+    // An extension that is not updated yet has none.
+    if Table::find(c"id_gen", c"_bound_columns").is_some() {
+        let sql =
+            "SELECT namespace, relation::oid, column_name::text, scope_column::text, holds_text, is_root, is_enabled
+                   FROM id_gen._bound_columns";
+        let read = |row: &spi::Row| {
+            all.push(Binding {
+                namespace: row.get(c"namespace")?,
+                table: Table(row.get(c"relation")?),
+                column: row.get(c"column_name")?,
+                scope_column: row.get(c"scope_column")?,
+                holds_text: row.get(c"holds_text")?,
+                is_root: row.get(c"is_root")?,
+                is_enabled: row.get(c"is_enabled")?,
+            });
+            Ok(())
+        };
+        role::acting_as(super::owner()?, || guc::with_setting(c"jit", c"off", || spi::scan_latest(None, sql, read)))?;
+    }
+    Ok(CACHED.borrow_mut().insert(all.into()).clone())
+}
+
+/// A column of the namespace whose triggers fire.
+pub fn first_of(namespace: &str) -> Result<Option<Binding>> {
+    Ok(all()?.iter().find(|binding| binding.is_enabled && binding.is_root && binding.namespace == namespace).cloned())
+}
