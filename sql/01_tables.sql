@@ -109,6 +109,7 @@ CREATE TABLE id_gen.id_segment (
     skip_through integer NOT NULL DEFAULT 0,
     pace         text,
     awaits_standbys boolean NOT NULL DEFAULT false,
+    holders      jsonb,
     PRIMARY KEY (namespace, period)
 );
 COMMENT ON TABLE id_gen.id_segment IS 'The marks: no ID above max_id has been granted.';
@@ -117,6 +118,7 @@ COMMENT ON COLUMN id_gen.id_segment.period IS 'The period''s digits; 0 for a nam
 COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The history that last wrote the mark: system, timeline, table, copy and crash.';
 COMMENT ON COLUMN id_gen.id_segment.pace IS 'How fast it has granted, to estimate what a restore or a failover has lost.';
 COMMENT ON COLUMN id_gen.id_segment.awaits_standbys IS 'The next grant waits until the connected standbys have the mark.';
+COMMENT ON COLUMN id_gen.id_segment.holders IS 'The other servers that may hold a segment, as keys.';
 COMMENT ON COLUMN id_gen.id_segment.skip_through IS 'With periods, the last one that began before the stamp changed.';
 
 -- Scopes, keys and events are indexed by SHA-256, since 4 kB of text does not fit an index.

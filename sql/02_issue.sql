@@ -20,6 +20,14 @@ CREATE FUNCTION @extschema@.id_next_uuid(namespace text) RETURNS uuid
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_uuid';
 COMMENT ON FUNCTION @extschema@.id_next_uuid(text) IS 'Issues the next ID of a namespace that has UUIDs.';
 
+CREATE FUNCTION @extschema@.id_next_uuid(namespace text, at timestamptz) RETURNS uuid
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_uuid_at';
+COMMENT ON FUNCTION @extschema@.id_next_uuid(text, timestamptz) IS 'Issues a UUIDv7 or ULID that sorts at that time, for an old row.';
+
+CREATE FUNCTION @extschema@.id_horizon(namespace text) RETURNS bigint
+    LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10 AS 'MODULE_PATHNAME', 'id_gen_id_horizon';
+COMMENT ON FUNCTION @extschema@.id_horizon(text) IS 'The ID up to which no row can still appear to this statement.';
+
 CREATE FUNCTION @extschema@.id_next_dated(namespace text, day date, scope text DEFAULT '') RETURNS text
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_dated';
 COMMENT ON FUNCTION @extschema@.id_next_dated(text, date, text) IS 'Issues the next number of the period that holds a day, as text.';

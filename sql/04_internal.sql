@@ -81,6 +81,10 @@ CREATE FUNCTION id_gen._findings() RETURNS jsonb
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_runtime_findings';
 COMMENT ON FUNCTION id_gen._findings() IS 'Internal: the rows of id_gen.health that the library finds.';
 
+CREATE FUNCTION id_gen._forget_holders(before timestamptz) RETURNS boolean
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_forget_holders';
+COMMENT ON FUNCTION id_gen._forget_holders(timestamptz) IS 'Internal: takes servers that are no members for gone, with their segments.';
+
 CREATE FUNCTION id_gen._serve(call bytea) RETURNS text
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_serve';
 COMMENT ON FUNCTION id_gen._serve(bytea) IS 'Internal: grants segments and leases to a member, as JSON.';

@@ -182,6 +182,9 @@ BEGIN
             HINT = 'Use one of: log, claims, events, leases, members.';
     END CASE;
     GET DIAGNOSTICS purged = ROW_COUNT;
+    IF lower(btrim(what)) = 'members' THEN
+        PERFORM id_gen._forget_holders(cutoff);
+    END IF;
     PERFORM id_gen._log_admin(NULL, json_build_object('action', 'purge', 'what', what, 'before', cutoff, 'rows', purged));
     RETURN purged;
 END

@@ -95,7 +95,7 @@ CREATE VIEW id_gen.health AS
         UNION ALL
         SELECT 'gapless_default', i.namespace, 'warning',
                format('The DEFAULT of column %I of table %s spends numbers on rows that are not stored.', i.column_name, i.relation),
-               format('Run SELECT id_gen.number_column(%L, %L, %L);', i.relation, i.column_name, i.namespace)
+               format('Run SELECT id_gen.number_column(%L, %L, %L);', i.relation, i.column_name, i.namespace) COLLATE "default"
                    || CASE WHEN is_scoped THEN ' with the column that holds the scope as scope_column.' ELSE '' END
         FROM issued i
         WHERE (SELECT true FROM id_gen.id_namespace n
@@ -136,8 +136,8 @@ CREATE VIEW id_gen.health AS
     )
     SELECT check_name, f.namespace, coalesce(f.status, 'ok') AS status, f.detail, f.hint
     FROM unnest(ARRAY['bound_column', 'capacity', 'clock', 'column_ahead', 'column_collation', 'column_default', 'column_width',
-                      'coordinator', 'disposable', 'following', 'free_workers', 'gapless_default', 'keeper', 'key', 'layout_end',
-                      'lease', 'mark', 'namespace_slots', 'own_namespace', 'prefetch', 'prefix', 'usage_role']) AS check_name
+                      'coordinator', 'disposable', 'following', 'free_workers', 'gapless_default', 'horizon', 'keeper', 'key',
+                      'layout_end', 'lease', 'mark', 'namespace_slots', 'own_namespace', 'prefetch', 'prefix', 'usage_role']) AS check_name
     LEFT JOIN findings f USING (check_name);
 COMMENT ON VIEW id_gen.health IS 'One row for each problem, and one ok row for each check that finds none.';
 

@@ -56,6 +56,7 @@ pub extern "C-unwind" fn _PG_init() {
     store::bindings::listen();
     pg::db::truncate::listen(columns::bound::store::check_truncate);
     pg::db::transaction_end::listen(&[
+        shmem::takers::LISTENER,
         issue::unstored::LISTENER,
         store::deferred_counters::LISTENER,
         columns::bound::LISTENER,

@@ -5,6 +5,7 @@ mod citus;
 mod coordinator;
 mod copies;
 mod crowd;
+mod horizon;
 mod identify;
 mod invoices;
 mod measure;
@@ -25,7 +26,7 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 21] = [
+const SUITES: [(&str, u64, Suite); 23] = [
     ("rows", 1, per_row::generators),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
@@ -35,6 +36,8 @@ const SUITES: [(&str, u64, Suite); 21] = [
     ("claims", 8, per_statement::claims),
     ("invoices", 1, invoices::one_a_transaction),
     ("bulk_invoices", 1, invoices::in_bulk),
+    ("horizon", 1, horizon::call),
+    ("outbox", 8, horizon::outbox),
     ("pause", 1, pause::first_call),
     ("memory", 1, resources::memory),
     ("metrics", 1, resources::metrics),

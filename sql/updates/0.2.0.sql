@@ -66,9 +66,16 @@ CREATE OR REPLACE VIEW id_gen.health (check_name, namespace, status, detail, hin
     SELECT '', '' COLLATE "C", '', '' COLLATE "C", '';
 ALTER TABLE id_gen._member DROP own_namespaces;
 
-ALTER TABLE id_gen.id_segment ADD pace text, ADD awaits_standbys boolean NOT NULL DEFAULT false;
+ALTER TABLE id_gen.id_segment ADD pace text, ADD awaits_standbys boolean NOT NULL DEFAULT false, ADD holders jsonb;
 COMMENT ON COLUMN id_gen.id_segment.stamp IS 'The history that last wrote the mark: system, timeline, table, copy and crash.';
 COMMENT ON COLUMN id_gen.id_segment.pace IS 'How fast it has granted, to estimate what a restore or a failover has lost.';
 COMMENT ON COLUMN id_gen.id_segment.awaits_standbys IS 'The next grant waits until the connected standbys have the mark.';
 
 DROP FUNCTION id_gen._lift_above;
+
+COMMENT ON COLUMN id_gen.id_segment.holders IS 'The other servers that may hold a segment, as keys.';
+-- Which segments a member has was not recorded, so it counts for all until it says otherwise.
+ALTER TABLE id_gen.id_segment DISABLE TRIGGER refuse_by_hand;
+UPDATE id_gen.id_segment SET holders = (SELECT jsonb_object_agg(instance_id, extract(epoch FROM last_seen_at)) FROM id_gen._member)
+WHERE period = 0 AND EXISTS (SELECT FROM id_gen._member);
+ALTER TABLE id_gen.id_segment ENABLE TRIGGER refuse_by_hand;

@@ -7,6 +7,7 @@ use crate::pg::call::trigger::{Trigger, trigger_function};
 use crate::pg::call::{report, sql_functions};
 use crate::pg::db::transaction;
 use crate::pg::net::libpq::Deadline;
+use crate::pg::process::time::Timestamp;
 use crate::registry::cache;
 use crate::requests::coordinator::{self, Peer};
 use crate::shmem::{clients, database};
@@ -78,6 +79,10 @@ sql_functions! {
             registry::namespaces_table()?.announce_change();
         }
         Ok(has_copied)
+    }
+
+    fn forget_holders(before: Timestamp) -> Result<bool> {
+        store::holders::forget(before).map(|()| true)
     }
 
     fn detach() -> Result<bool> {

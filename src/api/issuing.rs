@@ -1,13 +1,13 @@
 //! What applications call to get IDs.
 
 use crate::issue;
-use crate::issue::{batch, claim, claim_rows, dated, quick};
+use crate::issue::{batch, claim, claim_rows, dated, horizon, quick};
 use crate::pg::call::array::Array;
 use crate::pg::call::planning::SupportNode;
 use crate::pg::call::quick::quick_sql_function;
 use crate::pg::call::{InExpression, IsOnlyPlanned, Record, sql_functions};
 use crate::pg::db::transaction;
-use crate::pg::process::time::Date;
+use crate::pg::process::time::{Date, Timestamp};
 use crate::registry::{hand_over, role};
 use id_gen_core::text::Text;
 use id_gen_core::{Error, Result, keys};
@@ -29,6 +29,14 @@ sql_functions! {
 
     fn id_next_scoped_string(namespace: Option<String>, scope: Result<String>) -> Result<Option<Text>> {
         namespace.map(|namespace| issue::text(&namespace, given(&scope))).transpose()
+    }
+
+    fn id_next_uuid_at(namespace: Option<String>, at: Result<Timestamp>) -> Result<Option<u128>> {
+        namespace.map(|namespace| issue::full::uuid_at(&namespace, at)).transpose()
+    }
+
+    fn id_horizon(namespace: String, site: InExpression) -> Result<i64> {
+        horizon::horizon(&namespace, site.0)
     }
 
     fn id_next_dated(namespace: Option<String>, day: Result<Date>, scope: Result<String>) -> Result<Option<Text>> {

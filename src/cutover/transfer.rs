@@ -111,7 +111,7 @@ pub fn merge(table: Part, rows: &str, their_stamp: &str) -> Result<()> {
                  skip_through = greatest(s.skip_through, excluded.skip_through),
                  stamp = CASE WHEN s.max_id > excluded.max_id AND s.stamp <> $3 THEN '' ELSE excluded.stamp END",
         )
-        .and_then(|()| marks::take_paces(rows)),
+        .and_then(|()| marks::take_history(rows)),
     }
 }
 

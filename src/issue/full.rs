@@ -4,7 +4,8 @@ use super::inputs::ServerInputs;
 use super::{quick, row_lock, segment, snowflake, uncommitted};
 use crate::pg::call::report;
 use crate::pg::process::local::Local;
-use crate::pg::process::{time, wait};
+use crate::pg::process::time::{self, Timestamp};
+use crate::pg::process::wait;
 use crate::registry::{self, Namespace, Status, cache};
 use crate::requests::message::Message;
 use crate::requests::{catch_up, client, sweep};
@@ -12,10 +13,13 @@ use crate::shmem;
 use crate::shmem::database;
 use crate::shmem::slots::PinnedNamespace;
 use crate::shmem::stats::Count;
+use crate::shmem::takers;
 use crate::store::log;
 use id_gen_core::error::quoted;
+use id_gen_core::generator::Inputs;
+use id_gen_core::kind::Kind;
 use id_gen_core::text::Text;
-use id_gen_core::{Error, Result, Run, SqlState};
+use id_gen_core::{Error, Result, Run, SqlState, ordered};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -50,6 +54,22 @@ pub fn uuid(name: &str) -> Result<u128> {
         admit(namespace)?;
         let definition = &namespace.definition;
         let bits = definition.kind.next_uuid(&mut ServerInputs::new()?).ok_or_else(|| definition.has_no("UUID"))?;
+        record(namespace, 1, None, || uuid::Uuid::from_u128(bits).to_string()).map(|()| bits)
+    })
+}
+
+pub fn uuid_at(name: &str, at: Result<Timestamp>) -> Result<u128> {
+    call(name, |namespace| {
+        let at = at.clone().map_err(|error| error.about(name))?;
+        admit(namespace)?;
+        if !namespace.definition.kind.description().has_ordered_uuid {
+            let hint = format!("Use {}.", Kind::names(|kind| kind.description().has_ordered_uuid));
+            return Err(Error { hint, ..namespace.definition.has_no("UUID with a time") });
+        }
+        let bits = ordered::at(at.unix_us(), ServerInputs::new()?.random_u128()).ok_or_else(|| {
+            Error::bad_argument(format!("a UUID cannot hold the time {at}"), "Pass a time of the years 1970 to 10889.")
+                .about(name)
+        })?;
         record(namespace, 1, None, || uuid::Uuid::from_u128(bits).to_string()).map(|()| bits)
     })
 }
@@ -119,7 +139,7 @@ fn renewal(namespace: &Namespace) -> Option<Rc<Namespace>> {
         .filter(|latest| latest.slot_key() != namespace.slot_key() && latest.is_same_registration(namespace))
 }
 
-fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {
+pub fn take_slot(namespace: &Namespace) -> Result<PinnedNamespace> {
     let (database, key) = (database::attach()?, namespace.slot_key());
     let slot = database.namespace(key).or_else(|_| {
         sweep::with_room(|| {
@@ -206,11 +226,17 @@ pub fn take(namespace: &Namespace, scope: &str, shard_key: i64, wanted: i64, is_
     if namespace.is_uncommitted {
         uncommitted::require_authority(namespace)?;
     }
-    match (namespace.lease_key(), namespace.slot().map_err(|error| error.about(namespace.name()))?) {
+    let take = || match (namespace.lease_key(), namespace.slot().map_err(|error| error.about(namespace.name()))?) {
         (Some(key), _) => snowflake::take(namespace, key, shard_key, wanted, is_continued),
         (None, Some(slot)) => segment::take(namespace, &slot, wanted),
         (None, None) => uncommitted::take(namespace, namespace.period_now(), wanted),
+    };
+    if !namespace.definition.kind.has_ranges() {
+        return take();
     }
+    let first = |run: &Result<Run>| run.as_ref().ok().map(|run| run.first);
+    let tracked = takers::attach().then(|| takers::track(namespace.taker_key, take, first)).flatten();
+    tracked.unwrap_or_else(|| Err(Error::transient("more processes issue IDs than the server has connections")))
 }
 
 /// Counts IDs as issued. For an audited namespace, it returns once their row has committed.

@@ -6,6 +6,7 @@ pub mod claim;
 pub mod claim_rows;
 pub mod dated;
 pub mod full;
+pub mod horizon;
 pub mod inputs;
 pub mod private_lease;
 pub mod quick;

@@ -8,6 +8,7 @@ use crate::pg::process::time;
 use crate::registry::Namespace;
 use crate::registry::cache::{self, QuickAccess, QuickCounter};
 use crate::shmem::stats::SAMPLE_EVERY;
+use crate::shmem::takers;
 use id_gen_core::Run;
 use id_gen_core::generator::Source;
 use id_gen_core::layout::Layout;
@@ -63,20 +64,20 @@ pub fn text(site: &Site, text: &mut Text) -> Option<()> {
 
 #[inline(always)]
 fn counted<T>(site: &Site, is_text: bool, next: impl FnOnce(&Namespace, &QuickAccess) -> Option<T>) -> Option<T> {
-    let (value, access, sample) = cache::if_allowed(site, |namespace, access| {
+    let (value, (has_key, count, hot, generation), sample) = cache::if_allowed(site, |namespace, access| {
         let sample = (CALLS_UNTIL_SAMPLE.get() == 0).then(|| (time::steady_ns(), namespace.handle.get()));
-        Some((next(namespace, access)?, *access, sample))
+        Some((next(namespace, access)?, (access.has_key, access.count, access.hot, access.generation), sample))
     })?;
     // A rotation that has committed since the call began may have put this ID under a new key.
-    if is_text && access.has_key {
+    if is_text && has_key {
         site.hear_changes();
         if cache::is_stale() {
             return None;
         }
     }
-    match access.count {
+    match count {
         Some(count) => count.add_one(),
-        None => _ = access.hot.shared_count.fetch_add(access.hot.occupancy.is(access.generation).into(), Relaxed),
+        None => _ = hot.shared_count.fetch_add(hot.occupancy.is(generation).into(), Relaxed),
     }
     CALLS_UNTIL_SAMPLE.update(|calls| calls.checked_sub(1).unwrap_or(SAMPLE_EVERY - 1));
     if let Some((started_ns, Some(handle))) = sample
@@ -89,6 +90,24 @@ fn counted<T>(site: &Site, is_text: bool, next: impl FnOnce(&Namespace, &QuickAc
 
 #[inline(always)]
 fn next_int64(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
+    match access.counter {
+        QuickCounter::Plain | QuickCounter::Cached if access.tracked_in.get() != takers::transaction() => {
+            first_of_transaction(namespace, access)
+        }
+        _ => next_untracked(namespace, access),
+    }
+}
+
+/// The transaction's later IDs are greater, so only this one tells how far it holds the horizon back.
+#[inline(never)]
+fn first_of_transaction(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
+    let id = takers::track(namespace.taker_key, || next_untracked(namespace, access), |id| *id)??;
+    access.tracked_in.set(takers::transaction());
+    Some(id)
+}
+
+#[inline(always)]
+fn next_untracked(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
     let (buffer, view) = (&access.hot.buffer, access.view);
     let next_counter = || from_buffer(access, || buffer.take(1, access.id_max)).map(|run| run.first);
     match access.counter {

@@ -21,6 +21,7 @@ use std::sync::atomic::Ordering::SeqCst;
 /// Half of the 2 s within which a change applies.
 const POLL_EVERY_MS: u64 = 1000;
 const HEARTBEAT_EVERY_MS: u64 = 5000;
+const GIVE_UP_MS_MAX: i64 = 500;
 
 #[derive(Default)]
 pub struct Contact {
@@ -97,10 +98,51 @@ impl Keeper {
         if !self.contact.is_member || requests.is_empty() {
             return Ok(false);
         }
-        match self.exchange(&standing, requests) {
+        let outcome = self.exchange(&standing, requests);
+        if outcome.is_ok() && is_due && self.contact.is_member && !self.database.follower.has_given_up.load(SeqCst) {
+            let has_given_up = self.give_up_segments(&standing, false).is_ok();
+            self.database.follower.has_given_up.store(has_given_up, SeqCst);
+        }
+        match outcome {
             Err(error) if following.is_on => Err(error),
             _ => Ok(following.is_on),
         }
+    }
+
+    /// For a keeper that leaves with its server or its database.
+    pub(super) fn give_up_all_segments(&mut self) {
+        if self.link.is_remote() && self.held_namespaces().next().is_some() {
+            let outcome = transaction::run(Standing::read).and_then(|standing| self.give_up_segments(&standing, true));
+            self.database.follower.has_given_up.store(outcome.is_ok(), SeqCst);
+        }
+    }
+
+    /// Tells the coordinator which counters this database has no segment of, so that they can have a horizon there.
+    fn give_up_segments(&mut self, standing: &Standing, drops_buffers: bool) -> Result<()> {
+        let token = rand::random();
+        let send = |keeper: &mut Self, kept| {
+            let request = Request::GiveUp { instance_id: keeper.instance_id.clone(), token, kept };
+            let mut deadline = Deadline { wait_ms_max: GIVE_UP_MS_MAX, meanwhile: &mut || Ok(()) };
+            keeper
+                .link
+                .ask(standing, vec![request], &mut deadline)?
+                .1
+                .replies
+                .into_iter()
+                .try_for_each(|reply| reply.map(drop))
+        };
+        send(self, None)?;
+        if drops_buffers {
+            self.database.drop_buffers();
+        }
+        let kept = self.held_namespaces().collect();
+        send(self, Some(kept))
+    }
+
+    /// In a buffer, or in a session's cache.
+    fn held_namespaces(&self) -> impl Iterator<Item = String> {
+        let held = self.database.used_namespaces().filter(|slot| slot.view.floor() < slot.buffer.high_water());
+        held.map(|slot| slot.key().name.to_string())
     }
 
     fn exchange(&mut self, standing: &Standing, requests: Vec<Request>) -> Result<()> {

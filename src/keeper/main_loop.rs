@@ -173,6 +173,7 @@ impl Keeper {
 
     fn give_back(&mut self) {
         self.give_back_leases();
+        self.give_up_all_segments();
         give_back::give_back_segments(&self.database, &self.instance_id);
     }
 

@@ -1,7 +1,7 @@
 //! The rows of `id_gen.health` that need shared memory or more than an admin's rights.
 
 use super::capacity::Marks;
-use super::{disposable, following};
+use super::{disposable, following, horizons};
 use crate::columns::repair;
 use crate::pg::db::{role, transaction};
 use crate::pg::process::time;
@@ -83,6 +83,7 @@ pub fn findings() -> Result<Vec<Finding>> {
             lease_slot.as_ref().and_then(|(layout, slot)| clock(layout, floor, slot)),
             key(registration, &rotated),
             usage_role(registration),
+            horizons::problem(&database, registration)?.map(|(detail, hint)| finding("horizon", false, detail, hint)),
             following::own_namespace(registration),
         ];
         findings.extend(

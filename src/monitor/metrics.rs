@@ -1,6 +1,7 @@
 //! The metrics that each namespace has, in the Prometheus text format. A name has no character that a label must escape.
 
 use super::capacity::{Capacity, Marks};
+use super::horizons;
 use super::stats::shown_buckets;
 use crate::registry;
 use crate::shmem::database;
@@ -47,6 +48,10 @@ const FAMILIES: [(&str, &str, Read); 13] = [
         left.exhausted_at.map(Sample::Real)
     }),
 ];
+const LAGS: [(&str, &str); 2] = [
+    ("horizon_lag_seconds", "How long a transaction has held back a horizon that is polled."),
+    ("horizon_lag_ids", "How far that horizon is below the last ID."),
+];
 const DURATION: &str = "call_duration_seconds";
 
 /// A text for each family.
@@ -57,6 +62,7 @@ pub fn metrics() -> Result<Vec<String>> {
     let kind_of = |name: &str| if name.ends_with("_total") { "counter" } else { "gauge" };
     let mut texts = Vec::from(FAMILIES.map(|(name, help, _)| header(name, help, kind_of(name))));
     let mut durations = header(DURATION, "How long calls take, from a sample.", "histogram");
+    let mut lags = LAGS.map(|(name, help)| header(name, help, "gauge"));
     let bounds: Vec<_> = shown_buckets().map(|(bucket, bound)| (bucket, format!("\",le=\"{bound}"))).collect();
     let unused = Stats::unused();
     for registration in registrations.iter() {
@@ -64,6 +70,10 @@ pub fn metrics() -> Result<Vec<String>> {
         let (stats, capacity) = (slot.as_ref().map_or(&unused, |slot| &slot.stats), marks.capacity(registration)?);
         for ((name, _, read), text) in FAMILIES.iter().zip(&mut texts) {
             read(stats, &capacity).into_iter().for_each(|sample| push(text, [name, ""], [namespace, ""], sample));
+        }
+        if let Some(lag) = horizons::lag(&database, registration) {
+            push(&mut lags[0], [LAGS[0].0, ""], [namespace, ""], Sample::Real(lag.seconds));
+            push(&mut lags[1], [LAGS[1].0, ""], [namespace, ""], Sample::Whole(lag.ids));
         }
         let calls = stats.cumulative_buckets();
         for (bucket, label) in &bounds {
@@ -77,6 +87,7 @@ pub fn metrics() -> Result<Vec<String>> {
         );
         push(&mut durations, [DURATION, "_count"], [namespace, ""], Sample::Whole(calls[BUCKETS - 1]));
     }
+    texts.extend(lags);
     texts.push(durations);
     Ok(texts)
 }

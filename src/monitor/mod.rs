@@ -5,6 +5,7 @@ pub mod capacity;
 pub mod disposable;
 pub mod findings;
 pub mod following;
+mod horizons;
 pub mod metrics;
 pub mod stats;
 

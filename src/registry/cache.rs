@@ -24,7 +24,7 @@ const INLINE_NAME_BYTES: usize = 24;
 
 /// Lets one role take the quick path. It holds all that a plain counter needs, and entries lie side by
 /// side: with thousands of namespaces in use, a call's time is the pages that it touches.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct QuickAccess {
     role: Oid,
     pub hot: &'static HotLine,
@@ -37,6 +37,8 @@ pub struct QuickAccess {
     /// Its texts need no conversion to the database's encoding.
     pub has_plain_text: bool,
     pub id_max: i64,
+    /// The last `takers::transaction` that holds the horizon back already.
+    pub tracked_in: Cell<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -180,7 +182,7 @@ pub fn allow_quick_path(namespace: &Namespace) {
     if let Some(entry) = contents.entries.get_mut(namespace.name().as_bytes())
         && std::ptr::eq(&*entry.namespace, namespace)
     {
-        let former = entry.access;
+        let former = entry.access.take();
         entry.access = namespace.slot().ok().flatten().map(|slot| {
             let generation = slot.handle().generation;
             let former = former.filter(|former| std::ptr::eq(former.hot, slot.hot) && former.generation == generation);
@@ -198,6 +200,7 @@ pub fn allow_quick_path(namespace: &Namespace) {
                 has_key: namespace.definition.is_hidden(),
                 has_plain_text: namespace.form.is_always_ascii() || text::is_utf8(),
                 id_max: namespace.id_max,
+                tracked_in: Cell::new(0),
             }
         });
     }

@@ -28,6 +28,7 @@ pub struct Namespace {
     /// No ID up to this one needs a key that `form` lacks.
     pub keyed_through: Cell<i64>,
     pub cached: SessionCache,
+    pub taker_key: u64,
     pub is_uncommitted: bool,
     /// Why nothing may be issued in this database.
     pub refusal: Option<Box<Error>>,
@@ -61,6 +62,7 @@ impl Namespace {
             may_lack_keys: may_lack_keys(&registration)?,
             keyed_through: Cell::new(-1),
             cached: SessionCache::default(),
+            taker_key: shmem::takers::key(name),
             is_uncommitted: uncommitted::origin(registration.incarnation).is_some(),
             refusal: hand_over::current()?
                 .allow_issuing()

@@ -24,7 +24,7 @@ pub fn mark(loaded: &Row) -> Result<bool> {
                FROM loaded l WHERE (s.namespace, s.period) = (l.namespace, l.period)";
     let loaded = json(loaded)?;
     let is_merged = write(sql, &[&loaded])?;
-    marks::take_paces(&format!("[{loaded}]")).map(|()| is_merged)
+    marks::take_history(&format!("[{loaded}]")).map(|()| is_merged)
 }
 
 pub fn counter(loaded: &Row) -> Result<bool> {

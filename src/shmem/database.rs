@@ -68,6 +68,8 @@ pub struct KeeperState {
 
 #[derive(Default)]
 pub struct FollowerState {
+    /// The coordinator knows that the segments from before this server's start are gone.
+    pub has_given_up: AtomicBool,
     /// The keeper that runs now has asked the coordinator for changes, with or without success.
     pub has_asked: AtomicBool,
     /// When it last got them; 0 for never.

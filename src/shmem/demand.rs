@@ -40,6 +40,11 @@ impl Demand {
         self.asked.fetch_add(1, SeqCst) + 1
     }
 
+    /// The last ticket drawn.
+    pub fn asked(&self) -> u64 {
+        self.asked.load(SeqCst)
+    }
+
     pub fn is_answered(&self, ticket: u64) -> bool {
         self.answered.load(SeqCst) >= ticket
     }

@@ -15,6 +15,7 @@ pub mod backlog;
 pub mod clients;
 pub mod database;
 pub mod demand;
+pub mod ended_takers;
 pub mod issued;
 pub mod mailbox;
 mod packed;
@@ -23,6 +24,7 @@ pub mod positions;
 pub mod slots;
 pub mod stats;
 mod table;
+pub mod takers;
 
 use crate::pg::process::local::Local;
 use crate::pg::process::memory::{self, Arena};
@@ -75,6 +77,7 @@ fn carve(arena: &mut Arena) {
     let databases_or_layouts = (namespaces / 4).max(256);
     ORDERED_COUNTER.set(arena.take(1, |_| Default::default()));
     issued::carve(arena);
+    takers::carve(arena);
     let views = arena.take(namespaces, |_| Default::default());
     SHARED.set(Some(Shared {
         databases: SlotTable::carve(arena, databases_or_layouts, |_| Default::default()),

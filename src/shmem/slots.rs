@@ -57,6 +57,8 @@ pub type NamespaceHandle = Handle<NamespaceKey, NamespaceSlot>;
 pub type PinnedNamespace = Pinned<NamespaceKey, NamespaceSlot>;
 pub type PinnedLease = Pinned<LeaseKey, LeaseSlot>;
 
+pub const NOT_POLLED: i64 = i64::MIN;
+
 pub struct NamespaceSlot {
     pub hot: &'static HotLine,
     pub stats: Stats,
@@ -64,6 +66,8 @@ pub struct NamespaceSlot {
     pub reservations: Locked<Reservations>,
     /// A hash of the coordinator setting under which the definition was last found to agree.
     pub verified_under: AtomicU64,
+    /// No open transaction has an ID up to here. `NOT_POLLED` until someone asks for the horizon.
+    pub settled: AtomicI64,
 }
 
 impl NamespaceSlot {
@@ -77,6 +81,7 @@ impl NamespaceSlot {
             demand: Demand::default(),
             reservations: Locked::new(Reservations { issued_before, ..Reservations::default() }),
             verified_under: AtomicU64::new(0),
+            settled: AtomicI64::new(NOT_POLLED),
         }
     }
 }

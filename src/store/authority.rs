@@ -24,7 +24,7 @@ pub fn answer(call: Call<Result<Request>>) -> Result<Answer> {
     guc::set_for_transaction(c"id_gen.wait_timeout", c"50ms");
     let (rotations, known) = (transaction::attempt(stored_rotations::held)?, call.rotations.clone());
     let only = |is_kind: fn(&Request) -> bool| call.requests.iter().flatten().all(is_kind);
-    if only(|request| matches!(request, Request::Heartbeat(_) | Request::Follow { .. }))
+    if only(|request| matches!(request, Request::Heartbeat(_) | Request::Follow { .. } | Request::GiveUp { .. }))
         && !is_unnamed_copy(&mut Tables)?
     {
         // An absent standby must not make the members look silent.

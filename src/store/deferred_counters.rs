@@ -66,8 +66,8 @@ pub fn set(registration: &Registration, scope: &str, period: i32, last: i64) {
 }
 
 fn unwritten() -> Vec<(Key, i64, i64)> {
-    COUNTERS.collect(|key, Counter { written, deferred, .. }| {
-        deferred.filter(|last| last != written).map(|last| (key.clone(), *written, last))
+    COUNTERS.collect(|key, Counter { writes, written, deferred }| {
+        deferred.filter(|last| last != written || *writes >= WRITES_MAX).map(|last| (key.clone(), *written, last))
     })
 }
 

@@ -66,7 +66,7 @@ impl MarkStorage for Tables {
     }
 
     fn insert_mark(&mut self, namespace: &Registration, period: i32, mark: &Mark) -> Result<bool> {
-        let sql = match has_pace()? {
+        let sql = match is_updated()? {
             true => {
                 "INSERT INTO id_gen.id_segment VALUES ($1, $3, $4, $5, $8, $2, $6, $7, $9, $10) ON CONFLICT DO NOTHING"
             }
@@ -86,7 +86,7 @@ impl MarkStorage for Tables {
                 )
             };
         }
-        let sql = if has_pace()? { update!(", pace = $9, awaits_standbys = $10") } else { update!("") };
+        let sql = if is_updated()? { update!(", pace = $9, awaits_standbys = $10") } else { update!("") };
         write_mark(sql, namespace, period, mark).map(drop)
     }
 
@@ -114,20 +114,21 @@ impl MarkStorage for Tables {
 }
 
 /// False until the extension is updated from 0.2.0.
-fn has_pace() -> Result<bool> {
+pub(super) fn is_updated() -> Result<bool> {
     Ok(registry::table(c"id_segment")?.has_column(c"pace"))
 }
 
-/// After a merge: a mark that stands where one of these rows does has that row's history.
-pub fn take_paces(rows: &str) -> Result<()> {
+/// After a merge: a mark that stands where one of these rows does has that row's history. Each has its holders.
+pub fn take_history(rows: &str) -> Result<()> {
+    super::holders::take(rows)?;
     let sql =
         "UPDATE id_gen.id_segment s SET pace = l.pace FROM json_populate_recordset(NULL::id_gen.id_segment, $1::json) l
                WHERE (s.namespace, s.period, s.max_id) = (l.namespace, l.period, l.max_id)";
-    if has_pace()? { write(sql, &[&rows]).map(drop) } else { Ok(()) }
+    if is_updated()? { write(sql, &[&rows]).map(drop) } else { Ok(()) }
 }
 
 pub fn forget_paces() -> Result<()> {
-    if has_pace()? {
+    if is_updated()? {
         write("UPDATE id_gen.id_segment SET pace = NULL WHERE pace IS NOT NULL", &[]).map(drop)
     } else {
         Ok(())
@@ -138,7 +139,7 @@ fn read(namespace: &Registration, row: &Row) -> Result<Mark> {
     let (max_id, last_size, version): (i64, i64, i64) = (row.get(c"max_id")?, row.get(c"step")?, row.get(c"version")?);
     let (updated_at_ms, period) = (row.get::<Timestamp>(c"updated_at")?.unix_ms(), row.get::<i32>(c"period")?);
     let (pace, awaits_standbys): (Option<String>, _) =
-        if has_pace()? { (row.get(c"pace")?, row.get(c"awaits_standbys")?) } else { (None, false) };
+        if is_updated()? { (row.get(c"pace")?, row.get(c"awaits_standbys")?) } else { (None, false) };
     let pace = pace.and_then(|pace| serde_json::from_str(&pace).ok()).unwrap_or_else(|| {
         // The mark also counts what was skipped, which the number of grants leaves out.
         let total = max_id.saturating_sub(namespace.first_mark()).min(version.saturating_mul(last_size));

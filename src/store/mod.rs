@@ -5,6 +5,7 @@ pub mod bindings;
 pub mod changes;
 pub mod counters;
 pub mod deferred_counters;
+pub mod holders;
 pub mod key_notes;
 pub mod key_rows;
 pub mod log;

@@ -23,6 +23,7 @@ impl SqlState {
     pub const GAP: Self = Self(*b"23514");
     pub const KEY_CONFLICT: Self = Self(*b"23P01");
     pub const STANDBY: Self = Self(*b"25006");
+    pub const OLD_SNAPSHOT: Self = Self(*b"40001");
     pub const NO_PRIVILEGE: Self = Self(*b"42501");
     pub const UNKNOWN: Self = Self(*b"42704");
     pub const WRONG_KIND: Self = Self(*b"42809");

@@ -137,6 +137,8 @@ pub struct Description {
     pub passes_over_unfit: bool,
     /// Whether its texts sort by time only if they are compared byte by byte.
     pub relies_on_byte_order: bool,
+    /// Whether its UUID is a UUIDv7.
+    pub has_ordered_uuid: bool,
 }
 
 impl Description {
@@ -159,6 +161,7 @@ impl Description {
             may_become: None,
             passes_over_unfit: false,
             relies_on_byte_order: false,
+            has_ordered_uuid: false,
         }
     }
 

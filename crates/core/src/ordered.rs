@@ -32,6 +32,14 @@ pub fn least(unix_ms: i64) -> Option<u128> {
     (unix_ms <= UNIX_MS_MAX).then(|| version_7((unix_ms.max(0) as u64) << COUNTER_BITS, 0))
 }
 
+/// A UUIDv7 for a time, in order to the microsecond, with 64 random bits. None outside what 48 bits of milliseconds hold.
+pub fn at(unix_us: i64, random: u128) -> Option<u128> {
+    const SPARE_BITS: u32 = 6;
+    let counter = ((unix_us % 1000) as u64) << SPARE_BITS | (random >> (128 - SPARE_BITS)) as u64;
+    (unix_us >= 0 && unix_us / 1000 <= UNIX_MS_MAX)
+        .then(|| version_7(((unix_us / 1000) as u64) << COUNTER_BITS | counter, random as u64))
+}
+
 #[inline]
 fn version_7(time_and_count: u64, random: u64) -> u128 {
     let high = (time_and_count & !0xffff) | 0x7000 | (time_and_count & 0xffff) >> 4;

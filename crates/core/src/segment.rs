@@ -184,8 +184,13 @@ impl PeriodView {
 
     /// `Buffer::skip_past`, which also applies to what sessions have cached.
     pub fn skip_past(&self, buffer: &Buffer, past: i64) -> bool {
-        self.skipped.fetch_max((past.max(NOTHING) as u64).wrapping_add(1), SeqCst);
+        self.raise_floor(past);
         buffer.skip_past(past)
+    }
+
+    /// Drops what sessions have cached up to `past`.
+    pub fn raise_floor(&self, past: i64) {
+        self.skipped.fetch_max((past.max(NOTHING) as u64).wrapping_add(1), SeqCst);
     }
 
     /// Drops all that is buffered or cached.

@@ -5,6 +5,7 @@ pub mod guc;
 pub mod invalidation;
 pub mod late_flush;
 pub mod role;
+pub mod snapshot;
 pub mod spi;
 pub mod table;
 pub mod transaction;

@@ -31,13 +31,18 @@ impl Arena {
         self.start.map_or(&mut [], |start| unsafe { std::slice::from_raw_parts_mut(start.add(offset).cast(), count) })
     }
 
-    pub fn take<T>(&mut self, count: usize, mut initial: impl FnMut(usize) -> T) -> &'static [T] {
+    pub fn take<T>(&mut self, count: usize, initial: impl FnMut(usize) -> T) -> &'static [T] {
+        self.take_mut(count, initial)
+    }
+
+    /// For a piece that is then put under the lock.
+    pub fn take_mut<T>(&mut self, count: usize, mut initial: impl FnMut(usize) -> T) -> &'static mut [T] {
         let piece = self.take_uninitialized(count);
         for (at, place) in piece.iter_mut().enumerate() {
             place.write(initial(at));
         }
         // SAFETY: every element was just written.
-        unsafe { std::slice::from_raw_parts(piece.as_ptr().cast(), piece.len()) }
+        unsafe { std::slice::from_raw_parts_mut(piece.as_mut_ptr().cast(), piece.len()) }
     }
 }
 

@@ -45,8 +45,8 @@ pub fn pid() -> i32 {
 }
 
 pub fn max_connections() -> usize {
-    // SAFETY: reads two globals.
-    unsafe { (pg_sys::MaxConnections + pg_sys::max_worker_processes) as usize }
+    // SAFETY: reads three globals.
+    unsafe { (pg_sys::MaxConnections + pg_sys::max_worker_processes + pg_sys::max_wal_senders) as usize }
 }
 
 pub fn database() -> Oid {

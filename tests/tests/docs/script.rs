@@ -3,7 +3,8 @@
 use crate::page::Page;
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
-const OTHER_LANGUAGES: [&str; 6] = ["sh", "rust", "go", "ini", "text", "mermaid"];
+const OTHER_LANGUAGES: [&str; 10] =
+    ["python", "java", "xml", "properties", "sh", "rust", "go", "ini", "text", "mermaid"];
 const SQL_VERBS: [&str; 5] = ["SELECT ", "INSERT ", "UPDATE ", "CREATE ", "ALTER "];
 
 pub enum Step {

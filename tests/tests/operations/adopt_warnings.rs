@@ -19,7 +19,7 @@ fn unreadable_texts_are_counted_and_only_their_owner_sees_one() {
     let warnings = session.prints(REPAIR, "").was_warned(&["2 values", "invoices"]);
     assert!(!warnings.contains("OLD/"), "{warnings}");
     session
-        .run("UPDATE invoices SET number = replace(number, 'OLD', 'INV')")
+        .run("SET session_replication_role = replica; UPDATE invoices SET number = replace(number, 'OLD', 'INV')")
         .prints(REPAIR, "invoice|42")
         .was_not_warned();
 }

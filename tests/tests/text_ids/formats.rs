@@ -98,7 +98,10 @@ fn an_old_series_goes_on_in_each_scope() {
          INSERT INTO invoices VALUES ('INV/Pune/2030-31/00041'), ('INV/Pune/2030-31/00007'), ('INV/Agra/2030-31/00003'),
                                      ('INV/Pune/2029-30/00900')",
     );
-    session.confirm("SELECT id_gen.adopt('invoices', 'number', 'invoice')").was_warned(&["names no scope"]);
+    session
+        .run("ALTER TABLE invoices ADD branch text")
+        .confirm("SELECT id_gen.number_column('invoices', 'number', 'invoice', 'branch')");
+    session.confirm("SELECT id_gen.release('invoices', 'number')");
     let next = "SELECT id_next_string('invoice', 'Pune'), id_next_string('invoice', 'Agra'), id_next_dated('invoice', '2030-03-31', 'Pune')";
     session.prints(next, "INV/Pune/2030-31/00042|INV/Agra/2030-31/00004|INV/Pune/2029-30/00901");
 

@@ -39,7 +39,11 @@ pub(super) fn admit(storage: &mut impl Storage, request: &Request) -> Result<()>
         Request::Reserve(_) | Request::Lease { .. } => true,
         // Whoever copies the namespaces joins.
         Request::Namespaces | Request::Follow { .. } => hand_over.taken_by.is_some(),
-        Request::Verify(_) | Request::Log(_) | Request::TakeOver { .. } | Request::Heartbeat(_) => false,
+        Request::Verify(_)
+        | Request::Log(_)
+        | Request::TakeOver { .. }
+        | Request::Heartbeat(_)
+        | Request::GiveUp { .. } => false,
     };
     storage.hand_over()?.filter(is_refused).map_or(Ok(()), |hand_over| Err(hand_over.refusal()))
 }

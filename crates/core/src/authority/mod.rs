@@ -16,7 +16,7 @@ pub mod storage;
 pub mod worker;
 
 use crate::error::quoted;
-use crate::protocol::{Answer, Call, Identity, Reply, Request};
+use crate::protocol::{Answer, Call, Identity, Reply, Request, Reservation};
 use crate::{Error, Result, SqlState};
 use storage::{Namespace, Storage};
 
@@ -36,6 +36,9 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
         Request::Namespaces => storage.export_namespaces().map(Reply::Namespaces),
         Request::TakeOver { taker, step } => cutover::serve(storage, taker, step),
         Request::Heartbeat(heartbeat) => storage.note_member(heartbeat).map(|()| Reply::Noted(Vec::new())),
+        Request::GiveUp { instance_id, token, kept } => {
+            storage.give_up(instance_id, *token, kept.as_deref()).map(|()| Reply::Done)
+        }
         Request::Follow { since, names } => storage.export_changes(since.as_ref(), names).map(Reply::Changes),
     }
 }
@@ -44,9 +47,20 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
 pub fn answer(storage: &mut impl Storage, call: Call<Result<Request>>) -> Result<Answer> {
     // Under a savepoint, a lock timeout comes back as a refusal that names the table.
     let authority_id = storage.savepoint(|storage| membership::admit(storage, call.authority_id.as_deref()))?;
-    let serve_alone =
-        |request: Result<Request>| request.and_then(|request| storage.savepoint(|storage| serve(storage, &request)));
+    let serve_alone = |request: Result<Request>| {
+        request.and_then(|request| storage.savepoint(|storage| serve_member(storage, &request)))
+    };
     Ok(Answer { authority_id, rotations: None, replies: call.requests.into_iter().map(serve_alone).collect() })
+}
+
+fn serve_member(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
+    let reply = serve(storage, request)?;
+    if let (Request::Reserve(Reservation { identity, period: 0, instance_id, .. }), Reply::Range(Some(_))) =
+        (request, &reply)
+    {
+        storage.add_holder(&identity.namespace, instance_id)?;
+    }
+    Ok(reply)
 }
 
 fn verified<S: Storage>(storage: &mut S, identity: &Identity) -> Result<S::Namespace> {

@@ -156,6 +156,12 @@ pub trait CutoverStorage {
 pub trait FleetStorage {
     fn note_member(&mut self, heartbeat: &Heartbeat) -> Result<()>;
 
+    /// It has been granted a segment of a counter without periods.
+    fn add_holder(&mut self, namespace: &str, instance_id: &str) -> Result<()>;
+
+    /// As in `Request::GiveUp`. A grant between its two steps keeps the member a holder.
+    fn give_up(&mut self, instance_id: &str, token: u32, kept: Option<&[String]>) -> Result<()>;
+
     fn export_changes(&mut self, since: Option<&Position>, names: &[String]) -> Result<Changes>;
 }
 

@@ -9,8 +9,11 @@ use crate::text::{Form, Identified, Text, prefix, wide};
 pub struct TypeId;
 
 impl Generator for TypeId {
-    const DESCRIPTION: Description =
-        Description { prefix: prefix::Style::TypeId, ..Description::new("TYPEID", Results::UuidAndText) };
+    const DESCRIPTION: Description = Description {
+        prefix: prefix::Style::TypeId,
+        has_ordered_uuid: true,
+        ..Description::new("TYPEID", Results::UuidAndText)
+    };
 
     fn new(_: &mut Options) -> Result<Self> {
         Ok(Self)

@@ -9,7 +9,8 @@ use crate::text::{Form, Identified, Text, wide};
 pub struct Ulid;
 
 impl Generator for Ulid {
-    const DESCRIPTION: Description = Description::new("ULID", Results::UuidAndText);
+    const DESCRIPTION: Description =
+        Description { has_ordered_uuid: true, ..Description::new("ULID", Results::UuidAndText) };
 
     fn new(_: &mut Options) -> Result<Self> {
         Ok(Self)

@@ -9,7 +9,8 @@ use crate::text::{Form, Identified, Text, wide};
 pub struct UuidV7;
 
 impl Generator for UuidV7 {
-    const DESCRIPTION: Description = Description::new("UUIDV7", Results::UuidAndText);
+    const DESCRIPTION: Description =
+        Description { has_ordered_uuid: true, ..Description::new("UUIDV7", Results::UuidAndText) };
 
     fn new(_: &mut Options) -> Result<Self> {
         Ok(Self)

@@ -46,6 +46,12 @@ pub enum Request {
         since: Option<fleet::Position>,
         names: Vec<String>,
     },
+    /// A member has no more segments but of the namespaces that it has `kept`. It first sends the token without them.
+    GiveUp {
+        instance_id: String,
+        token: u32,
+        kept: Option<Vec<String>>,
+    },
 }
 
 /// A request for a segment.
@@ -136,7 +142,8 @@ impl Request {
                 | (lease::Request::Release(_), Released) => true,
                 _ => false,
             },
-            (Self::Verify(_) | Self::Log(_), Reply::Done) | (Self::Namespaces, Reply::Namespaces(_)) => true,
+            (Self::Verify(_) | Self::Log(_) | Self::GiveUp { .. }, Reply::Done)
+            | (Self::Namespaces, Reply::Namespaces(_)) => true,
             (Self::Heartbeat(_), Reply::Noted(_)) | (Self::Follow { .. }, Reply::Changes(_)) => true,
             (Self::TakeOver { step, .. }, reply) => matches!(
                 (step, reply),

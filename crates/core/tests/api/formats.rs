@@ -37,7 +37,7 @@ fn the_accountants_fields_print_and_are_read() {
         ("never", "{yyyy}W{ww}-{n}", 20_270_103, "2026W53-42", 42, "2026W53/42"),
         ("day", "{yyyy}{MM}{dd}W{ww}-{n}", 20_270_103, "20270103W53-42", 2_027_010_300_042, "20270103w53-042"),
         ("never", "RF{n:5}{mod97}", 20_261_103, "RF0004269", 42, "RF 00042 69"),
-        ("year", "{yyyy}{MM}{n}{mod97}", 20_261_103, "2026114273", 202_600_042, "202611 42 73"),
+        ("year", "{yyyy}{MM}{n}{mod97}", 20_261_103, "2026114273", 202_600_042, "202611/4273"),
     ] {
         let form = form(period, format);
         assert_eq!(dated(&form, id, "", Day::from_digits(day).unwrap()), printed);

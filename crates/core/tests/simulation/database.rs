@@ -292,6 +292,14 @@ impl FleetStorage for Database {
         unreachable!("no grant depends on a heartbeat")
     }
 
+    fn add_holder(&mut self, _: &str, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn give_up(&mut self, _: &str, _: u32, _: Option<&[String]>) -> Result<()> {
+        unreachable!("no grant depends on who holds a segment")
+    }
+
     fn export_changes(&mut self, _: Option<&Position>, _: &[String]) -> Result<Changes> {
         unreachable!("no registry changes")
     }
