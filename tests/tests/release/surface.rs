@@ -21,7 +21,7 @@ fn the_surface_is_pinned_and_every_function_has_a_comment() {
         SELECT objid::regprocedure FROM pg_depend JOIN pg_extension e ON e.oid = refobjid AND extname = 'id_gen'
         WHERE classid = 'pg_proc'::regclass AND obj_description(objid, 'pg_proc') IS NULL";
     assert_eq!(session.text(uncommented), "");
-    session.run("COMMENT ON FUNCTION id_next_uuid IS NULL");
+    session.run("COMMENT ON FUNCTION id_next_uuid(text) IS NULL");
     assert_eq!(session.text(uncommented), "id_next_uuid(text)");
 }
 
