@@ -1,7 +1,7 @@
 # Each target installs the Debian packages that it lacks, and starts no service. PG_CONFIG picks
 # the PostgreSQL; only `install` writes to it.
 .PHONY: build install demo psql cluster-demo test lint bench package \
-        torture simulate fuzz bench-go test-citus test-clients test-packages test-patroni test-upgrade
+        torture simulate fuzz bench-go bench-java test-citus test-clients test-packages test-patroni test-upgrade
 
 export PG_CONFIG
 
@@ -33,5 +33,5 @@ torture:
 simulate:
 	ID_GEN_SCHEDULES=$${ID_GEN_SCHEDULES:-2000000} cargo test --locked --release -p id_gen_core --test simulation -- --nocapture
 
-cluster-demo package fuzz bench-go test-citus test-clients test-packages test-patroni test-upgrade:
+cluster-demo package fuzz bench-go bench-java test-citus test-clients test-packages test-patroni test-upgrade:
 	@scripts/$@ $(ARGS)

@@ -146,8 +146,13 @@ CREATE TABLE id_gen.id_worker (
     last_used_at    timestamptz NOT NULL DEFAULT 'epoch',
     generation      bigint NOT NULL DEFAULT 0,
     stamp           text NOT NULL DEFAULT '',
+    set_aside_stamp text,
+    clients_wait_until timestamptz,
     PRIMARY KEY (layout, datacenter_code, worker_id)
 );
+COMMENT ON COLUMN id_gen.id_worker.set_aside_stamp IS 'If set, this worker ID and all higher ones of its layout are for clients.';
+COMMENT ON COLUMN id_gen.id_worker.clients_wait_until IS 'Until then, a client''s lease may be missing here.';
+CREATE INDEX ON id_gen.id_worker (layout, worker_id) WHERE set_aside_stamp IS NOT NULL;
 COMMENT ON TABLE id_gen.id_worker IS 'The latest lease of each worker ID: ID times from lease_from up to lease_until.';
 
 CREATE TABLE id_gen.id_worker_history (

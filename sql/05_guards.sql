@@ -58,6 +58,19 @@ CREATE TRIGGER clear_stamp BEFORE INSERT ON id_gen.id_worker FOR EACH ROW
     WHEN (NEW.status = 'ACTIVE' AND NOT id_gen._is_own_write()) EXECUTE FUNCTION id_gen._clear_stamp();
 ALTER TABLE id_gen.id_worker ENABLE ALWAYS TRIGGER clear_stamp;
 
+CREATE FUNCTION id_gen._clear_set_aside_stamp() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    NEW.set_aside_stamp := 'restored';
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION id_gen._clear_set_aside_stamp() IS 'Internal: makes clients wait for their leases after a restore.';
+
+CREATE TRIGGER clear_set_aside_stamp BEFORE INSERT ON id_gen.id_worker FOR EACH ROW
+    WHEN (NEW.set_aside_stamp IS NOT NULL AND NOT id_gen._is_own_write()) EXECUTE FUNCTION id_gen._clear_set_aside_stamp();
+ALTER TABLE id_gen.id_worker ENABLE ALWAYS TRIGGER clear_set_aside_stamp;
+
 CREATE FUNCTION id_gen._check_worker() RETURNS trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -38,10 +38,11 @@ COMMENT ON VIEW id_gen.members IS 'Each database that takes its grants from this
 
 CREATE VIEW id_gen.health AS
     WITH rings AS (
-        SELECT layout, datacenter_code, id_gen._worker_count(layout) AS workers,
-               id_gen._worker_count(layout)
-                   - count(*) FILTER (WHERE status = 'DISABLED' OR lease_until > clock_timestamp()) AS free
-        FROM id_gen.id_worker GROUP BY layout, datacenter_code
+        SELECT layout, datacenter_code, workers,
+               workers - count(*) FILTER (WHERE worker_id < workers AND (status = 'DISABLED' OR lease_until > clock_timestamp())) AS free
+        FROM (SELECT *, coalesce(min(worker_id) FILTER (WHERE set_aside_stamp IS NOT NULL) OVER (PARTITION BY layout),
+                                 id_gen._worker_count(layout)) AS workers FROM id_gen.id_worker) servers
+        GROUP BY layout, datacenter_code, workers
     ), issued AS MATERIALIZED (
         TABLE id_gen._issued_columns
     ), bound AS MATERIALIZED (
@@ -157,11 +158,13 @@ BEGIN
         (1, 'health_status', '0 for ok, 1 for warning, 2 for critical.'),
         (2, 'workers_registered', 'Worker IDs that were ever leased or disabled.'),
         (3, 'workers_alive', 'Worker IDs under a live lease.'),
+        (6, 'client_leases', 'Worker IDs under a client''s live lease.'),
         (4, 'member_last_seen_timestamp_seconds', 'When a member last called.'),
         (5, 'member_silent', '1 for a member that has sent no heartbeat for a minute.')
     ), rings AS (
         SELECT format('{layout="%s",datacenter="%s"}', layout, datacenter_code) AS labels, count(*) AS registered,
-               count(*) FILTER (WHERE status = 'ACTIVE' AND lease_until > clock_timestamp()) AS alive
+               count(*) FILTER (WHERE status = 'ACTIVE' AND lease_until > clock_timestamp())  AS alive,
+               count(*) FILTER (WHERE status = 'ACTIVE' AND lease_until > clock_timestamp() AND region_code LIKE 'client of %') AS clients
         FROM id_gen.id_worker GROUP BY layout, datacenter_code
     ), members AS (
         SELECT format('{member="%s",version="%s",datacenter="%s",follows="%s"}', id_gen._label(instance_id), id_gen._label(version),
@@ -176,6 +179,7 @@ BEGIN
         WHEN 'health_status' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, level), '' ORDER BY labels) FROM checks)
         WHEN 'workers_registered' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, registered), '') FROM rings)
         WHEN 'workers_alive' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, alive), '') FROM rings)
+        WHEN 'client_leases' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, clients), '') FROM rings)
         WHEN 'member_last_seen_timestamp_seconds' THEN (SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, seen), '') FROM members)
         WHEN 'member_silent' THEN (
             SELECT string_agg(format(E'id_gen_%s%s %s\n', name, labels, silent), '')  FROM members)

@@ -92,7 +92,7 @@ DECLARE
                         _reserve, _identify, _sorts_capitals_first, rewind, rotate_key, unwrap_key, _sequence_max,
                         _default_sequences, _derive, _column_sequences, _retire_sequences, _bound_column, _bound_columns,
                         _number_inserted, _number_updated, _number_deleted, _adopt_series, _check_condition, _binding_triggers,
-                        _check_binding, _prepare_binding, _bind_column, number_column, _series, series}';
+                        _check_binding, _prepare_binding, _bind_column, number_column, _series, series, set_aside_workers}';
     for_monitors name[] := '{stats, capacity, health, metrics, _stats, _capacity, _findings}';
     new record;
     grantee text;
@@ -103,7 +103,7 @@ BEGIN
               UNION ALL
               SELECT tableoid, oid, proname, proowner, coalesce(proacl, acldefault('f', proowner)), 'EXECUTE',
                      'FUNCTION ' || oid::regprocedure::text,
-                     proname ~ '^(id|order_no)_' OR oid = 'id_gen.repair(boolean)'::regprocedure
+                     proname ~ '^(id|order_no)_(?!lease)' OR oid = 'id_gen.repair(boolean)'::regprocedure
               FROM pg_proc) object (catalog, oid, name, owner, acls, privilege, described, is_public)
         JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (object.catalog, object.oid, 'e')
         JOIN pg_extension e ON e.oid = d.refobjid AND e.extname = 'id_gen'

@@ -41,7 +41,8 @@ pgrx::extension_sql_file!("../sql/14_columns_release.sql", name = "release", req
 pgrx::extension_sql_file!("../sql/15_issue_shard_keys.sql", name = "shard_keys", requires = ["release"]);
 pgrx::extension_sql_file!("../sql/16_fleet_citus.sql", name = "citus", requires = ["shard_keys"]);
 pgrx::extension_sql_file!("../sql/17_columns_bound.sql", name = "bound", requires = ["citus"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["bound"]);
+pgrx::extension_sql_file!("../sql/18_clients.sql", name = "clients", requires = ["bound"]);
+pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["clients"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {

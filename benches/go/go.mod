@@ -7,4 +7,6 @@ require (
 	idgen v0.0.0
 )
 
+require github.com/bwmarrin/snowflake v0.3.0 // indirect
+
 replace idgen => ../../clients/go

@@ -46,6 +46,7 @@ type buffer struct {
 	queue       runs
 	waiters     []*waiter
 	rate        rate
+	reserve     reserve
 	isRefilling bool
 	isShort     bool  // the last request was for more than remains
 	aheadMax    int64 // bounds what is fetched ahead of need; it doubles with each success
@@ -85,22 +86,33 @@ func (b *buffer) take(ctx context.Context, began time.Duration, size int64) (run
 	}
 	b.closeCursor()
 	w := &waiter{size: size, began: began, done: make(chan struct{})}
+	refusal := b.namespace.breaker.check()
+	if refusal != nil {
+		b.goOnUnconfirmed()
+	}
 	if b.serve(w) {
-		b.rate.addCall(size)
+		b.addCall(size)
 		b.prefetchIfDue()
 		b.unlock()
 		return w.ids, nil
 	}
-	if err := b.namespace.breaker.check(); err != nil {
+	if refusal != nil {
 		b.unlock()
-		return nil, err
+		return nil, refusal
 	}
 	b.namespace.counts.waits.Add(1)
 	b.waiters = append(b.waiters, w)
-	b.rate.addCall(size)
+	b.addCall(size)
 	b.startRefill()
 	b.unlock()
 
+	// A call that the reserve could serve does not wait long for a silent server.
+	patience := time.AfterFunc(smaller(b.namespace.client.options.MaxAge/4, time.Second), func() {
+		b.lock()
+		defer b.unlock()
+		b.goOnUnconfirmed()
+	})
+	defer patience.Stop()
 	select {
 	case <-w.done:
 	case <-ctx.Done():
@@ -126,7 +138,14 @@ func (b *buffer) closeCursor() {
 		}
 	}
 	b.namespace.counts.issued.Add(taken)
-	b.rate.addSince(b.namespace.client.now(), taken)
+	now := b.namespace.client.now()
+	b.rate.addSince(now, taken)
+	b.reserve.slowRate.addSince(now, taken)
+}
+
+func (b *buffer) addCall(size int64) {
+	b.rate.addCall(size)
+	b.reserve.slowRate.addCall(size)
 }
 
 func (b *buffer) unlock() {
@@ -146,13 +165,18 @@ func (b *buffer) unlock() {
 }
 
 func (b *buffer) dropExpired(began time.Duration) {
-	b.namespace.counts.discarded.Add(b.queue.dropExpired(began))
+	// A reserve waits to be confirmed.
+	if !b.reserve.isOn || began == never {
+		b.drop(b.queue.dropExpired(began))
+	}
 }
+
+func (b *buffer) drop(count int64) { b.namespace.counts.discarded.Add(count) }
 
 // serve gives the waiter its IDs, if there are enough.
 func (b *buffer) serve(w *waiter) bool {
 	b.dropExpired(w.began)
-	if b.queue.size() < w.size {
+	if b.queue.size() < w.size || w.began > b.queue[0].expiresAt {
 		return false
 	}
 	w.ids = b.queue.take(w.size)
@@ -187,14 +211,22 @@ func (b *buffer) discard() {
 	b.lock()
 	defer b.unlock()
 	b.dropExpired(never)
+	b.reserve.isOn = false
 }
 
-// size is how many IDs a call could have now.
-func (b *buffer) size() int64 {
+// size is how many IDs it holds, and how long they last at the recent rate.
+func (b *buffer) size() (count int64, lasts time.Duration) {
 	b.lock()
 	defer b.unlock()
 	b.dropExpired(b.namespace.client.now())
-	return b.queue.size()
+	count = b.queue.size()
+	if perSecond := b.perSecond(); perSecond > 0 {
+		lasts = time.Duration(math.Min(float64(count)/perSecond, durationMax.Seconds()) * float64(time.Second))
+	}
+	if !b.reserve.isOn {
+		lasts = smaller(lasts, b.namespace.client.options.MaxAge)
+	}
+	return count, lasts
 }
 
 func smaller[T ~int64](a, b T) T {

@@ -23,6 +23,7 @@ type Client struct {
 	pool       pool
 	schema     atomic.Pointer[string]
 	namespaces sync.Map // from Namespace to *namespace
+	locals     []*local
 	unknown    atomic.Int64
 }
 
@@ -46,11 +47,26 @@ func New(db *sql.DB, options Options) (*Client, error) {
 	c.pool.db = db
 	c.server = database{&c.pool, &c.schema}
 	c.life, c.end = context.WithCancel(context.Background())
+	for _, ns := range options.Local {
+		n, err := c.begin(c.life, ns)
+		if err != nil {
+			return nil, c.failed(n, ns, err)
+		}
+		if n.local == nil {
+			n.local = newLocal(n)
+			c.locals = append(c.locals, n.local)
+		}
+	}
 	return c, nil
 }
 
-// NextInt64 returns the namespace's next ID. It allocates nothing when the buffer has one.
+// NextInt64 returns the namespace's next ID. It allocates nothing when the buffer has one, or the namespace is Local.
 func (c *Client) NextInt64(ctx context.Context, ns Namespace) (int64, error) {
+	if l := c.local(ns); l != nil && ctx != nil {
+		if id, isMade := l.next(ctx); isMade {
+			return id, nil
+		}
+	}
 	ids, index, err := c.next(ctx, ns, resultInt64)
 	if err != nil {
 		return 0, err
@@ -75,19 +91,43 @@ func (c *Client) NextBatchInt64(ctx context.Context, ns Namespace, size int) ([]
 	if err == nil && (size < 0 || size > BatchSizeMax) {
 		err = errorf(ErrInvalid, "size is %d, and must be from 0 to %d", size, BatchSizeMax)
 	}
+	var made []int64
+	for err == nil && n.local != nil && len(made) < size {
+		id, isMade := n.local.next(ctx)
+		if !isMade {
+			break
+		}
+		made = append(made, id)
+	}
 	var ids runs
-	if err == nil && size > 0 {
+	if size -= len(made); err == nil && size > 0 {
 		ids, err = n.take(ctx, c.now(), resultInt64, int64(size), true)
 	}
 	if err != nil {
 		return nil, c.failed(n, ns, err)
 	}
-	return ids.allNumbers(), nil
+	if made == nil {
+		return ids.allNumbers(), nil
+	}
+	return append(made, ids.allNumbers()...), nil
 }
 
-// Close discards the buffers, and ends the calls that wait for the pool with ErrClosed. It leaves the *sql.DB open.
+// local is a search, as that beats a hash for the few that a client has.
+func (c *Client) local(ns Namespace) *local {
+	for _, l := range c.locals {
+		if l.namespace.name == ns {
+			return l
+		}
+	}
+	return nil
+}
+
+// Close discards the buffers, ends the leases, and ends the calls that wait for the pool with ErrClosed. It leaves the *sql.DB open.
 func (c *Client) Close() error {
 	c.end()
+	for _, l := range c.locals {
+		l.close()
+	}
 	c.namespaces.Range(func(_, n any) bool {
 		n.(*namespace).discard()
 		return true
@@ -144,8 +184,12 @@ func (c *Client) begin(ctx context.Context, ns Namespace) (*namespace, error) {
 
 // isDone takes no lock, which ctx.Err would.
 func isDone(ctx context.Context) bool {
+	done := ctx.Done()
+	if done == nil {
+		return false
+	}
 	select {
-	case <-ctx.Done():
+	case <-done:
 		return true
 	default:
 		return false
@@ -157,7 +201,7 @@ func (c *Client) failed(n *namespace, ns Namespace, err error) error {
 	switch {
 	case n == nil:
 		c.unknown.Add(1)
-	case errors.Is(err, ErrUnknown) && !n.isKnown.Load():
+	case errors.Is(err, ErrUnknown) && !n.isKnown.Load() && n.local == nil:
 		// Otherwise each wrong name would cost memory and a label in the metrics, for good.
 		c.namespaces.Delete(ns)
 		c.unknown.Add(1)

@@ -66,5 +66,5 @@ func TestCloseDiscardsTheBuffers(t *testing.T) {
 	s.id()
 	s.Close()
 	s.failsWith(ErrClosed)
-	equal(t, s.stats(), Stats{Issued: 1, Discarded: 99, Waits: 1, Failed: 1, Requests: 1})
+	equal(t, s.stats(), Stats{Issued: 1, Discarded: 99, Waits: 1, Failed: 1, Requests: 1, Refills: 1})
 }

@@ -22,7 +22,7 @@ type pool struct {
 }
 
 func (p *pool) send(ctx context.Context, r request) error {
-	// After a restart of the server, each idle connection fails once, before it has run anything.
+	// After a restart or a switchover, each idle connection fails once, before it has run anything.
 	for spare := p.db.Stats().Idle; ; spare-- {
 		conn, err := p.db.Conn(ctx)
 		if err != nil {
@@ -30,7 +30,8 @@ func (p *pool) send(ctx context.Context, r request) error {
 		}
 		hasRows, watched := false, r
 		watched.onRow = func(scan scanner) error { hasRows = true; return r.onRow(scan) }
-		if err := p.sendAndRelease(ctx, conn, watched); !errors.Is(err, driver.ErrBadConn) || hasRows || spare <= 0 {
+		err = p.sendAndRelease(ctx, conn, watched)
+		if isStale := errors.Is(err, driver.ErrBadConn) || sqlState(err) == stateReadOnly; !isStale || hasRows || spare <= 0 {
 			return err
 		}
 	}
@@ -80,7 +81,8 @@ func (p *pool) sendAndRelease(ctx context.Context, conn *sql.Conn, r request) (e
 			err = transact(func() error { return found.send(ctx, conn, r) })
 		}
 	}
-	isReusable = !isInTransaction && (err == nil || sqlState(err) != "")
+	// A standby may be a primary that was demoted, and a new connection may reach its successor.
+	isReusable = !isInTransaction && (err == nil || sqlState(err) != "" && sqlState(err) != stateReadOnly)
 	return err
 }
 

@@ -100,5 +100,6 @@ func classify(err error) error {
 
 // isRefusal says whether the server no longer lets this client use the namespace.
 func isRefusal(err error) bool {
-	return errors.Is(err, ErrDisabled) || errors.Is(err, ErrDenied) || errors.Is(err, ErrUnknown)
+	return errors.Is(err, ErrDisabled) || errors.Is(err, ErrDenied) || errors.Is(err, ErrUnknown) ||
+		sqlState(err) == stateNotReady
 }

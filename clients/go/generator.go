@@ -1,6 +1,6 @@
 // Package idgen draws IDs from a PostgreSQL server that has the extension id_gen, and answers from memory.
 //
-// It hands out only what the server gave it, and each ID once. An ID that it fetched and did not use is a gap.
+// It hands out only what the server gave or leased to it, and each ID once. An ID that it fetched and did not use is a gap.
 package idgen
 
 import (

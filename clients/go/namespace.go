@@ -15,6 +15,7 @@ type namespace struct {
 	client       *Client
 	name         Namespace
 	buffers      [resultCount]buffer
+	local        *local // nil unless Options.Local names it
 	breaker      breaker
 	counts       counts
 	isKnown      atomic.Bool  // the server has described it
@@ -27,7 +28,7 @@ func newNamespace(client *Client, name Namespace) *namespace {
 		b := &n.buffers[i]
 		b.namespace, b.result, b.aheadMax = n, result(i), rangeSizeMax
 		// A buffer then holds up to 3/8 of MaxAge, so the rate can halve and no ID expires.
-		b.rate.window = client.options.MaxAge / 4
+		b.rate.window, b.reserve.slowRate.window = client.options.MaxAge/4, slowWindow
 	}
 	return n
 }
@@ -61,8 +62,8 @@ type fetched struct {
 	askedAt time.Duration
 }
 
-// fetch gets up to size IDs for a buffer.
-func (n *namespace) fetch(as result, size int64) (fetched, error) {
+// fetch gets up to size IDs for a buffer. It first reports the bounds of a reserve, or nil if there is to be none.
+func (n *namespace) fetch(as result, size int64, report func(*bounds, time.Duration)) (fetched, error) {
 	client := n.client
 	reply, err := retry(client.life, n, func(ctx context.Context) (fetched, error) {
 		// The clock is read first and the period next, so that any delay makes the IDs expire early, and never late.
@@ -76,9 +77,24 @@ func (n *namespace) fetch(as result, size int64) (fetched, error) {
 			n.discard()
 			return fetched{}, errAudited
 		}
+		var confirmed *bounds
+		if described.generator == "SEGMENT" && described.periodLeft == never && client.options.Outage > client.options.MaxAge {
+			// It may have become a SNOWFLAKE since it was described.
+			if confirmed, err = client.server.bounds(ctx, n.name); err != nil && sqlState(err) != stateWrongResult {
+				return fetched{}, n.explain(ctx, err)
+			}
+		}
+		report(confirmed, askedAt+client.options.MaxAge)
+		if size == 0 {
+			return fetched{nil, askedAt}, nil
+		}
+
 		ids, err := n.rangesOrBatch(ctx, described, as, size)
 		for i := range ids {
 			ids[i].expiresAt = askedAt + smaller(client.options.MaxAge, described.periodLeft)
+		}
+		if err == nil {
+			n.counts.refills.Add(1)
 		}
 		return fetched{ids, askedAt}, n.explain(ctx, err)
 	})

@@ -1,6 +1,8 @@
 package idgen
 
 import (
+	"fmt"
+	"os"
 	"time"
 )
 
@@ -10,7 +12,16 @@ import (
 // A request is for as many IDs as were recently used in a quarter of MaxAge. The next starts when half of them are left,
 // or at three quarters of their age. A namespace that is rarely called is not prefetched, unless MinBatch is raised.
 type Options struct {
-	// MaxAge is how long after its request an ID may be handed out. The default is 10 s.
+	// Outage is how long the client should go on without the database. It sizes each SEGMENT's reserve by the measured
+	// rate, and each lease, up to 15 minutes. The default is 5 minutes. Up to MaxAge, it turns reserves off.
+	Outage time.Duration
+	// Local names the SNOWFLAKE namespaces whose numbers are made in this process, under a lease. Without one, they
+	// are fetched like any others.
+	Local []Namespace
+	// Holder names this process in its leases. The default is the host's name and the process ID.
+	Holder string
+	// MaxAge is how long the client takes to follow a change on a server that answers. It is also how long after its
+	// request an ID may be handed out, unless that is in a reserve. The default is 10 s.
 	MaxAge time.Duration
 	// MinBatch is the fewest IDs in a request that fills a buffer, while that many remain. The default is 1.
 	MinBatch int
@@ -29,13 +40,22 @@ type Options struct {
 }
 
 const (
-	rangeSizeMax = 1_000_000_000 // the limit of id_reserve
-	listSizeMax  = 100_000       // bounds a buffer's memory, and the time that one request takes
-	durationMax  = 365 * 24 * time.Hour
+	rangeSizeMax   = 1_000_000_000 // the limit of id_reserve
+	listSizeMax    = 100_000       // bounds a buffer's memory, and the time that one request takes
+	holderBytesMax = 128
+	durationMax    = 365 * 24 * time.Hour
 )
 
 func (o Options) withDefaults() (Options, error) {
+	if o.Holder == "" {
+		host, _ := os.Hostname()
+		o.Holder = fmt.Sprintf("%.100s:%d", host, os.Getpid())
+	}
+	if len(o.Holder) > holderBytesMax {
+		return o, errorf(ErrInvalid, "Holder has over %d bytes", holderBytesMax)
+	}
 	for _, err := range []error{
+		setDefault("Outage", &o.Outage, 5*time.Minute, durationMax),
 		setDefault("MaxAge", &o.MaxAge, 10*time.Second, durationMax),
 		setDefault("MaxBatch", &o.MaxBatch, 1_000_000, rangeSizeMax),
 		setDefault("MinBatch", &o.MinBatch, 1, rangeSizeMax),

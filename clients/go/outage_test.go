@@ -20,7 +20,7 @@ func TestAPassingFailureIsRetriedWithBackoff(t *testing.T) {
 	})
 	began := time.Now()
 	equal(t, s.id(), 1)
-	equal(t, s.stats(), Stats{Issued: 1, Waits: 1, Requests: 6, Retries: 5})
+	equal(t, s.stats(), Stats{Issued: 1, Waits: 1, Requests: 6, Retries: 5, Refills: 1})
 	equal(t, time.Since(began) >= (1+2+4+8+16)*pauseMin/2, true)
 }
 
@@ -43,7 +43,7 @@ func TestAnOutageEmptiesTheBufferAndThenFailsFastUntilAProbeSucceeds(t *testing.
 		s.failsWith(ErrUnavailable)
 		s.failsWith(stateError("55P03"))
 	}
-	equal(t, s.stats(), Stats{Issued: 100, Waits: 1, Failed: 20, Requests: 4, Retries: 2, IsBreakerOpen: true})
+	equal(t, s.stats(), Stats{Issued: 100, Waits: 1, Failed: 20, Requests: 4, Retries: 2, Refills: 1, IsBreakerOpen: true})
 
 	// A probe is one attempt.
 	s.pass(time.Minute)

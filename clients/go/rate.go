@@ -31,6 +31,11 @@ func (r *rate) addCall(ids int64) {
 	r.ids += float64(ids)
 }
 
+// perSecond is 0 while one call alone has been made.
+func (r *rate) perSecond() float64 {
+	return float64(r.expected()) / (r.window + 1).Seconds()
+}
+
 // expected is how many IDs the next window will need. One call alone predicts none.
 func (r *rate) expected() int64 {
 	if r.calls < 1.5 {

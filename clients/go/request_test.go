@@ -44,7 +44,8 @@ func (d *fakeDriver) QueryContext(_ context.Context, text string, _ []driver.Nam
 		"pg_cursors":   {{tag, true}},
 		"pg_extension": {{tag, "public"}},
 		"id_describe":  {{tag, "SEGMENT", false, false, nil}},
-		"id_reserve":   {{tag, int64(1), int64(1)}, {tag, int64(5), int64(5)}},
+		"_bounds(":     {{tag, "epoch", int64(-1), int64(9), int64(0), int64(0)}},
+		"id_reserve(":  {{tag, int64(1), int64(1)}, {tag, int64(5), int64(5)}},
 		"id_next_b":    {{tag, "1"}, {tag, "5"}},
 		"id_next_int":  {{tag, int64(1)}},
 		"id_claim":     {{tag, int64(1), "1", true}},
@@ -102,7 +103,7 @@ func callWith(t *testing.T, word string, change func(reply) reply) (d *fakeDrive
 
 func TestAReplyCountsOnlyIfItAnswersItsRequest(t *testing.T) {
 	for _, word := range []string{
-		"pg_cursors", "pg_extension", "id_describe", "id_reserve", "id_next_b", "id_next_int", "id_claim",
+		"pg_cursors", "pg_extension", "id_describe", "_bounds(", "id_reserve(", "id_next_b", "id_next_int", "id_claim",
 	} {
 		var earlier reply
 		var once sync.Once
@@ -129,7 +130,7 @@ func TestRangesMustAscendAndHoldNoMoreThanWasAskedFor(t *testing.T) {
 		{1, 1, 1, 1}, {1, 3, 6, 4}, {math.MaxInt64, math.MinInt64, 5, 5}, {math.MinInt64, -1, 0, math.MaxInt64},
 	} {
 		ends := ends
-		_, err := callWith(t, "id_reserve", func(r reply) reply {
+		_, err := callWith(t, "id_reserve(", func(r reply) reply {
 			return reply{{r[0][0], ends[0], ends[1]}, {r[0][0], ends[2], ends[3]}}
 		})
 		equal(t, errors.Is(err, errWrongReply), true)

@@ -81,6 +81,27 @@ func (q *runs) dropExpired(began time.Duration) (dropped int64) {
 	return dropped
 }
 
+// keepBetween removes the numbers of ranges up to floor and above greatest, and returns how many those were.
+func (q *runs) keepBetween(floor, greatest int64) (dropped int64) {
+	var kept runs
+	for _, r := range *q {
+		from, until := int64(0), r.size
+		if last := r.first + (r.size - 1); r.texts == nil && r.numbers == nil {
+			if floor >= r.first {
+				from = smaller(floor, last) - r.first + 1
+			}
+			if greatest < last {
+				until = larger(from, greatest-r.first+1)
+			}
+		}
+		if dropped += r.size - (until - from); from < until {
+			kept = append(kept, r.slice(from, until))
+		}
+	}
+	*q = kept
+	return dropped
+}
+
 func (q runs) allNumbers() []int64 {
 	numbers := make([]int64, 0, q.size())
 	for i := range q {

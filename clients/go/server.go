@@ -15,6 +15,9 @@ type server interface {
 	next(ctx context.Context, ns Namespace, as result) (runs, error)
 	batch(ctx context.Context, ns Namespace, as result, size int64) (runs, error)
 	reserve(ctx context.Context, ns Namespace, size int64) (runs, error)
+	bounds(ctx context.Context, ns Namespace) (*bounds, error)
+	lease(ctx context.Context, ns Namespace, holder string, duration time.Duration, token string) (grant, error)
+	endLease(ctx context.Context, token string, lastUsedMs int64) error
 }
 
 type description struct {
@@ -32,6 +35,14 @@ const (
 	describeSQL = `generator, status = 'DISABLED', audit,
 		pg_catalog.date_part('epoch', period_ends_at - pg_catalog.clock_timestamp()) FROM @.id_describe(%s)`
 	reserveSQL = `first_id, last_id FROM @.id_reserve(%s, %d)`
+	boundsSQL  = `epoch, floor, max_id, size_max, step FROM @.id_reserve_bounds(%s)`
+	leaseSQL   = `token::text, (layout ->> 'epoch_ms')::int8, (layout ->> 'tick_ms')::int8, (layout #>> '{time,shift}')::int,
+		(layout #>> '{sequence,shift}')::int, (layout #>> '{sequence,bits}')::int, (layout #>> '{shard,bits}')::int,
+		(datacenter_code::int8 << (layout #>> '{datacenter,shift}')::int) | (worker_id::int8 << (layout #>> '{worker,shift}')::int),
+		(extract(epoch FROM valid_from) * 1000)::int8, (extract(epoch FROM valid_until) * 1000)::int8,
+		(extract(epoch FROM pg_catalog.clock_timestamp()) * 1000000)::int8
+		FROM @.id_lease(%s, %s, '%d milliseconds', nullif(%s, '')::uuid)`
+	endLeaseSQL = `@.id_lease_end(%s::uuid, 'epoch'::timestamptz + '%d milliseconds')`
 )
 
 var nextSQL = [resultCount]string{
@@ -141,6 +152,26 @@ func (d database) reserve(ctx context.Context, ns Namespace, size int64) (runs, 
 		return nil
 	})
 	return whole(ids, size, err)
+}
+
+func (d database) bounds(ctx context.Context, ns Namespace) (*bounds, error) {
+	var b bounds
+	err := d.query(ctx, fmt.Sprintf(boundsSQL, literal(ns)), oneRow(&b.epoch, &b.floor, &b.maxID, &b.sizeMax, &b.step))
+	if err != nil {
+		return nil, err
+	}
+	return &b, nil
+}
+
+func (d database) lease(ctx context.Context, ns Namespace, holder string, duration time.Duration, token string) (g grant, err error) {
+	selection := fmt.Sprintf(leaseSQL, literal(ns), literal(holder), duration.Milliseconds(), literal(token))
+	err = d.query(ctx, selection, oneRow(&g.token, &g.epochMs, &g.tickMs, &g.timeShift, &g.sequenceShift,
+		&g.sequenceBits, &g.shardBits, &g.node, &g.fromMs, &g.untilMs, &g.clockUs))
+	return g, err
+}
+
+func (d database) endLease(ctx context.Context, token string, lastUsedMs int64) error {
+	return d.query(ctx, fmt.Sprintf(endLeaseSQL, literal(token), lastUsedMs), oneRow(new(bool)))
 }
 
 // whole passes on a reply only if all of it came.

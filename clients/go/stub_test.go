@@ -24,9 +24,12 @@ func (e stateError) Error() string    { return "SQLSTATE " + string(e) }
 func (e stateError) SQLState() string { return string(e) }
 
 type stubState struct {
-	described description
-	last, max int64
-	sizes     []int64 // of each request that issued
+	described  description
+	last, max  int64
+	bounds     bounds
+	lease      func(token string) (grant, error)
+	lastUsedMs []int64
+	sizes      []int64 // of each request that issued
 	// These run outside the lock, before each request of their kind. They may block it, or fail it.
 	onDescribe, onIssue func() error
 }
@@ -39,14 +42,16 @@ type stub struct {
 	state stubState
 }
 
-// newStub returns a client of a SEGMENT, whose clock moves only by pass.
+// newStub returns a client of a SEGMENT, whose clock moves only by pass. It has a reserve only if Outage is set.
 func newStub(t *testing.T, options Options) *stub {
+	options.Outage = larger(options.Outage, 1)
 	client, err := New(new(sql.DB), options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	s := &stub{Client: client, t: t}
 	s.state = stubState{described: description{generator: "SEGMENT", periodLeft: never}, max: math.MaxInt64}
+	s.state.bounds = bounds{floor: -1, maxID: math.MaxInt64, sizeMax: math.MaxInt64, step: 100_000}
 	client.server = (*stubServer)(s)
 	client.now = func() time.Duration { return time.Duration(s.clock.Load()) }
 	t.Cleanup(func() { client.Close() })
@@ -186,4 +191,18 @@ func (s *stubServer) batch(ctx context.Context, ns Namespace, as result, size in
 
 func (s *stubServer) next(ctx context.Context, ns Namespace, as result) (runs, error) {
 	return s.batch(ctx, ns, as, 1)
+}
+
+func (s *stubServer) bounds(context.Context, Namespace) (*bounds, error) {
+	now := (*stub)(s).with(nil).bounds
+	return &now, nil
+}
+
+func (s *stubServer) lease(_ context.Context, _ Namespace, _ string, _ time.Duration, token string) (grant, error) {
+	return (*stub)(s).with(nil).lease(token)
+}
+
+func (s *stubServer) endLease(_ context.Context, _ string, lastUsedMs int64) error {
+	(*stub)(s).with(func(state *stubState) { state.lastUsedMs = append(state.lastUsedMs, lastUsedMs) })
+	return nil
 }

@@ -28,3 +28,23 @@ run_npm_script() {
     cp -R "$examples/node" "$work"
     (cd "$work/node" && npm install --loglevel error --no-audit --no-fund >/dev/null && npm run --silent "$1")
 }
+
+maven() {
+    use_java
+    command -v mvn >/dev/null || need_packages maven
+    mvn --batch-mode --quiet "$@"
+}
+
+free_port() {
+    command -v python3 >/dev/null || need_packages python3
+    python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
+# JDBC has no Unix sockets.
+start_on_loopback() {
+    local port
+    port=$(free_port)
+    make_scratch
+    start_server "$scratch/server" "listen_addresses = '127.0.0.1'" "port = $port"
+    export PGHOST=127.0.0.1 PGPORT=$port
+}

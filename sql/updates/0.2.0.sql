@@ -79,3 +79,8 @@ ALTER TABLE id_gen.id_segment DISABLE TRIGGER refuse_by_hand;
 UPDATE id_gen.id_segment SET holders = (SELECT jsonb_object_agg(instance_id, extract(epoch FROM last_seen_at)) FROM id_gen._member)
 WHERE period = 0 AND EXISTS (SELECT FROM id_gen._member);
 ALTER TABLE id_gen.id_segment ENABLE TRIGGER refuse_by_hand;
+
+ALTER TABLE id_gen.id_worker ADD set_aside_stamp text, ADD clients_wait_until timestamptz;
+COMMENT ON COLUMN id_gen.id_worker.set_aside_stamp IS 'If set, this worker ID and all higher ones of its layout are for clients.';
+COMMENT ON COLUMN id_gen.id_worker.clients_wait_until IS 'Until then, a client''s lease may be missing here.';
+CREATE INDEX ON id_gen.id_worker (layout, worker_id) WHERE set_aside_stamp IS NOT NULL;

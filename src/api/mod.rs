@@ -1,6 +1,7 @@
 //! The entry points that `sql/` declares.
 
 mod admin;
+mod clients;
 mod definitions;
 
 pub mod fleet;

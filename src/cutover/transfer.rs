@@ -2,7 +2,7 @@
 
 use crate::keys::spare_keys;
 use crate::pg::call::value::LongText;
-use crate::store::{Tables, marks, row, write};
+use crate::store::{Tables, client_workers, marks, row, write};
 use id_gen_core::authority::storage::Environment;
 use id_gen_core::error::quoted;
 use id_gen_core::protocol::take_over::{Page, Part};
@@ -99,7 +99,7 @@ pub fn merge(table: Part, rows: &str, their_stamp: &str) -> Result<()> {
                   excluded.last_used_at, excluded.heartbeat_at, excluded.generation, excluded.stamp),
                  lease_until = greatest(w.lease_until, excluded.lease_until),
                  status = CASE WHEN w.status = 'DISABLED' THEN w.status ELSE excluded.status END",
-        ),
+).and_then(|()| client_workers::take(rows, their_stamp)),
         // A margin stays due if it was on the authority's mark, or on a greater one here.
         Part::Marks => stamped(
             "INSERT INTO id_gen.id_segment AS s (namespace, period, max_id, step, version, updated_at, skip_through, stamp)

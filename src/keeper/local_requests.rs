@@ -8,8 +8,10 @@ use crate::requests::message::Message;
 use crate::requests::raise::skip_buffered;
 use crate::shmem::database::Attached;
 use crate::shmem::slots::NamespaceKey;
-use crate::store::log;
+use crate::store::{Tables, log};
 use id_gen_core::Result;
+use id_gen_core::authority::client_leases;
+use id_gen_core::protocol::unexpected_reply;
 
 /// Commits the rows of audited IDs, all with one flush. A standby's go to the coordinator instead.
 pub fn write_audit_rows(database: &Attached) -> bool {
@@ -20,6 +22,23 @@ pub fn write_audit_rows(database: &Attached) -> bool {
 /// Not while a reservation is out: its grant could be for a period that this does not see buffered yet.
 pub fn advance(database: &Attached) -> bool {
     serve(database, |request| matches!(request, Message::Advance(_)))
+}
+
+/// Only an authority's sessions ask for them. A member's ask its coordinator.
+pub fn lease_to_clients(database: &Attached) -> bool {
+    let requests = database.mailbox().collect(|request| matches!(request, Message::ClientLease(_)));
+    let (had_requests, mut requests) = (!requests.is_empty(), requests.into_iter().peekable());
+    while requests.peek().is_some() {
+        let batch: Vec<_> = requests.by_ref().take(JOBS_MAX).collect();
+        let outcomes = commit::each(Durability::Replicated, &batch, |(_, message)| {
+            let Message::ClientLease(request) = message else { return Err(unexpected_reply()) };
+            hand_over::hold_off_for_grant()?.allow_writing()?;
+            client_leases::serve(&mut Tables, request)
+        });
+        batch.into_iter().zip(outcomes).for_each(|((reply_to, _), outcome)| reply_to.send(outcome));
+        database.progress.wake_all();
+    }
+    had_requests
 }
 
 /// True if there was a request.

@@ -16,8 +16,8 @@ use crate::registry::cache;
 use crate::requests::commit::{self, Durability};
 use crate::requests::{launch, launcher, sweep};
 use crate::shmem::database::{self, Attached, Database};
-use crate::store::Tables;
 use crate::store::log::{self, Caller};
+use crate::store::{Tables, client_workers};
 use crate::{registry, settings};
 use id_gen_core::Result;
 use id_gen_core::authority::membership;
@@ -187,7 +187,11 @@ impl Keeper {
             // A database may change hands.
             background::answer_to_database_owner();
             cache::watch(registry::namespaces_table()?.0);
-            if checks_name { membership::name_copy(&mut Tables) } else { Ok(()) }
+            if checks_name {
+                membership::name_copy(&mut Tables)?;
+                client_workers::note_lost_grants_now()?;
+            }
+            Ok(())
         });
         has_own_name.fetch_or(checks_name && outcomes.iter().all(Result::is_ok), SeqCst);
         // A keeper that has just started has work to do first.

@@ -48,6 +48,7 @@ impl Keeper {
         }
         let had_requests = local_requests::write_audit_rows(&self.database)
             | local_requests::advance(&self.database)
+            | local_requests::lease_to_clients(&self.database)
             | rotate::serve(&self.database);
         if self.log_writer.due_in_ms(&self.database).is_some_and(|due_in_ms| due_in_ms <= 0) {
             self.log_writer.write(&self.database, &self.caller);
@@ -84,7 +85,7 @@ impl Keeper {
             Message::Verify(name) => Some(Job::Verify(reply_to, name)),
             Message::ReserveOne { key, period } => Some(Job::ReserveOne { reply_to, key, period }),
             Message::Log(entry) => Some(Job::Log(reply_to, entry)),
-            Message::Advance(_) | Message::Rotate { .. } | Message::Follow(_) => None,
+            Message::Advance(_) | Message::Rotate { .. } | Message::Follow(_) | Message::ClientLease(_) => None,
         }));
         if asked && jobs.is_empty() {
             // Some were answered with no work.

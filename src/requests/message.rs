@@ -3,6 +3,7 @@
 use super::raise::Advance;
 use crate::shmem::slots::NamespaceKey;
 use crate::store::log::{Caller, Entry};
+use id_gen_core::lease::client;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub enum Message {
         /// Only if the key is still a template's. Otherwise the reply is -1.
         if_inherited: bool,
     },
+    /// The reply is a `client::Reply`.
+    ClientLease(client::Request),
     /// Ask the coordinator for changes now, and for the named namespace.
     Follow(Option<String>),
 }

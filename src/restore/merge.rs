@@ -3,7 +3,7 @@
 use crate::pg::db::spi::Row;
 use crate::pg::process::time::Timestamp;
 use crate::registry;
-use crate::store::{counters, marks, rewinds, row, write};
+use crate::store::{client_workers, counters, marks, rewinds, row, write};
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use serde_json::Value;
@@ -67,7 +67,9 @@ pub fn lease(loaded: &Row) -> Result<bool> {
                    generation = greatest((later).generation, (earlier).generation)
                FROM pair
                WHERE (w.layout, w.datacenter_code, w.worker_id) = ((later).layout, (later).datacenter_code, (later).worker_id)";
-    write(sql, &[&json(loaded)?])
+    let loaded = json(loaded)?;
+    let is_merged = write(sql, &[&loaded])?;
+    client_workers::take(&format!("[{loaded}]"), "").map(|()| is_merged)
 }
 
 pub fn ended_lease(loaded: &Row) -> Result<bool> {

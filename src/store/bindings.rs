@@ -21,16 +21,22 @@ pub struct Binding {
 }
 
 static CACHED: Local<RefCell<Option<Rc<[Binding]>>>> = Local::new(RefCell::new(None));
-static IS_STALE: Local<Cell<bool>> = Local::new(Cell::new(true));
+static CACHED_AT: Local<Cell<u64>> = Local::new(Cell::new(0));
+static CHANGES: Local<Cell<u64>> = Local::new(Cell::new(0));
 
 pub fn listen() {
-    invalidation::listen_to_tables(|_: Oid| IS_STALE.set(true));
+    invalidation::listen_to_tables(|_: Oid| CHANGES.update(|changes| changes + 1));
+}
+
+/// A number that differs once any table's triggers or columns may have changed.
+pub fn changes() -> u64 {
+    CHANGES.get()
 }
 
 /// As they are committed now.
 pub fn all() -> Result<Rc<[Binding]>> {
     invalidation::hear_changes();
-    if IS_STALE.replace(false) {
+    if CACHED_AT.replace(changes()) != changes() {
         CACHED.take();
     }
     if let Some(all) = CACHED.borrow().clone() {

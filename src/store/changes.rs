@@ -22,6 +22,12 @@ pub fn note_advance(namespace: &str, period: i32, past: i64) -> Result<()> {
     write(sql, &[&namespace, &period, &past]).map(drop)
 }
 
+/// The greatest ID that `advance` was told to pass, in a counter without periods; -1 if there is none.
+pub fn floor(namespace: &str) -> Result<i64> {
+    let sql = "SELECT coalesce(max(past), -1) FROM id_gen._change WHERE (namespace, period) = ($1, 0)";
+    Ok(row(sql, &[&namespace], |row| row.value())?.unwrap_or(-1))
+}
+
 pub fn export(since: Option<&Position>, asked: &[String]) -> Result<Changes> {
     // First, so that what commits from here on is sent again at worst.
     let snapshot = row("SELECT pg_current_snapshot()::text", &[], |row| row.value::<LongText>())?;

@@ -4,7 +4,7 @@ use super::{deferred_counters, rewinds, row, write};
 use crate::pg::db::spi::{self, List};
 use crate::pg::db::{role, transaction};
 use crate::registry::Registration;
-use id_gen_core::Result;
+use id_gen_core::{Result, SqlState};
 
 /// Adds `count` and returns the new value; none if that would exceed the cap. The row stays locked.
 pub fn add(registration: &Registration, scope: &str, period: i32, count: i64) -> Result<Option<i64>> {
@@ -16,12 +16,16 @@ pub fn add(registration: &Registration, scope: &str, period: i32, count: i64) ->
         let last = Some(last + count).filter(|last| *last <= cap);
         return Ok(last.inspect(|last| deferred_counters::set(registration, scope, period, *last)));
     }
-    let sql = "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
-               VALUES ($1, $2, $3, $4, $5)
-               ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = c.last_value + $4
-               WHERE c.last_value + $4 <= $6 RETURNING last_value";
-    let last =
-        row(sql, &[&registration.name(), &scope, &period, &count, &super::hash(scope), &cap], |row| row.value())?;
+    // The first costs a third less, and nearly always finds its row.
+    let update = "UPDATE id_gen.id_counter SET last_value = last_value + $4
+                  WHERE (namespace, period, scope_hash) = ($1, $3, $5) AND last_value + $4 <= $6 RETURNING last_value";
+    let upsert = "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
+                  VALUES ($1, $2, $3, $4, $5)
+                  ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = c.last_value + $4
+                  WHERE c.last_value + $4 <= $6 RETURNING last_value";
+    let scope_hash = super::hash(scope);
+    let run = |sql| row(sql, &[&registration.name(), &scope, &period, &count, &scope_hash, &cap], |row| row.value());
+    let last = run(update)?.map_or_else(|| run(upsert), |last| Ok(Some(last)))?;
     Ok(last.inspect(|last| deferred_counters::note_write(registration, scope, period, *last)))
 }
 
@@ -60,19 +64,43 @@ pub fn pass_all(registration: &Registration, numbers: &[(&str, i32, i64)]) -> Re
         has_moved |= last.is_some_and(|last| last < number);
         last.is_none() && number > 0
     });
-    let sql = "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
-               SELECT $1, scope, period, number, sha256(convert_to(scope, 'UTF8')) AS hash
-               FROM unnest($2, $3, $4) AS given (scope, period, number) ORDER BY period, hash
-               ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = excluded.last_value
-               WHERE c.last_value < excluded.last_value";
-    let (scopes, periods, lasts): (Vec<&str>, Vec<i32>, Vec<i64>) = rest.into_iter().collect();
-    has_moved |= write(sql, &[&registration.name(), &List(&scopes), &List(&periods), &List(&lasts)])?;
-    let sql = "UPDATE id_gen._counter_advance a SET issued_max = least(number, advanced_to)
-               FROM unnest($2, $3, $4) AS given (scope, period, number)
-               WHERE (namespace, a.period, scope_hash) = ($1, given.period, sha256(convert_to(scope, 'UTF8')))
-                 AND issued_max < number AND EXISTS (SELECT FROM id_gen._counter_advance WHERE namespace = $1)";
-    let (scopes, periods, lasts): (Vec<&str>, Vec<i32>, Vec<i64>) = numbers.iter().copied().collect();
-    write(sql, &[&registration.name(), &List(&scopes), &List(&periods), &List(&lasts)]).map(|_| has_moved)
+    macro_rules! insert {
+        ($on_conflict:literal) => {
+            concat!(
+                "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
+                 SELECT $1, unnest($2), unnest($3), unnest($4), unnest($5) ",
+                $on_conflict
+            )
+        };
+    }
+    let upsert = insert!(
+        "ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = excluded.last_value
+         WHERE c.last_value < excluded.last_value"
+    );
+    // Into an empty series, a plain INSERT takes half the time.
+    let is_empty = !write("SELECT FROM id_gen.id_counter WHERE namespace = $1 LIMIT 1", &[&registration.name()])?;
+    let inserted = is_empty.then(|| transaction::attempt(|| write_each(insert!(""), registration, &rest)));
+    has_moved |= match inserted {
+        Some(Err(error)) if error.state != SqlState::DUPLICATE => return Err(error),
+        Some(Ok(has_inserted)) => has_inserted,
+        _ => write_each(upsert, registration, &rest)?,
+    };
+    if write("SELECT FROM id_gen._counter_advance WHERE namespace = $1 LIMIT 1", &[&registration.name()])? {
+        let sql = "UPDATE id_gen._counter_advance a SET issued_max = least(number, advanced_to)
+                   FROM unnest($3, $4, $5) AS given (period, number, hash)
+                   WHERE (namespace, a.period, scope_hash) = ($1, given.period, hash) AND issued_max < number";
+        write_each(sql, registration, numbers)?;
+    }
+    Ok(has_moved)
+}
+
+/// With arrays of the scopes, periods, numbers and hashes, in the order of the index.
+fn write_each(sql: &'static str, registration: &Registration, numbers: &[(&str, i32, i64)]) -> Result<bool> {
+    let mut rows: Vec<_> =
+        numbers.iter().map(|&(scope, period, number)| (period, super::hash(scope), scope, number)).collect();
+    rows.sort_unstable();
+    let (periods, hashes, scopes, numbers): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = rows.into_iter().collect();
+    write(sql, &[&registration.name(), &List(&scopes), &List(&periods), &List(&numbers), &List(&hashes)])
 }
 
 /// Every counter of a namespace as the running statement sees it: the scope, the period and the last number.

@@ -3,6 +3,7 @@
 pub mod authority;
 pub mod bindings;
 pub mod changes;
+pub mod client_workers;
 pub mod counters;
 pub mod deferred_counters;
 pub mod holders;

@@ -81,6 +81,11 @@ pub fn require_answering_standbys() -> Result<()> {
     })
 }
 
+/// Whether the connected standbys have that position, now or after a short wait. A silent one is not given up.
+pub fn arrives_soon(position: u64) -> bool {
+    Wait { position, deadline_ms: i64::MAX }.ends_by(time::steady_ms() + ATTEMPT_MS)
+}
+
 /// For a process that serves others, and so asks again rather than waits.
 pub fn require_on_standbys(step: Step) -> Result<()> {
     let earlier = WAITS.borrow_mut().remove(&step);

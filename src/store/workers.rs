@@ -42,6 +42,10 @@ fn read(row: &Row) -> Result<Worker> {
 }
 
 impl WorkerStorage for Tables {
+    fn first_client_worker(&mut self, ring: &Ring) -> Result<i64> {
+        super::client_workers::first(&ring.layout)
+    }
+
     fn read_workers(&mut self, ring: &Ring) -> Result<Vec<Worker>> {
         rows(select_workers!("ORDER BY worker_id"), &[&ring.layout.to_string(), &ring.datacenter_code], read)
     }

@@ -29,6 +29,7 @@ struct State {
     mode: Mode,
     one_way_delay: Duration,
     accepted: u64,
+    target_port: u16,
     /// Both sockets of each live connection, by its number.
     sockets: HashMap<u64, [Arc<TcpStream>; 2]>,
 }
@@ -45,9 +46,11 @@ impl Proxy {
         let port = free_port();
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).unwrap();
         let network = Arc::new(Network::default());
+        network.state().target_port = target_port;
         let shared = network.clone();
         let acceptor = thread::spawn(move || {
             for client in listener.incoming().take_while(|_| shared.state().mode != Mode::Dropped).flatten() {
+                let target_port = shared.state().target_port;
                 shared.connect(client, target_port);
             }
         });
@@ -56,6 +59,11 @@ impl Proxy {
 
     pub fn port(&self) -> u16 {
         self.port
+    }
+
+    /// Sends new connections elsewhere, and keeps the old ones.
+    pub fn move_to(&self, target_port: u16) {
+        self.network.state().target_port = target_port;
     }
 
     /// How many connections have come in.

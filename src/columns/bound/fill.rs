@@ -6,11 +6,15 @@ use crate::issue::{dated, full, row_lock};
 use crate::pg::call::trigger::{Trigger, trigger_function};
 use crate::pg::db::spi::Row;
 use crate::pg::db::transaction;
+use crate::pg::process::local::Local;
 use crate::registry::Namespace;
-use crate::store::counters;
+use crate::store::{bindings, counters};
 use id_gen_core::error::{check_input_size, quoted};
 use id_gen_core::period::Numbering;
 use id_gen_core::{Error, Result, SqlState};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 trigger_function!(bound_column, fire);
 
@@ -29,6 +33,22 @@ struct Declaration {
 }
 
 impl Declaration {
+    fn of(trigger: &Trigger) -> Result<Rc<Self>> {
+        /// By the trigger's OID, with `bindings::changes` when the first was read.
+        type Known = (u64, BTreeMap<u32, Rc<Declaration>>);
+        static KNOWN: Local<RefCell<Known>> = Local::new(RefCell::new((0, BTreeMap::new())));
+        let oid = trigger.declared().oid().to_u32();
+        if KNOWN.borrow().0 != bindings::changes() {
+            KNOWN.replace((bindings::changes(), BTreeMap::new()));
+        }
+        if let Some(known) = KNOWN.borrow().1.get(&oid) {
+            return Ok(known.clone());
+        }
+        let read = Rc::new(Self::read(trigger)?);
+        KNOWN.borrow_mut().1.insert(oid, read.clone());
+        Ok(read)
+    }
+
     fn read(trigger: &Trigger) -> Result<Self> {
         let [purpose, label, namespace, options] = trigger.arguments()?;
         let (own, mut columns, mut count, mut derived) = (trigger.declared(), Vec::new(), 0, Vec::new());
@@ -65,7 +85,7 @@ impl Declaration {
 }
 
 fn fire(trigger: &mut Trigger) -> Result<()> {
-    let declared = trigger.once(|| Declaration::read(trigger))?;
+    let declared = Declaration::of(trigger)?;
     let (namespace, numbering) = series_of(&declared.namespace)?;
     let Some(new) = declared.document(&namespace, trigger.new_row()) else {
         // The statement has ended, and a row that only moved has arrived.

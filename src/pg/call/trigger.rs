@@ -6,10 +6,10 @@ use crate::pg::db::spi::Row;
 use id_gen_core::error::quoted;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
-use pgrx::{PgMemoryContexts, PgRelation, PgTrigger};
-use std::any::Any;
+use pgrx::{PgRelation, PgTrigger};
+
 use std::ffi::{CStr, c_int};
-use std::rc::Rc;
+
 use std::slice;
 
 /// Defines a row trigger. Its body may change the new row through the `Trigger`.
@@ -56,6 +56,10 @@ impl Declared<'_> {
         (0..self.0.tgnattr as usize).map(|at| unsafe { *self.0.tgattr.add(at) }).collect()
     }
 
+    pub fn oid(&self) -> Oid {
+        self.0.tgoid
+    }
+
     pub fn function(&self) -> Oid {
         self.0.tgfoid
     }
@@ -100,11 +104,17 @@ impl Trigger {
 
     /// Whether the table had no page when this statement first asked.
     pub fn was_table_empty(&self) -> bool {
-        // SAFETY: the table is open.
-        let pages = || unsafe {
-            pg_sys::RelationGetNumberOfBlocksInFork(self.table.as_ptr(), pg_sys::ForkNumber::MAIN_FORKNUM)
-        };
-        self.once(|| Ok(pages() == 0)).is_ok_and(|was_empty| *was_empty)
+        const EMPTY: usize = 1;
+        // SAFETY: the table is open, and a trigger's `flinfo` lasts for its statement.
+        unsafe {
+            let memo = &mut (*self.function).fn_extra;
+            if memo.is_null() {
+                let pages =
+                    pg_sys::RelationGetNumberOfBlocksInFork(self.table.as_ptr(), pg_sys::ForkNumber::MAIN_FORKNUM);
+                *memo = std::ptr::without_provenance_mut(EMPTY + pages as usize);
+            }
+            memo.addr() == EMPTY
+        }
     }
 
     pub fn arguments<const COUNT: usize>(&self) -> Result<[String; COUNT]> {
@@ -119,20 +129,6 @@ impl Trigger {
             all.map(|all| slice::from_raw_parts(all.triggers, all.numtriggers as usize))
         };
         all.into_iter().flatten().map(Declared)
-    }
-
-    /// What `make` gives for this trigger's first row in the statement.
-    pub fn once<T: 'static>(&self, make: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
-        // SAFETY: a trigger's `flinfo` lasts for its statement, and only this function sets its `fn_extra`.
-        let (memo, memory) = unsafe { (&raw mut (*self.function).fn_extra, (*self.function).fn_mcxt) };
-        // SAFETY: as above.
-        if let Some(kept) = unsafe { (*memo).cast::<Rc<dyn Any>>().as_ref() } {
-            return kept.clone().downcast().map_err(|_| misplaced());
-        }
-        let value = Rc::new(make()?);
-        // SAFETY: as above.
-        unsafe { *memo = PgMemoryContexts::For(memory).leak_and_drop_on_delete::<Rc<dyn Any>>(value.clone()).cast() };
-        Ok(value)
     }
 
     pub fn declared(&self) -> Declared<'_> {

@@ -5,7 +5,7 @@ use crate::pg::process::time::Timestamp;
 use id_gen_core::error::check_input_size;
 use id_gen_core::text::Text;
 use id_gen_core::{Error, Result};
-use pgrx::datetime::Date;
+use pgrx::datetime::{Date, Interval};
 use pgrx::pg_sys::{self, Datum, Oid};
 use pgrx::{Array, FromDatum, IntoDatum, Uuid};
 use serde::de::DeserializeOwned;
@@ -81,6 +81,7 @@ conversions! {
     i32, INT4OID, i32: |given, _| given, |value| value.into_datum();
     i64, INT8OID, i64: |given, _| given, |value| value.into_datum();
     Oid, OIDOID, Oid: |given, _| given, |value| Some(value.to_u32().into());
+    Interval, INTERVALOID, Interval: |given, _| given, |value| value.into_datum();
     Date, DATEOID, Date: |given, _| given, |value| value.into_datum();
     Timestamp, TIMESTAMPTZOID, i64: |given, _| Timestamp(given), |value| value.0.into_datum();
     u128, UUIDOID, Uuid: |given, _| u128::from_be_bytes(*given), |value| Uuid::from_bytes(value.to_be_bytes()).into_datum();

@@ -1,5 +1,6 @@
 //! The SNOWFLAKE generator: its layouts, its leases, and clocks that misbehave.
 
+mod client_leases;
 mod clock_steps;
 mod conversion;
 mod databases;

@@ -36,7 +36,7 @@ impl HandOver {
 /// Refuses what an authority that has handed over must not serve.
 pub(super) fn admit(storage: &mut impl Storage, request: &Request) -> Result<()> {
     let is_refused = |hand_over: &HandOver| match request {
-        Request::Reserve(_) | Request::Lease { .. } => true,
+        Request::Reserve(_) | Request::Lease { .. } | Request::ClientLease(_) => true,
         // Whoever copies the namespaces joins.
         Request::Namespaces | Request::Follow { .. } => hand_over.taken_by.is_some(),
         Request::Verify(_)

@@ -56,7 +56,10 @@ pub(super) fn outlast_lost_renewals(storage: &mut impl WorkerStorage, ring: &Rin
 }
 
 fn acquire(storage: &mut impl WorkerStorage, ring: &Ring, request: &Acquire) -> Result<Reply> {
-    let (rows, mut request) = (outlast_lost_renewals(storage, ring, request.ttl_ms)?, request.clone());
+    let (mut rows, mut request) = (outlast_lost_renewals(storage, ring, request.ttl_ms)?, request.clone());
+    let set_aside = storage.first_client_worker(ring)?..ring.layout.worker_count();
+    rows.retain(|row| !set_aside.contains(&row.worker_id.into()));
+    request.spent.extend(set_aside.map(|worker_id| (worker_id as i32, i64::MAX)));
     for _ in 0..CONTENDED_MAX {
         let chosen = match worker::acquire(ring, &rows, &request, storage.now_ms()) {
             Ok(chosen) => chosen,
@@ -75,7 +78,8 @@ fn acquire(storage: &mut impl WorkerStorage, ring: &Ring, request: &Acquire) -> 
 }
 
 fn renew(storage: &mut impl WorkerStorage, ring: &Ring, request: &Renew, until_ms_min: i64) -> Result<Reply> {
-    let row = storage.lock_worker(ring, request.worker_id)?;
+    let is_set_aside = i64::from(request.worker_id) >= storage.first_client_worker(ring)?;
+    let row = storage.lock_worker(ring, request.worker_id)?.filter(|_| !is_set_aside);
     let Some(renewed) = row.and_then(|row| worker::renew(&row, request, storage.now_ms())) else {
         return Ok(Reply::Lost);
     };

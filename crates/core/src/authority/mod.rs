@@ -3,6 +3,7 @@
 //! The extension runs this on its tables, and the simulation in memory. Each function runs in its caller's
 //! transaction, and what it grants may be used only once that is durable.
 
+pub mod client_leases;
 pub mod cutover;
 pub mod give_back;
 pub mod leases;
@@ -31,6 +32,7 @@ pub fn serve(storage: &mut impl Storage, request: &Request) -> Result<Reply> {
         }
 
         Request::Lease { ring, request } => leases::serve(storage, ring, request).map(Reply::Lease),
+        Request::ClientLease(request) => client_leases::serve(storage, request).map(Reply::ClientLease),
         Request::Verify(identity) => verified(storage, identity).map(|_| Reply::Done),
         Request::Log(entry) => storage.write_log(entry).map(|()| Reply::Done),
         Request::Namespaces => storage.export_namespaces().map(Reply::Namespaces),

@@ -17,13 +17,21 @@ pub struct PrivateRing {
     rows: BTreeMap<i32, Worker>,
     /// Each lease as it ended.
     released: Vec<Worker>,
+    first_client_worker: i64,
 }
 
 impl PrivateRing {
     pub fn load(storage: &mut impl WorkerStorage, ring: Ring, ttl_ms: i64) -> Result<Self> {
         let rows = leases::outlast_lost_renewals(storage, &ring, ttl_ms)?;
         let rows = rows.into_iter().map(|row| (row.worker_id, row)).collect();
-        Ok(Self { ring, stamp: storage.stamp()?, now_ms: storage.now_ms(), rows, released: Vec::new() })
+        Ok(Self {
+            ring,
+            first_client_worker: storage.first_client_worker(&ring)?,
+            stamp: storage.stamp()?,
+            now_ms: storage.now_ms(),
+            rows,
+            released: Vec::new(),
+        })
     }
 
     pub fn serve(&mut self, request: &Request, now_ms: i64) -> Result<Reply> {
@@ -49,6 +57,10 @@ impl Environment for PrivateRing {
 }
 
 impl WorkerStorage for PrivateRing {
+    fn first_client_worker(&mut self, _: &Ring) -> Result<i64> {
+        Ok(self.first_client_worker)
+    }
+
     fn read_workers(&mut self, _: &Ring) -> Result<Vec<Worker>> {
         Ok(self.rows.values().cloned().collect())
     }

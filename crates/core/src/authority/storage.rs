@@ -91,6 +91,9 @@ pub trait MarkStorage: Environment {
 
 /// `id_worker`, and the history that follows from it.
 pub trait WorkerStorage: Environment {
+    /// The worker IDs from this one on are set aside for clients, in every datacenter.
+    fn first_client_worker(&mut self, ring: &Ring) -> Result<i64>;
+
     /// In the order of their worker IDs, and without locks.
     fn read_workers(&mut self, ring: &Ring) -> Result<Vec<Worker>>;
 
@@ -138,6 +141,17 @@ pub trait MembershipStorage {
     fn replace_own_names(&mut self) -> Result<()>;
 }
 
+/// What `id_worker` has for the leases of clients.
+pub trait ClientStorage: WorkerStorage {
+    fn lock_token(&mut self, token: uuid::Uuid) -> Result<Option<(Ring, Worker)>>;
+
+    /// Until when a lost window may last. A promotion or a restore that was not noted yet makes it `new_ms`.
+    fn doubt_until(&mut self, ring: &Ring, new_ms: i64) -> Result<i64>;
+
+    /// Fails until no promotion of a connected standby could give these worker IDs back to the servers.
+    fn require_set_aside_on_standbys(&mut self, ring: &Ring, first_worker_id: i64) -> Result<()>;
+}
+
 /// `id_cutover`.
 pub trait CutoverStorage {
     /// As it is committed now. No hand-over begins until this transaction ends.
@@ -165,7 +179,7 @@ pub trait FleetStorage {
     fn export_changes(&mut self, since: Option<&Position>, names: &[String]) -> Result<Changes>;
 }
 
-pub trait Storage: MarkStorage + WorkerStorage + MembershipStorage + CutoverStorage + FleetStorage {
+pub trait Storage: MarkStorage + ClientStorage + MembershipStorage + CutoverStorage + FleetStorage {
     fn find_namespace(&mut self, name: &str) -> Result<Option<Self::Namespace>>;
 
     fn export_namespaces(&mut self) -> Result<Vec<(RegistryRow, Option<Key>)>>;

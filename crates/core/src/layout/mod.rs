@@ -108,6 +108,15 @@ impl Layout {
         self.worker.max() + 1
     }
 
+    /// All that a client needs to build an ID.
+    pub fn describe(&self) -> serde_json::Value {
+        let field = |Field { shift, bits }| serde_json::json!({ "shift": shift, "bits": bits });
+        serde_json::json!({
+            "epoch_ms": self.epoch_ms, "tick_ms": self.tick_ms, "time": field(self.time), "datacenter": field(self.datacenter),
+            "worker": field(self.worker), "sequence": field(self.sequence), "shard": field(self.shard),
+        })
+    }
+
     pub fn greatest_id(&self) -> i64 {
         self.pack(self.last_tick(), 0, 0) | ((1 << self.time.shift) - 1)
     }
@@ -164,12 +173,12 @@ impl Layout {
         (tick <= self.last_tick()).then(|| self.pack(tick, 0, 0))
     }
 
-    /// The start of the tick that holds an instant.
     /// The greatest ID of the tick that holds an instant.
     pub fn greatest_id_at(&self, unix_ms: i64) -> i64 {
         self.least_id(self.next_tick_after(unix_ms)).map_or(self.greatest_id(), |later| later - 1)
     }
 
+    /// The start of the tick that holds an instant.
     pub fn round_down(&self, unix_ms: i64) -> i64 {
         self.start_of(self.tick_at(unix_ms))
     }

@@ -1,6 +1,7 @@
 //! Worker leases. A lease is a window of ID times, and the next holder's window starts where the
 //! last one ended. So no clock, pause or lost message can make two servers issue the same snowflake.
 
+pub mod client;
 pub mod holder;
 
 use crate::layout::Layout;

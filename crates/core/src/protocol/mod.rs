@@ -30,6 +30,7 @@ pub enum Request {
         ring: lease::Ring,
         request: lease::Request,
     },
+    ClientLease(lease::client::Request),
     /// Compare a namespace with the authority's.
     Verify(Identity),
     /// An audited ID of a standby.
@@ -69,6 +70,7 @@ pub enum Reply {
     /// The first and last counter; none if the capacity is used up.
     Range(Option<(i64, i64)>),
     Lease(lease::Reply),
+    ClientLease(lease::client::Reply),
     Done,
     Namespaces(Vec<(RegistryRow, Option<Key>)>),
     Offer(take_over::Offer),
@@ -144,6 +146,7 @@ impl Request {
             },
             (Self::Verify(_) | Self::Log(_) | Self::GiveUp { .. }, Reply::Done)
             | (Self::Namespaces, Reply::Namespaces(_)) => true,
+            (Self::ClientLease(_), Reply::ClientLease(_)) => true,
             (Self::Heartbeat(_), Reply::Noted(_)) | (Self::Follow { .. }, Reply::Changes(_)) => true,
             (Self::TakeOver { step, .. }, reply) => matches!(
                 (step, reply),

@@ -58,8 +58,17 @@ pub struct Tables {
     /// By period.
     pub marks: BTreeMap<i32, Mark>,
     pub workers: BTreeMap<i32, Worker>,
+    pub set_aside: Option<SetAside>,
     pub joined: Option<String>,
     pub hand_over: Option<HandOver>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SetAside {
+    pub first_worker_id: i64,
+    pub timeline: u32,
+    pub doubt_until_ms: i64,
+    pub ring: Ring,
 }
 
 pub struct Database {
@@ -199,7 +208,30 @@ impl MarkStorage for Database {
     }
 }
 
+impl id_gen_core::authority::storage::ClientStorage for Database {
+    fn lock_token(&mut self, token: uuid::Uuid) -> Result<Option<(Ring, Worker)>> {
+        let row = self.tables.workers.values().find(|row| row.token == token.to_string()).cloned();
+        Ok(self.tables.set_aside.as_ref().map(|set_aside| set_aside.ring).zip(row))
+    }
+
+    fn doubt_until(&mut self, _: &Ring, new_ms: i64) -> Result<i64> {
+        let set_aside = self.tables.set_aside.as_mut().unwrap();
+        if std::mem::replace(&mut set_aside.timeline, self.timeline) != self.timeline {
+            set_aside.doubt_until_ms = set_aside.doubt_until_ms.max(new_ms);
+        }
+        Ok(set_aside.doubt_until_ms)
+    }
+
+    fn require_set_aside_on_standbys(&mut self, _: &Ring, _: i64) -> Result<()> {
+        Ok(())
+    }
+}
+
 impl WorkerStorage for Database {
+    fn first_client_worker(&mut self, ring: &Ring) -> Result<i64> {
+        Ok(self.tables.set_aside.as_ref().map_or(ring.layout.worker_count(), |set_aside| set_aside.first_worker_id))
+    }
+
     fn read_workers(&mut self, _: &Ring) -> Result<Vec<Worker>> {
         Ok(self.tables.workers.values().cloned().collect())
     }

@@ -3,6 +3,7 @@
 //!
 //! `ID_GEN_SCHEDULES=n` runs the first n seeds, and `ID_GEN_SEED=s` replays one with a trace.
 
+mod clients;
 mod clock;
 mod coordinator;
 mod database;

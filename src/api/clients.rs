@@ -1,0 +1,160 @@
+//! For applications that hold IDs in reserve, or make snowflakes themselves.
+
+use crate::issue::{advance, full};
+use crate::pg::call::{Record, sql_functions};
+use crate::pg::db::{transaction, transaction_end};
+use crate::pg::net::libpq::Deadline;
+use crate::pg::process::time::Timestamp;
+use crate::registry::{Namespace, Role, hand_over, stored_rotations};
+use crate::requests::coordinator::{self, Peer};
+use crate::requests::message::Message;
+use crate::requests::{catch_up, client};
+use crate::shmem::database;
+use crate::store::{authority, changes, client_workers, log, membership, replication, rights};
+use crate::{settings, shmem};
+use id_gen_core::authority::membership::standby_without_coordinator;
+use id_gen_core::lease::Ring;
+use id_gen_core::lease::client::{DURATION_MS_MAX, HOLDER_BYTES_MAX, Lease, Reply, Request};
+use id_gen_core::protocol::{self, Call, unexpected_reply};
+use id_gen_core::{Error, Result, SqlState};
+use pgrx::datetime::Interval;
+use serde_json::json;
+use uuid::Uuid;
+
+fn ring_of(namespace: &Namespace) -> Result<Ring> {
+    let ring = namespace.lease_key().map(|key| key.ring).filter(|_| namespace.definition.generator_type == "SNOWFLAKE");
+    let hint = "Only SNOWFLAKE has them. Fetch other IDs in batches.".into();
+    let ring = ring.ok_or_else(|| Error { hint, ..namespace.definition.has_no("leases for clients") })?;
+    ring.layout.check_holds(ring.datacenter_code).map(|()| ring)
+}
+
+/// The reply is durable, whatever becomes of this transaction.
+fn ask(request: Request) -> Result<Reply> {
+    let peer = if hand_over::current()?.is_successor { None } else { coordinator::connect_once()? };
+    let Some(Peer::Coordinator(mut coordinator)) = peer else {
+        if membership::joined()?.is_some() {
+            let hint = "Set it to the coordinator's connection string, and reload.";
+            return Err(Error::new(
+                SqlState::WRONG_STATE,
+                "this member's id_gen.coordinator names no other database",
+                hint,
+            ));
+        }
+        return client::ask(database::attach()?, &Message::ClientLease(request));
+    };
+    let requests = vec![protocol::Request::ClientLease(request)];
+    let call = Call { authority_id: membership::coordinator_name()?, rotations: String::new(), requests };
+    let mut deadline = Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) };
+    match coordinator.call(&call, &mut deadline)?.replies.pop().transpose()? {
+        Some(protocol::Reply::ClientLease(reply)) => Ok(reply),
+        _ => Err(unexpected_reply()),
+    }
+}
+
+fn lease(namespace: &Namespace, holder: &str, duration: Interval, token: Option<u128>) -> Result<Record> {
+    let ring = ring_of(namespace)?;
+    full::admit(namespace)?;
+    let refusal = |cause: &str, hint: &str| Err(Error::new(SqlState::WRONG_STATE, cause, hint).about(namespace.name()));
+    if namespace.row.audit == Some(true) {
+        return refusal("it is audited, and a client's IDs would not be logged", "Fetch its IDs from the server.");
+    } else if namespace.is_uncommitted {
+        return refusal("it is not committed yet", "Commit its registration first.");
+    }
+    let duration_ms = i64::try_from(duration.as_micros() / 1000).unwrap_or(0);
+    if !(1..=DURATION_MS_MAX).contains(&duration_ms) {
+        return Err(Error::bad_argument("invalid duration for a lease", "Pass 1 millisecond to 15 minutes."));
+    }
+    if holder.is_empty() || holder.len() > HOLDER_BYTES_MAX {
+        return Err(Error::bad_argument(
+            "invalid holder for a lease",
+            format!("Name it in 1 to {HOLDER_BYTES_MAX} bytes."),
+        ));
+    }
+    let layout = ring.layout;
+    let first_ms =
+        if namespace.floor < 0 { layout.epoch_ms() } else { layout.next_tick_after(layout.time_of(namespace.floor)) };
+    let reply = ask(Request::Lease(Lease {
+        ring,
+        namespace: namespace.name().into(),
+        holder: holder.into(),
+        duration_ms,
+        token: token.map(Uuid::from_u128),
+        new_token: uuid::Builder::from_random_bytes(rand::random()).into_uuid(),
+        allowed_ms: first_ms..layout.time_of(namespace.id_max.min(layout.greatest_id())),
+    }));
+    match reply.map_err(|error| error.about(namespace.name()))? {
+        Reply::Granted { token, worker_id, from_ms, until_ms } => {
+            let (from, until) = (Timestamp::from_unix_ms(from_ms)?, Timestamp::from_unix_ms(until_ms)?);
+            Ok(Record::new(&[&token.as_u128(), &layout.describe(), &ring.datacenter_code, &worker_id, &from, &until]))
+        }
+        Reply::InDoubt { for_ms } => {
+            let message =
+                format!("a promotion or a restore may have lost leases that last {} s longer", for_ms / 1000 + 1);
+            Err(Error::new(SqlState::NOT_IN_TIME, message, "Fetch IDs from the server until then.")
+                .about(namespace.name()))
+        }
+        Reply::NoneFree => {
+            let hint = "An admin can give clients more with id_gen.set_aside_workers.";
+            Err(Error::new(SqlState::NO_ROOM, "no worker ID is free for a client", hint).about(namespace.name()))
+        }
+        Reply::Found(_) => Err(unexpected_reply()),
+    }
+}
+
+sql_functions! {
+    fn id_lease(namespace: Option<String>, holder: Result<String>, duration: Result<Interval>, token: Option<u128>) -> Result<Record> {
+        let Some(name) = namespace else { return Ok(Record::NULL) };
+        full::call(&name, |namespace| lease(namespace, holder.as_ref().map_err(Error::clone)?, duration.clone()?, token))
+    }
+
+    fn id_lease_end(token: u128, last_used: Timestamp) -> Result<bool> {
+        shmem::require_preloaded()?;
+        let token = Uuid::from_u128(token);
+        let Reply::Found(Some(name)) = ask(Request::Find(token))? else { return Ok(false) };
+        catch_up::namespace(&name)?.authorize()?;
+        Ok(ask(Request::End { token, last_used_ms: last_used.unix_ms() })? != Reply::Found(None))
+    }
+
+    fn set_aside_workers(namespace: String, workers: i32) -> Result<bool> {
+        rights::require_admin("set_aside_workers")?;
+        let ring = ring_of(&*catch_up::namespace(&namespace)?)?;
+        transaction::require_writable("set worker IDs aside")?;
+        hand_over::hold_off()?;
+        if let Some(why) = coordinator::why_member()? {
+            let error = Error::new(SqlState::WRONG_STATE, "cannot set worker IDs aside on a member", "Call it on the coordinator.");
+            return Err(error.with_detail(format!("This database takes its grants from a coordinator: {why}.")));
+        }
+        let count = ring.layout.worker_count();
+        let allowed = count - client_workers::first(&ring.layout)?..=count * 3 / 4;
+        if !allowed.contains(&workers.into()) {
+            let (least, most) = allowed.into_inner();
+            let hint = format!("Pass {least} to {most}. The servers keep a quarter, and what clients have stays theirs.");
+            return Err(Error::bad_argument(format!("cannot set aside {workers} of {count} worker IDs"), hint).about(&namespace));
+        }
+        if i64::from(workers) == *allowed.start() {
+            return Ok(false);
+        }
+        client_workers::set_aside(&ring, (count - i64::from(workers)) as i32)?;
+        transaction_end::require_replicated_commit();
+        replication::wait_at_commit(settings::wait_timeout_ms());
+        log::admin(Some(&namespace), json!({ "action": "set_aside_workers", "old": allowed.start(), "new": workers })).map(|()| true)
+    }
+
+    fn id_reserve_bounds(namespace: String) -> Result<Record> {
+        shmem::require_preloaded()?;
+        let namespace = catch_up::namespace(&namespace)?;
+        namespace.authorize()?;
+        full::admit(&namespace)?;
+        if !namespace.definition.kind.has_ranges() {
+            return Err(namespace.definition.has_no("ranges"));
+        }
+        if Role::current()? == Role::Standby && !settings::coordinator::is_set() {
+            return Err(standby_without_coordinator());
+        }
+        let key_count = stored_rotations::of(namespace.name())?.len();
+        let epoch = format!("{} {key_count} {}", namespace.incarnation, authority::stamp_across_crashes()?);
+        let size_max = namespace.id_max.saturating_sub(advance::position(&namespace, 0)?) / 100;
+        let step = (i64::from(settings::FAILOVER_SKIP.get()).min(size_max)) / 10;
+        Ok(Record::new(&[&epoch, &changes::floor(namespace.name())?, &namespace.id_max, &size_max, &step]))
+    }
+}
