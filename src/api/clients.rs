@@ -148,12 +148,14 @@ sql_functions! {
         if !namespace.definition.kind.has_ranges() {
             return Err(namespace.definition.has_no("ranges"));
         }
-        if Role::current()? == Role::Standby && !settings::coordinator::is_set() {
-            return Err(standby_without_coordinator());
-        }
-        let key_count = stored_rotations::of(namespace.name())?.len();
-        let epoch = format!("{} {key_count} {}", namespace.incarnation, authority::stamp_across_crashes()?);
-        let size_max = namespace.id_max.saturating_sub(advance::position(&namespace, 0)?) / 100;
+        let history = match Role::current()? {
+            Role::Standby if !settings::coordinator::is_set() => return Err(standby_without_coordinator()),
+            Role::Standby => "standby".into(),
+            _ => authority::stamp_across_crashes()?,
+        };
+        let epoch = format!("{} {} {history}", namespace.incarnation, stored_rotations::of(namespace.name())?.len());
+        let position = advance::position_by(&namespace, 0, || namespace.latest_mark().map(Some))?;
+        let size_max = namespace.id_max.saturating_sub(position) / 100;
         let step = (i64::from(settings::FAILOVER_SKIP.get()).min(size_max)) / 10;
         Ok(Record::new(&[&epoch, &changes::floor(namespace.name())?, &namespace.id_max, &size_max, &step]))
     }

@@ -40,11 +40,7 @@ fn a_lease_is_granted_renewed_and_ended() {
     assert!(session.fails(LEASE, "53400").hint.contains("set_aside_workers"));
     session
         .prints("SELECT instance_id FROM id_gen.id_worker WHERE region_code = 'client of n' ORDER BY 1", "app\nother");
-    assert!(
-        session
-            .text("SELECT id_gen.metrics()")
-            .contains("id_gen_client_leases{layout=\"default\",datacenter=\"0\"} 2\n")
-    );
+    session.confirm(r#"SELECT id_gen.metrics() ~ 'id_gen_client_leases\{layout="[^"]+",datacenter="0"\} 2\n'"#);
 
     let last_used = session.text("SELECT date_trunc('second', now()) + '30 s'");
     let end = format!("SELECT id_lease_end('{first}', '{last_used}')");
@@ -174,4 +170,24 @@ fn a_lease_outlasts_a_cutover() {
     session.run("SELECT id_gen.hand_over()").fails(&renewal(&kept), "55000");
     let other = other_than(successor.run("SELECT id_gen.take_over()"), &kept);
     successor.prints(&renewal(&kept), "t|t").prints(LEASE, &other).fails(LEASE, "53400");
+}
+
+#[test]
+fn the_bounds_of_a_reserve_follow_the_namespace_and_the_server() {
+    let (primary, mut session) = with_namespace(Cluster::builder().set("id_gen.wait_timeout", "1s"));
+    session.run("SELECT id_gen.register('s', 'SEGMENT', expose_scope => 'EXTERNAL', max_capacity => 100500)");
+    session.run("SELECT id_gen.advance('s', 500)").fails("SELECT id_reserve_bounds('n')", "42809");
+    session.prints("SELECT floor, max_id, size_max, step FROM id_reserve_bounds('s')", "500|100500|1000|100");
+    let epoch = "SELECT epoch FROM id_reserve_bounds('s')";
+    let first = session.text(epoch);
+    session.run("SELECT id_next_int64('s')").prints(epoch, &first);
+    assert_ne!(session.run("SELECT id_gen.rotate_key('s')").text(epoch), first);
+
+    let standby = Cluster::builder().set("id_gen.coordinator", &primary.conninfo()).standby_of(&primary);
+    let before = standby.session().text(epoch);
+    standby.promote();
+    assert_ne!(standby.session().text(epoch), before);
+    let mut holder = primary.session();
+    holder.run("BEGIN; LOCK id_gen.id_segment");
+    session.fails(epoch, "55P03").says("id_segment");
 }

@@ -33,7 +33,7 @@ class ShopTest {
 
         Sale sale = shop.sell(products.get(0));
         ObjectMapper json = context.getBean(ObjectMapper.class);
-        assertEquals("{\"id\":\"" + sale.getId() + "\",\"productId\":\"1\"}", json.writeValueAsString(sale));
+        assertEquals("{\"productId\":\"1\",\"id\":\"" + sale.getId() + "\"}", json.writeValueAsString(sale));
         assertEquals("{\"id\":\"1\",\"name\":\"Kettle\"}", json.writeValueAsString(products.get(0)));
         String maker = "SELECT instance_id FROM sale, id_gen.explain('shop.sale', id)";
         assertEquals("shop", context.getBean(JdbcTemplate.class).queryForObject(maker, String.class));

@@ -52,6 +52,13 @@ class IdGenClientTest {
         }
     }
 
+    /** The driver's own rollback is a named statement, which a PgBouncer before 1.21 loses. */
+    private static void rollBack(Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute("ROLLBACK");
+        }
+    }
+
     @Test
     void threadsThatMixResultsGetEachIdOnce() throws Exception {
         sql("SELECT id_gen.register($n, 'SEGMENT')");
@@ -109,13 +116,13 @@ class IdGenClientTest {
             assertThrows(IdGenException.Invalid.class, () -> client.nextGapless(connection, name, ""));
             connection.setAutoCommit(false);
             assertEquals("01", client.nextGaplessString(connection, name, "Zürich'"));
-            connection.rollback();
+            rollBack(connection);
             for (IdGen ids : List.of(client, new FakeIdGen())) {
                 assertEquals(1, ids.nextGapless(connection, name, "Zürich'"));
                 assertTrue(ids.claim(connection, name, "key", "a").isNew());
                 assertEquals(1, ids.claim(connection, name, "key", null).id());
                 assertThrows(IdGenException.Conflict.class, () -> ids.claim(connection, name, "key", "b"));
-                connection.rollback();
+                rollBack(connection);
             }
         }
     }
