@@ -91,7 +91,7 @@ fn the_recipes_for_disable_triggers_work() {
         run(std::process::Command::new("grep").args(["-v", r"^ALTER TABLE id_gen\..* TRIGGER ALL;$"]).arg(&script));
     // The manual mends the triggers that the option has changed.
     let states = "SELECT tgrelid::regclass, tgname, tgenabled FROM pg_trigger ORDER BY 1, 2";
-    let (installed, manual) = (session.text(states), include_str!("../../../docs/copies.md"));
+    let (installed, manual) = (session.text(states), include_str!("../../../docs/backup.md"));
     session.run("ALTER TABLE id_gen.id_key DISABLE TRIGGER ALL; ALTER TABLE id_gen.id_worker ENABLE TRIGGER ALL");
     assert_ne!(session.text(states), installed);
     session.run(manual.split("```sql").find(|block| block.contains("tgname")).unwrap().split("```").next().unwrap());
