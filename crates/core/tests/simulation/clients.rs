@@ -113,6 +113,6 @@ fn no_two_clients_share_a_time_unless_a_promotion_goes_unnoted() {
         (0..200).for_each(|seed| run(seed, notes_promotions, &mut outcome));
         assert!(outcome.grants > 5000, "{}", outcome.grants);
         assert_eq!(outcome.overlaps == 0, notes_promotions);
- assert!(outcome.refusals_in_doubt > 0 || !notes_promotions);
+        assert!(outcome.refusals_in_doubt > 0 || !notes_promotions);
     }
 }
