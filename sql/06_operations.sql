@@ -45,8 +45,6 @@ CREATE FUNCTION id_gen.register(
 ) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan
     SET enable_indexscan = on AS $$
 #variable_conflict use_variable
-DECLARE
-    differences text;
 BEGIN
     IF namespace IS NULL THEN
         RETURN NULL;
@@ -66,22 +64,9 @@ BEGIN
         RETURN true;
     END IF;
 
-    IF NOT EXISTS (SELECT FROM id_gen.id_namespace n WHERE n.namespace = namespace) THEN
-        RAISE unique_violation USING
-            MESSAGE = format('prefix "%s" belongs to namespace "%s"',
-                             prefix, (SELECT n.namespace FROM id_gen.id_namespace n WHERE n.prefix = prefix)),
-            HINT = format('Give namespace "%s" another prefix.', namespace);
-    END IF;
-    differences := id_gen._differences(namespace, json_build_object(
+    PERFORM  id_gen._differences(namespace, json_build_object(
         'namespace', namespace, 'generator_type', generator_type, 'prefix', prefix, 'options', options,
         'expose_scope', expose_scope, 'start_value', start_value));
-    IF differences IS NOT NULL THEN
-        RAISE unique_violation USING
-            MESSAGE = format('namespace "%s" already exists with another definition', namespace),
-            DETAIL = format('Its %s.', differences),
-            HINT = 'Repeat its definition, or register a namespace of another name.';
-    END IF;
-
     UPDATE id_gen.id_namespace n
     SET step = coalesce(step, n.step), max_capacity = coalesce(max_capacity, n.max_capacity),
         usage_role = coalesce(usage_role, n.usage_role), audit = coalesce(audit, n.audit),

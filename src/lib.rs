@@ -1,7 +1,7 @@
 //! id_gen: IDs from a governed registry, never the same one twice.
 //!
 //! Each module imports only from those listed after it:
-//! `api`, `monitor`, `columns`, `restore`, `cutover`, `issue`, `keeper`, `fleet`, `keys`, `requests`, `store`, `registry`,
+//! `api`, `monitor`, `columns`, `restore`, `cutover`, `merge`, `issue`, `keeper`, `fleet`, `keys`, `requests`, `store`, `registry`,
 //! `shmem`, `settings`, `pg`.
 
 mod api;
@@ -11,6 +11,7 @@ mod fleet;
 mod issue;
 mod keeper;
 mod keys;
+mod merge;
 mod monitor;
 mod pg;
 mod registry;

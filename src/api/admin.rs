@@ -2,18 +2,13 @@
 
 use crate::columns::issued_columns;
 use crate::issue::{advance, snowflake};
-use crate::pg::call::sql_functions;
-use crate::pg::call::value::Json;
-use crate::pg::db::transaction;
-use crate::registry::{self, Mirroring, following};
-use crate::requests::message::Message;
-use crate::requests::{catch_up, client};
+use crate::pg::{Json, sql_functions, transaction};
+use crate::registry::{Mirroring, Registration, Row, following, role, rules};
+use crate::requests::{Message, catch_up, client};
 use crate::shmem::database;
 use crate::store::{log, namespaces, rights};
-use crate::{monitor, store};
-use id_gen_core::definition::{Columns, Definition, registration_differences};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use crate::{monitor, registry, store};
+use id_gen_core::{About, Error, Result, quoted};
 use serde_json::{Value, json};
 
 /// Logs what no rollback undoes, so that the row does not roll back either.
@@ -54,13 +49,13 @@ sql_functions! {
         {
             let message = format!("cannot forget namespace {}, which {user} names", quoted(&namespace));
             let hint = "Registered anew, it would repeat the IDs there. Call id_gen.release on the column, or drop the trigger.";
-            return Err(Error::new(SqlState::WRONG_STATE, message, hint));
+            return Err(Error::wrong_state(message, hint));
         }
         if namespaces::remove(&namespace)? {
             return Ok(true);
         }
         let hint = "Set its status to DISABLED first, and make sure that nothing still holds its IDs.";
-        Err(Error::new(SqlState::WRONG_STATE, format!("namespace {} is not DISABLED", quoted(&namespace)), hint))
+        Err(Error::wrong_state(format!("namespace {} is not DISABLED", quoted(&namespace)), hint))
     }
 
     fn switch_worker() -> Result<bool> {
@@ -84,8 +79,26 @@ sql_functions! {
         Ok(registry::properties(&registry::get(&namespace)?).into())
     }
 
-    fn definition_differences(namespace: String, columns: Json<Columns>) -> Result<Option<String>> {
-        Ok(registration_differences(&registry::get(&namespace)?.definition.traits(), &Definition::new(&columns.0)?.traits()))
+    /// It raises any that it finds.
+    fn definition_differences(_namespace: String, row: Json<Row>) -> Result<Option<String>> {
+        let given = Registration::new(registry::namespaces_table()?, row.0)?;
+        rules::require_same(&given, |each| each.definition.traits()).map(|()| None)
+    }
+
+    fn define(row: Json<Row>) -> Result<bool> {
+        rights::require_admin("define")?;
+        transaction::require_writable("define a namespace")?;
+        let given = rules::complete(registry::namespaces_table()?, row.0)?;
+        rules::check_defined(&given).about(given.name())?;
+        role::refuse_on_citus_worker("register a namespace")?;
+        registry::find(given.name())?.as_ref().map_or(Ok(()), following::refuse_local_change)?;
+        let is_new = namespaces::create_exactly(&given)?;
+        if !is_new {
+            rules::require_same(&given, rules::fixed_traits)?;
+            namespaces::update_exactly(&given)?;
+        }
+        rules::warn_of_missing_role(&given);
+        Ok(is_new)
     }
 
     fn log_admin(namespace: Option<String>, change: Json<Value>) -> Result<bool> {

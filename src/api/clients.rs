@@ -1,22 +1,17 @@
 //! For applications that hold IDs in reserve, or make snowflakes themselves.
 
 use crate::issue::{advance, full};
-use crate::pg::call::{Record, sql_functions};
-use crate::pg::db::{transaction, transaction_end};
-use crate::pg::net::libpq::Deadline;
-use crate::pg::process::time::Timestamp;
+use crate::pg::{Deadline, Record, Timestamp, sql_functions, transaction, transaction_end};
 use crate::registry::{Namespace, Role, hand_over, stored_rotations};
-use crate::requests::coordinator::{self, Peer};
-use crate::requests::message::Message;
-use crate::requests::{catch_up, client};
+use crate::requests::{Message, Peer, catch_up, client, coordinator};
 use crate::shmem::database;
 use crate::store::{authority, changes, client_workers, log, membership, replication, rights};
 use crate::{settings, shmem};
 use id_gen_core::authority::membership::standby_without_coordinator;
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::client::{DURATION_MS_MAX, HOLDER_BYTES_MAX, Lease, Reply, Request};
-use id_gen_core::protocol::{self, Call, unexpected_reply};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::protocol::{Call, unexpected_reply};
+use id_gen_core::{About, Error, Result, SqlState, protocol};
 use pgrx::datetime::Interval;
 use serde_json::json;
 use uuid::Uuid;
@@ -34,11 +29,7 @@ fn ask(request: Request) -> Result<Reply> {
     let Some(Peer::Coordinator(mut coordinator)) = peer else {
         if membership::joined()?.is_some() {
             let hint = "Set it to the coordinator's connection string, and reload.";
-            return Err(Error::new(
-                SqlState::WRONG_STATE,
-                "this member's id_gen.coordinator names no other database",
-                hint,
-            ));
+            return Err(Error::wrong_state("this member's id_gen.coordinator names no other database", hint));
         }
         return client::ask(database::attach()?, &Message::ClientLease(request));
     };
@@ -54,7 +45,7 @@ fn ask(request: Request) -> Result<Reply> {
 fn lease(namespace: &Namespace, holder: &str, duration: Interval, token: Option<u128>) -> Result<Record> {
     let ring = ring_of(namespace)?;
     full::admit(namespace)?;
-    let refusal = |cause: &str, hint: &str| Err(Error::new(SqlState::WRONG_STATE, cause, hint).about(namespace.name()));
+    let refusal = |cause: &str, hint: &str| Err(Error::wrong_state(cause, hint).about(namespace.name()));
     if namespace.row.audit == Some(true) {
         return refusal("it is audited, and a client's IDs would not be logged", "Fetch its IDs from the server.");
     } else if namespace.is_uncommitted {
@@ -82,7 +73,7 @@ fn lease(namespace: &Namespace, holder: &str, duration: Interval, token: Option<
         new_token: uuid::Builder::from_random_bytes(rand::random()).into_uuid(),
         allowed_ms: first_ms..layout.time_of(namespace.id_max.min(layout.greatest_id())),
     }));
-    match reply.map_err(|error| error.about(namespace.name()))? {
+    match reply.about(namespace.name())? {
         Reply::Granted { token, worker_id, from_ms, until_ms } => {
             let (from, until) = (Timestamp::from_unix_ms(from_ms)?, Timestamp::from_unix_ms(until_ms)?);
             Ok(Record::new(&[&token.as_u128(), &layout.describe(), &ring.datacenter_code, &worker_id, &from, &until]))
@@ -121,7 +112,7 @@ sql_functions! {
         transaction::require_writable("set worker IDs aside")?;
         hand_over::hold_off()?;
         if let Some(why) = coordinator::why_member()? {
-            let error = Error::new(SqlState::WRONG_STATE, "cannot set worker IDs aside on a member", "Call it on the coordinator.");
+            let error = Error::wrong_state("cannot set worker IDs aside on a member", "Call it on the coordinator.");
             return Err(error.with_detail(format!("This database takes its grants from a coordinator: {why}.")));
         }
         let count = ring.layout.worker_count();

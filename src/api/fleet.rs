@@ -3,16 +3,12 @@
 use crate::issue::uncommitted;
 use crate::keys::{rotate, rotations};
 use crate::monitor::disposable;
-use crate::pg::call::trigger::{Trigger, trigger_function};
-use crate::pg::call::{report, sql_functions};
-use crate::pg::db::transaction;
-use crate::pg::net::libpq::Deadline;
-use crate::pg::process::time::Timestamp;
+use crate::pg::{Deadline, Timestamp, Trigger, report, sql_functions, transaction, trigger_function};
 use crate::registry::cache;
-use crate::requests::coordinator::{self, Peer};
+use crate::requests::{Peer, coordinator};
 use crate::shmem::{clients, database};
-use crate::store::{self, Tables, authority, log, namespaces};
-use crate::{registry, settings, shmem};
+use crate::store::{Tables, authority, log, namespaces};
+use crate::{registry, settings, shmem, store};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
 use id_gen_core::{Error, Result, SqlState};
@@ -53,7 +49,7 @@ sql_functions! {
             Some(Peer::Itself) => return Ok(false),
             None => {
                 let hint = "Set it to the coordinator's connection string, and reload.";
-                return Err(Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not set", hint));
+                return Err(Error::wrong_state("id_gen.coordinator is not set", hint));
             }
         };
         let call = Call { authority_id: store::membership::coordinator_name()?, rotations: String::new(), requests: vec![Request::Namespaces] };
@@ -64,7 +60,7 @@ sql_functions! {
             for (row, key) in rows {
                 let name = row.namespace.clone().unwrap_or_default();
                 match transaction::attempt(|| namespaces::import(row, key, None)) {
-                    Err(error) if error.state == SqlState::UNTRANSLATABLE => report::warn(&Error { state: SqlState::WARNING, ..error.about(&name) }),
+                    Err(error) if error.state == SqlState::UNTRANSLATABLE => report::warn(&error.about(&name)),
                     outcome => has_copied |= outcome?,
                 }
             }
@@ -76,7 +72,7 @@ sql_functions! {
         membership::join(&mut Tables, &answer.authority_id)?;
         if !was_member {
             // Sessions cache whether a database that has handed over or taken over is a member.
-            registry::namespaces_table()?.announce_change();
+            registry::announce_change()?;
         }
         Ok(has_copied)
     }
@@ -91,10 +87,8 @@ sql_functions! {
         log::admin(None, json!({ "action": "detach", "old": { "authority_id": authority_id } }))?;
         store::membership::require_margins()?;
         database::attach()?.drop_buffers();
-        registry::namespaces_table()?.announce_change();
-        report::warn(&Error::new(
-            SqlState::WARNING,
-            "detaching is no cutover: beyond a margin, this database's IDs can repeat those of its coordinator and the other members",
+        registry::announce_change()?;
+        report::warn(&Error::warning("detaching is no cutover: beyond a margin, this database's IDs can repeat those of its coordinator and the other members",
             "To take the coordinator's place, call id_gen.hand_over() there and id_gen.take_over() here instead.",
         ));
         store::membership::leave()

@@ -1,16 +1,11 @@
 //! What applications call to get IDs.
 
-use crate::issue;
-use crate::issue::{batch, claim, claim_rows, dated, horizon, quick};
-use crate::pg::call::array::Array;
+use crate::issue::{self, batch, claim, claim_rows, dated, horizon, quick};
 use crate::pg::call::planning::SupportNode;
 use crate::pg::call::quick::quick_sql_function;
-use crate::pg::call::{InExpression, IsOnlyPlanned, Record, sql_functions};
-use crate::pg::db::transaction;
-use crate::pg::process::time::{Date, Timestamp};
+use crate::pg::{Array, Date, InExpression, IsOnlyPlanned, Record, Timestamp, sql_functions, transaction};
 use crate::registry::{hand_over, role};
-use id_gen_core::text::Text;
-use id_gen_core::{Error, Result, keys};
+use id_gen_core::{Error, Result, Text, keys};
 
 quick_sql_function!(id_next_int64, quick::int64, |namespace| issue::int64(namespace, Ok(None)));
 quick_sql_function!(id_next_string, quick::text, |namespace| issue::text(namespace, Ok(None)));

@@ -2,7 +2,6 @@
 
 mod admin;
 mod clients;
-mod definitions;
 
 pub mod fleet;
 mod issuing;

@@ -1,11 +1,8 @@
 //! Order numbers, with no namespace.
 
-use crate::pg::call::{Record, sql_functions};
-use crate::pg::process::time::{self, Calendar, Date, Timestamp};
-use id_gen_core::layout::Layout;
-use id_gen_core::period::Day;
-use id_gen_core::text::{Text, order_no};
-use id_gen_core::{Error, Result};
+use crate::pg::{Calendar, Date, Record, Timestamp, sql_functions, time};
+use id_gen_core::text::order_no;
+use id_gen_core::{Day, Error, Layout, Result, Text};
 
 /// Any smaller ID would be a snowflake of January 2024, and is far more likely a counter.
 const SNOWFLAKE_MIN: i64 = 1 << 53;

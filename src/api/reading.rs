@@ -2,14 +2,11 @@
 
 use crate::keys::lookup;
 use crate::keys::texts::{decode, encode, try_decode};
-use crate::pg::call::array::Array;
-use crate::pg::call::{Record, sql_functions};
-use crate::pg::process::time::Timestamp;
+use crate::pg::{Array, Record, Timestamp, sql_functions};
 use crate::registry::{Row, identify};
 use crate::requests::catch_up;
-use id_gen_core::layout::Layout;
-use id_gen_core::text::{Identified, Text, wide};
-use id_gen_core::{Error, Result, ordered};
+use id_gen_core::text::{Identified, wide};
+use id_gen_core::{Error, Layout, Result, Text, ordered};
 use serde_json::{Value, json};
 
 fn beyond(what: &str) -> Error {

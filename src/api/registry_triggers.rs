@@ -1,13 +1,9 @@
 //! The triggers on `id_gen.id_namespace`.
 
-use crate::pg::call::trigger::{self, Trigger, trigger_function};
-use crate::pg::db::role;
-use crate::pg::process;
-use crate::registry::uncommitted::{self, Origin};
-use crate::registry::{self, Registration, Row, following, overlap, rules};
-use crate::store;
-use crate::store::{changes, log, namespaces};
-use id_gen_core::{Error, Result, SqlState};
+use crate::pg::{Trigger, process, role, trigger, trigger_function};
+use crate::registry::{self, Origin, Registration, Row, following, overlap, rules, uncommitted};
+use crate::store::{self, changes, log, namespaces};
+use id_gen_core::{About, Error, Result, SqlState};
 use serde_json::{Map, Value, json};
 
 trigger_function!(check_namespace, before_row);
@@ -33,7 +29,7 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
     let (incarnation, created_at) = match old {
         Some(old) => {
             if new.row.usage_role != old.row.usage_role && !trigger::is_replicating() && !store::is_internal_write() {
-                rules::check_usage_role(&new).map_err(|error| error.about(new.name()))?;
+                rules::check_usage_role(&new).about(new.name())?;
             }
             (old.incarnation, old.row.created_at)
         }
@@ -44,7 +40,7 @@ fn before_row(trigger: &mut Trigger) -> Result<()> {
             if new.definition.kind.description().is_restricted_by_default {
                 new.row.usage_role.get_or_insert_with(|| role::name(role::current()));
             }
-            rules::check_new(&new).map_err(|error| error.about(new.name()))?;
+            rules::check_new(&new).about(new.name())?;
             (uncommitted::announce(Origin::Registered), None)
         }
     };

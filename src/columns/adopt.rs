@@ -2,13 +2,9 @@
 
 use super::maxima::Maxima;
 use super::scan::{Column, Extent, Skipped};
-use crate::pg::call::report;
-use crate::pg::db::role;
-use crate::pg::db::table::Table;
-use crate::pg::db::user_table::{self, UserTable};
+use crate::pg::{Table, UserTable, report, role, user_table};
 use crate::registry::Namespace;
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, SqlState, quoted};
 
 /// Locks one of the caller's tables, and its children.
 pub fn lock_own(table: Table, mode: u32) -> Result<UserTable> {

@@ -1,15 +1,11 @@
 //! What the functions in `sql/` that work on users' columns build on.
 
 use super::{adopt, release, repair};
-use crate::pg::Oid;
-use crate::pg::call::expression::{self, Expression};
-use crate::pg::call::sql_functions;
-use crate::pg::call::value::Json;
-use crate::pg::db::table::Table;
-use crate::pg::db::user_table;
+use crate::pg::call::expression::Expression;
+use crate::pg::{Json, Oid, Table, expression, sql_functions, user_table};
 use crate::registry::cache;
 use crate::store::rights;
-use id_gen_core::{Error, SqlState};
+use id_gen_core::Error;
 use serde_json::{Value, json};
 
 sql_functions! {
@@ -20,7 +16,7 @@ sql_functions! {
 
     /// `pg_upgrade` looks this symbol up in a database whose extension is not updated yet.
     fn lift_above() -> Result<bool> {
-        Err(Error::new(SqlState::WRONG_STATE, "this function is gone", "Call id_gen.repair()."))
+        Err(Error::wrong_state("this function is gone", "Call id_gen.repair()."))
     }
 
     fn adopt_column(table: Oid, column: String, namespace: String, holds_text: bool, sequence_max: Option<i64>) -> Result<bool> {

@@ -1,9 +1,9 @@
 //! The trigger that `id_gen.derive` creates.
 
 use crate::keys::texts::{encode, try_decode};
-use crate::pg::call::trigger::{Declared, Trigger, trigger_function};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result};
+use crate::pg::call::trigger::Declared;
+use crate::pg::{Trigger, trigger_function};
+use id_gen_core::{Error, Result, quoted};
 
 trigger_function!(derive_column, fire);
 

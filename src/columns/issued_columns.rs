@@ -1,12 +1,9 @@
 //! The columns whose DEFAULT issues from a registered namespace, or that are bound to one.
 
-use crate::pg::db::table::Table;
-use crate::pg::db::user_table::{self, UserTable};
-use crate::pg::db::{guc, role, spi};
-use crate::registry;
-use crate::store::{self, bindings};
-use id_gen_core::Result;
-use id_gen_core::error::quoted;
+use crate::pg::{Table, UserTable, guc, role, spi, user_table};
+use crate::store::bindings;
+use crate::{registry, store};
+use id_gen_core::{Result, quoted};
 
 pub struct IssuedColumn {
     pub namespace: String,

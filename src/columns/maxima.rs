@@ -1,14 +1,12 @@
 //! The greatest IDs found for one namespace, and which ones it must not be moved past.
 
 use crate::issue::{advance, row_lock};
-use crate::pg::db::transaction_end;
-use crate::pg::process::time;
+use crate::pg::{time, transaction_end};
 use crate::registry::Namespace;
 use crate::shmem::database;
 use crate::store::counters;
-use id_gen_core::error::quoted;
 use id_gen_core::sizing::passable_max;
-use id_gen_core::{Error, Result};
+use id_gen_core::{Error, Result, quoted};
 use std::collections::BTreeMap;
 
 /// Each period that is passed gets a mark, and anyone with a table can make up dates.

@@ -3,19 +3,14 @@
 use super::adopt::lock_own;
 use super::issued_columns;
 use super::scan::whole_part;
-use crate::pg::call::report;
-use crate::pg::db::table::Table;
-use crate::pg::db::user_table::{self, UserTable};
-use crate::pg::db::{role, spi, transaction};
-use crate::pg::process::time;
-use crate::registry::{self, Registration, hand_over, uncommitted};
+use crate::pg::{Table, UserTable, report, role, spi, time, transaction, user_table};
+use crate::registry::{Registration, hand_over, uncommitted};
 use crate::requests::coordinator;
 use crate::store::{Tables, counters, workers};
-use crate::{issue, settings};
+use crate::{issue, registry};
 use id_gen_core::authority::marks;
-use id_gen_core::error::quoted;
 use id_gen_core::generator::Source;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, quoted};
 use serde::Serialize;
 use std::ffi::CStr;
 
@@ -33,7 +28,7 @@ pub fn survey(table: Table, column: &str, namespaces: &[String]) -> Result<Surve
         let Some(namespace) = registry::find(name)? else {
             let message = format!("namespace {} does not exist, so only the column's values are passed", quoted(name));
             let hint = "If it has issued greater IDs, restart the column's sequence above them.";
-            report::warn(&Error::new(SqlState::WARNING, message, hint));
+            report::warn(&Error::warning(message, hint));
             continue;
         };
         require_authority(&namespace)?;
@@ -47,7 +42,7 @@ pub fn survey(table: Table, column: &str, namespaces: &[String]) -> Result<Surve
     {
         let message = format!("other columns still draw on namespace {}", quoted(&other.namespace));
         let hint = "Their new IDs can equal this column's. If the two must differ, give them one sequence.";
-        report::warn(&Error::new(SqlState::WARNING, message, hint));
+        report::warn(&Error::warning(message, hint));
     }
     Ok(survey)
 }
@@ -79,8 +74,7 @@ fn require_authority(namespace: &Registration) -> Result<()> {
     if namespace.definition.kind.locks_row() || coordinator::why_member()?.is_none() {
         return Ok(());
     }
-    Err(Error::new(
-        SqlState::WRONG_STATE,
+    Err(Error::wrong_state(
         format!("a member cannot tell what namespace {} has reserved", quoted(namespace.name())),
         "Take the coordinator's place with id_gen.take_over(). Or stop the others, advance it past the coordinator's \
          mark, and call id_gen.detach().",
@@ -122,7 +116,7 @@ fn resume_point(namespace: &Registration, period: i32) -> Result<i64> {
 
 /// Over all periods and scopes, as committed now.
 fn greatest_stored(namespace: &Registration, table: &CStr, counter_column: &CStr) -> Result<i64> {
-    let ids = registry::table(table)?.scan(Some(namespace.name()), settings::wait_timeout_ms(), |row| {
+    let ids = registry::scan(table, Some(namespace.name()), |row| {
         Ok(namespace.id_of(row.get(c"period")?, row.get(counter_column)?))
     })?;
     Ok(ids.into_iter().max().unwrap_or(0))

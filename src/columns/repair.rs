@@ -3,15 +3,10 @@
 use super::issued_columns::{self, IssuedColumn};
 use super::maxima::Maxima;
 use super::scan::{Column, Extent, Skipped};
-use crate::pg::Oid;
-use crate::pg::call::report;
-use crate::pg::db::table::Table;
-use crate::pg::db::user_table::{self, UserTable};
-use crate::pg::db::{guc, role, transaction};
+use crate::pg::{Oid, Table, UserTable, guc, report, role, transaction, user_table};
 use crate::registry::{Namespace, Status, cache};
 use crate::store::rights;
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, quoted};
 use std::collections::HashSet;
 
 /// One namespace's repair.
@@ -34,7 +29,7 @@ pub fn repair_all(is_dry_run: bool) -> Result<Vec<(String, i64)>> {
         for column in columns {
             let scanned = scanned(column, Extent::Greatest);
             repair.scan_family(column.table, &scanned, unreadable(&namespace, column))?;
-            repair.problems.drain(..).for_each(|problem| report::warn(&Error { state: SqlState::WARNING, ..problem }));
+            repair.problems.drain(..).for_each(|problem| report::warn(&problem));
         }
         moved.extend(repair.maxima.pass(is_dry_run)?.map(|id| (namespace.name().to_owned(), id)));
     }

@@ -1,13 +1,10 @@
 //! Reading the IDs in one column of a user's table.
 
 use super::maxima::Maxima;
-use crate::pg::db::table::Table;
-use crate::pg::db::user_table::{self, UserTable};
-use crate::pg::db::{guc, role, spi};
+use crate::pg::{Table, UserTable, guc, role, spi, user_table};
 use foldhash::quality::FixedState;
-use id_gen_core::error::quoted;
 use id_gen_core::text::Decoded;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, quoted};
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
@@ -52,7 +49,7 @@ impl Skipped {
         let values = if self.unreadable == 1 { "1 value".into() } else { format!("{} values", self.unreadable) };
         let message = format!("namespace {} cannot read {values} in {place}{example}", quoted(namespace));
         let hint = "If the namespace is to go on from their numbers, pass the greatest to id_gen.advance.";
-        (self.unreadable > 0).then(|| Error::new(SqlState::WARNING, message, hint))
+        (self.unreadable > 0).then(|| Error::warning(message, hint))
     }
 }
 

@@ -2,15 +2,12 @@
 
 use super::{rows, take_over};
 use crate::issue::uncommitted;
-use crate::pg::call::sql_functions;
-use crate::pg::call::trigger::{Trigger, trigger_function};
 use crate::pg::call::value::Name;
-use crate::pg::db::{role, transaction};
+use crate::pg::{Trigger, role, sql_functions, transaction, trigger_function};
 use crate::registry::hand_over;
 use crate::store::{log, replication, rights};
 use crate::{registry, settings, shmem};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, quoted};
 use serde_json::json;
 
 /// Also waits for every transaction that writes counters, claims or events, and for other steps of a cutover.
@@ -27,7 +24,7 @@ fn restore_row(trigger: &mut Trigger) -> Result<()> {
     if rows::has(&trigger.get("hand_over_id")?.unwrap_or_default())? {
         trigger.skip_row();
     }
-    registry::namespaces_table().map(|registry| registry.announce_change())
+    registry::announce_change()
 }
 
 sql_functions! {
@@ -43,7 +40,7 @@ sql_functions! {
             Some(hand_over) => rows::change_successor(&hand_over.id, successor.as_deref())?,
             None if registry::Role::current()?.is_dependent() => {
                 let message = "this database is a member, and has nothing to hand over";
-                return Err(Error::new(SqlState::WRONG_STATE, message, "Call id_gen.hand_over() on its coordinator."));
+                return Err(Error::wrong_state(message, "Call id_gen.hand_over() on its coordinator."));
             }
             None => rows::hand_over(successor.as_deref())?,
         };
@@ -68,9 +65,7 @@ sql_functions! {
         begin("resume")?;
         let Some(hand_over) = hand_over::current()?.hand_over else { return Ok(false) };
         if let Some(taker) = hand_over.taken_by {
-            return Err(Error::new(
-                SqlState::WRONG_STATE,
-                format!("cannot resume, as {} has taken over", quoted(&taker)),
+            return Err(Error::wrong_state(format!("cannot resume, as {} has taken over", quoted(&taker)),
                 "To go back, make this database a member of that one, hand over there, and take over here.",
             ));
         }

@@ -1,11 +1,10 @@
 //! `id_cutover`: the hand-over that stops this database, and those that it has taken over.
 
-use super::transfer;
-use crate::pg::db::{role, transaction_end};
-use crate::registry;
+use crate::pg::{role, transaction_end};
 use crate::registry::hand_over;
 use crate::settings::coordinator;
 use crate::store::{Tables, membership, rewinds, write};
+use crate::{merge, registry};
 use id_gen_core::Result;
 use id_gen_core::authority::cutover::HandOver;
 use id_gen_core::authority::storage::CutoverStorage;
@@ -27,14 +26,14 @@ impl CutoverStorage for Tables {
     }
 
     fn export_rows(&mut self, table: Part, after: Option<&str>) -> Result<Page> {
-        transfer::export(table, after)
+        merge::export(table, after)
     }
 }
 
 /// Sessions cache the table with the registry. A failover must not undo a change of it.
 fn announced(has_changed: bool) -> Result<bool> {
     if has_changed {
-        registry::namespaces_table()?.announce_change();
+        registry::announce_change()?;
         transaction_end::require_replicated_commit();
     }
     Ok(has_changed)

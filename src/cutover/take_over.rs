@@ -3,25 +3,21 @@
 //! It merges first, and tells the coordinator last. So a failure leaves the coordinator free to resume or to choose
 //! another, and after a crash between the two commits this database alone can try again.
 
-use super::{rows, transfer};
-use crate::keys::rotations;
-use crate::pg::call::report;
-use crate::pg::net::libpq::Deadline;
-use crate::pg::process;
+use super::rows;
+use crate::keys::{rotations, spare_keys};
+use crate::merge::{Origin, TABLES};
+use crate::pg::{Deadline, process, report};
 use crate::registry::{hand_over, role};
-use crate::requests::coordinator::{self, Coordinator, Peer};
-use crate::settings;
+use crate::requests::coordinator::Coordinator;
+use crate::requests::{Peer, coordinator};
 use crate::shmem::database;
-use crate::store::{self, Tables, deferred_counters, namespaces};
+use crate::store::{Tables, deferred_counters, namespaces};
+use crate::{merge, settings, store};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::protocol::take_over::{Offer, Part, Step};
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
-use id_gen_core::{Error, Result, SqlState};
-
-/// The keeper's rows come last, as they stay locked until the commit.
-const TABLES: [Part; 7] =
-    [Part::Namespaces, Part::Claims, Part::Events, Part::Counters, Part::LeaseHistory, Part::Leases, Part::Marks];
+use id_gen_core::{Error, Result};
 
 struct Predecessor {
     coordinator: Coordinator,
@@ -40,15 +36,11 @@ pub fn take_over() -> Result<bool> {
     }
     if (deferred_counters::LISTENER.has_work)() {
         let message = "cannot take over in a transaction that has issued numbers from locked counters";
-        return Err(Error::new(SqlState::WRONG_STATE, message, "Call id_gen.take_over() in a transaction of its own."));
+        return Err(Error::wrong_state(message, "Call id_gen.take_over() in a transaction of its own."));
     }
     let Some(Peer::Coordinator(coordinator)) = coordinator::connect_once()? else {
         let hint = "Point id_gen.coordinator at the database to take over from, and call id_gen.hand_over() there.";
-        return if is_done {
-            Ok(false)
-        } else {
-            Err(Error::new(SqlState::WRONG_STATE, "this database has no coordinator", hint))
-        };
+        return if is_done { Ok(false) } else { Err(Error::wrong_state("this database has no coordinator", hint)) };
     };
     // A physical copy differs from its original only in its instance. In ASCII, which any coordinator can store.
     let (system, oid) = (process::system_identifier(), process::database().to_u32());
@@ -64,7 +56,7 @@ pub fn take_over() -> Result<bool> {
     if rows::has_taken_over(&offer.hand_over_id)? {
         let message = "this database has taken over from that coordinator before, and has moved on since";
         let hint = "Point id_gen.coordinator at the database that grants now.";
-        return Err(Error::new(SqlState::WRONG_STATE, message, hint));
+        return Err(Error::wrong_state(message, hint));
     }
     // Or a template's copy would later drop the new names with its template's.
     membership::name_copy(&mut Tables)?;
@@ -73,7 +65,7 @@ pub fn take_over() -> Result<bool> {
     }
     rotations::copy_all(&predecessor.rotations)?;
     predecessor.merge_spare_keys(&offer)?;
-    TABLES.into_iter().try_for_each(|table| predecessor.merge(table, &offer))?;
+    TABLES.into_iter().try_for_each(|(table, ..)| predecessor.merge(table, &offer))?;
     rows::take_over(&offer, &predecessor.taker)?;
     predecessor.ask(Step::Finish { hand_over_id: offer.hand_over_id })?;
 
@@ -107,7 +99,7 @@ impl Predecessor {
             Err(error) if wire::is_unknown_to_coordinator(&error) => {
                 let message = "the coordinator's id_gen is too old to send its spare keys";
                 let hint = "If its table id_gen.id_spare_key has rows, load them here from a dump.";
-                report::warn(&Error::new(SqlState::WARNING, message, hint));
+                report::warn(&Error::warning(message, hint));
                 Ok(())
             }
             outcome => outcome,
@@ -117,14 +109,17 @@ impl Predecessor {
     /// The coordinator reads each page while this database writes the one before.
     fn merge(&mut self, table: Part, offer: &Offer) -> Result<()> {
         if table == Part::Marks {
-            transfer::require_period_margins()?;
+            merge::require_period_margins()?;
         }
         let read = |after| Step::Read { hand_over_id: offer.hand_over_id.clone(), table, after };
         let mut sent = Some(self.send(read(None))?);
         while let Some(call) = sent {
             let Reply::Page(page) = self.receive(&call)? else { return Err(unexpected_reply()) };
             sent = page.next.map(|after| self.send(read(Some(after)))).transpose()?;
-            transfer::merge(table, &page.rows, &offer.stamp)?;
+            match table {
+                Part::SpareKeys => spare_keys::import(&page.rows)?,
+                _ => _ = merge::merge(table, &page.rows, Origin::Predecessor { stamp: &offer.stamp })?,
+            }
         }
         Ok(())
     }

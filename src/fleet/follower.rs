@@ -1,12 +1,10 @@
 //! Applying a coordinator's changes to a follower's registry and buffers.
 
 use super::mirror;
-use crate::pg::db::transaction;
-use crate::pg::process::time;
+use crate::pg::{time, transaction};
 use crate::registry::{self, Registration, following, hand_over};
-use crate::requests::commit::{self, Durability, JOBS_MAX};
-use crate::requests::raise::skip_buffered;
-use crate::shmem::database::Attached;
+use crate::requests::{Durability, JOBS_MAX, commit, skip_buffered};
+use crate::shmem::Attached;
 use crate::store::Tables;
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::Request;
@@ -58,7 +56,7 @@ impl Follower {
                 require_following()?;
                 membership::join(&mut Tables, authority_id)?;
                 // Sessions cache whether a database that has handed over or taken over is a member.
-                registry::namespaces_table().map(|registry| registry.announce_change())
+                registry::announce_change()
             };
             commit::each(Durability::Replicated, &[()], join).into_iter().collect::<Result<()>>()?;
         }

@@ -1,14 +1,12 @@
 //! Where the keeper's grants come from: its own database, or a coordinator.
 
 use crate::keys::member_keys::Keys;
-use crate::pg::call::report;
-use crate::pg::db::transaction;
-use crate::pg::net::libpq::{Deadline, Options};
-use crate::pg::process::time;
+use crate::pg::net::libpq::Options;
+use crate::pg::{Deadline, report, time, transaction};
 use crate::registry::hand_over;
-use crate::requests::coordinator::{self, Peer};
-use crate::store::{self, Tables};
-use crate::{registry, settings};
+use crate::requests::{Peer, coordinator};
+use crate::store::Tables;
+use crate::{registry, settings, store};
 use id_gen_core::authority::membership::{self, Route, Target};
 use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::protocol::{Answer, Call, Request};

@@ -5,11 +5,10 @@ use crate::registry::{self, Mirroring, Registration};
 use crate::store::{Tables, key_rows, namespaces, rows, write};
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Namespace;
-use id_gen_core::error::quoted;
 use id_gen_core::protocol::Identity;
 use id_gen_core::protocol::fleet::Changed;
 use id_gen_core::protocol::rotations::Rotations;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, SqlState, quoted};
 use serde_json::json;
 
 fn read(changed: &Changed) -> Result<(Registration, Identity)> {
@@ -18,7 +17,7 @@ fn read(changed: &Changed) -> Result<(Registration, Identity)> {
     )?;
     if theirs.definition.is_hidden() && changed.key.is_none() {
         let message = format!("namespace {} has lost its key on the coordinator", quoted(theirs.name()));
-        return Err(Error::new(SqlState::WRONG_STATE, message, "Restore table id_gen.id_key there."));
+        return Err(Error::wrong_state(message, "Restore table id_gen.id_key there."));
     }
     let identity = Identity::new(&theirs.definition, changed.key);
     Ok((theirs, identity))

@@ -1,20 +1,16 @@
 //! Moving a namespace past IDs that came from elsewhere, and taking such a move back.
 
 use super::uncommitted;
-use crate::pg::db::{transaction, transaction_end};
-use crate::pg::process::time;
+use crate::pg::{time, transaction, transaction_end};
 use crate::registry::{Namespace, Registration, hand_over, role};
-use crate::requests::client;
-use crate::requests::message::Message;
 use crate::requests::raise::Advance;
+use crate::requests::{Message, client};
 use crate::shmem::database;
-use crate::store::rewinds::{self, Position};
-use crate::store::{Tables, counters, log};
+use crate::store::rewinds::Position;
+use crate::store::{Tables, counters, log, rewinds};
 use id_gen_core::authority::storage::MarkStorage;
-use id_gen_core::error::quoted;
 use id_gen_core::generator::Source;
-use id_gen_core::kind::Kind;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{About, Error, Kind, Result, SqlState, quoted};
 use serde_json::json;
 
 /// Makes every later ID exceed `past`. True if that changed anything.
@@ -87,7 +83,7 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str, is_issue
         transaction::require_writable(&format!("advance namespace {}", quoted(namespace.name())))?;
     }
     refuse_future_snowflake(namespace, past)?;
-    hand_over::hold_off().map_err(|error| error.about(namespace.name()))?;
+    hand_over::hold_off().about(namespace.name())?;
     let advance = Advance {
         namespace: namespace.name().into(),
         period,
@@ -106,9 +102,7 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str, is_issue
             let was_lower = uncommitted::skip_past(namespace, period, past)?;
             advance.write(namespace).map(|is_raised| is_raised && was_lower)
         }
-        _ => {
-            client::send(database::attach()?, &Message::Advance(advance)).map_err(|error| error.about(namespace.name()))
-        }
+        _ => client::send(database::attach()?, &Message::Advance(advance)).about(namespace.name()),
     }
 }
 

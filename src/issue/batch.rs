@@ -3,12 +3,10 @@
 use super::full::{admit, call, latest, record, take};
 use super::inputs::ServerInputs;
 use super::{segment, uncommitted};
-use crate::pg::call::array::Array;
-use crate::pg::process::wait;
+use crate::pg::{Array, wait};
 use crate::registry::Namespace;
-use id_gen_core::kind::Kind;
-use id_gen_core::text::{Form, Text};
-use id_gen_core::{Error, Result, Run};
+use id_gen_core::text::Form;
+use id_gen_core::{About, Error, Kind, Result, Run, Text};
 
 const INT64_SIZE_MAX: i64 = 10_000_000;
 const WIDE_SIZE_MAX: i64 = 1_000_000;
@@ -68,7 +66,7 @@ pub fn texts(name: &str, size: Result<i64>) -> Result<Array<String>> {
             let mut inputs = ServerInputs::new()?;
             repeat(size, |_| {
                 let mut text = Text::new();
-                namespace.form.push_next(&mut text, &mut inputs).map_err(|error| error.about(name))?;
+                namespace.form.push_next(&mut text, &mut inputs).about(name)?;
                 push(None, &text);
                 Ok(())
             })?;
@@ -146,7 +144,7 @@ fn each_fit(namespace: &Namespace, run: Run, mut visit: impl FnMut(i64, &Text)) 
     let mut count = 0;
     repeat(run.count, |at| {
         let (id, mut text) = (run.first + at * run.stride, Text::new());
-        if namespace.push_if_fit(&mut text, id).map_err(|error| error.about(namespace.name()))? {
+        if namespace.push_if_fit(&mut text, id).about(namespace.name())? {
             visit(id, &text);
             count += 1;
         }
@@ -173,7 +171,7 @@ fn require_remaining(namespace: &Namespace, size: i64) -> Result<()> {
         return Ok(());
     }
     let period = namespace.period_now();
-    let runs = match namespace.slot().map_err(|error| error.about(namespace.name()))? {
+    let runs = match namespace.slot().about(namespace.name())? {
         Some(slot) => segment::remaining(namespace, &slot, size)?,
         None => {
             uncommitted::require_authority(namespace)?;

@@ -2,26 +2,22 @@
 
 use super::claim_rows::{Claim, Claimed};
 use super::full;
-use crate::pg::call::site::{CallSite, Notes};
-use crate::pg::db::transaction;
-use crate::pg::process::wait;
+use crate::pg::{CallSite, Notes, transaction, wait};
 use crate::registry::{Namespace, hand_over, role};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{About, Error, Result, SqlState, quoted};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
 /// What the key stands for, and whether this call made it so.
 pub fn claim(name: &str, key: &Result<String>, request_hash: Result<Option<String>>) -> Result<(Claimed, bool)> {
     full::call(name, |namespace| {
-        let about = |error: Error| error.about(name);
-        let (key, request_hash) = (key.clone().map_err(about)?, request_hash.clone().map_err(about)?);
+        let (key, request_hash) = (key.clone().about(name)?, request_hash.clone().about(name)?);
         if key.is_empty() {
             let hint = "Pass a key that is unique to the request: with an empty one, all requests would share an ID.";
             return Err(Error::bad_argument("key is empty", hint).about(name));
         }
-        role::refuse_on_citus_worker("claim a key").map_err(about)?;
-        hand_over::hold_off().map_err(about)?;
+        role::refuse_on_citus_worker("claim a key").about(name)?;
+        hand_over::hold_off().about(name)?;
         let claim = Claim::new(name, &key, request_hash.as_deref());
         loop {
             match claim.find()? {

@@ -2,20 +2,15 @@
 
 use super::full::{admit, call, record, take};
 use super::{row_lock, uncommitted};
-use crate::pg::process::time::{self, Date};
+use crate::pg::{Date, time};
 use crate::registry::Namespace;
-use crate::requests::client;
-use crate::requests::message::Message;
+use crate::requests::{Message, client};
 use crate::shmem::database;
-use id_gen_core::kind::Kind;
-use id_gen_core::period::{Day, Numbering};
-use id_gen_core::text::Text;
-use id_gen_core::{Error, Result};
+use id_gen_core::{About, Day, Error, Kind, Numbering, Result, Text};
 
 pub fn text(name: &str, date: Result<Date>, scope: Result<String>) -> Result<Text> {
     call(name, |namespace| {
-        let about = |error: Error| error.about(name);
-        let (date, scope) = (date.clone().map_err(about)?, scope.clone().map_err(about)?);
+        let (date, scope) = (date.clone().about(name)?, scope.clone().about(name)?);
         admit(namespace)?;
         let Some(numbering) = namespace.definition.kind.numbering() else {
             let dated = Kind::names(|kind| kind.numbering().is_some());
@@ -23,7 +18,7 @@ pub fn text(name: &str, date: Result<Date>, scope: Result<String>) -> Result<Tex
             return Err(Error { hint, ..namespace.definition.has_no("periods") });
         };
         namespace.require_scopes(Some(scope.as_str()).filter(|scope| !scope.is_empty()))?;
-        let (day, period) = period_of(namespace, numbering, time::day_of(date)).map_err(about)?;
+        let (day, period) = period_of(namespace, numbering, time::day_of(date)).about(name)?;
         let id = if namespace.definition.kind.locks_row() {
             row_lock::take(namespace, &scope, period, 1)?.first
         } else {
@@ -62,8 +57,7 @@ fn take_of_period(namespace: &Namespace, numbering: Numbering, period: i32) -> R
             return Ok(id);
         }
     }
-    let about = |error: Error| error.about(namespace.name());
-    let Some(slot) = namespace.slot().map_err(about)? else {
+    let Some(slot) = namespace.slot().about(namespace.name())? else {
         uncommitted::require_authority(namespace)?;
         return Ok(uncommitted::take(namespace, period, 1)?.first);
     };
@@ -72,7 +66,8 @@ fn take_of_period(namespace: &Namespace, numbering: Numbering, period: i32) -> R
     slot.view.turn(&slot.buffer);
     let counter = match view.and_then(|view| slot.view.take(&slot.buffer, view, 1, namespace.cap(period))) {
         Some(run) => Some(run.first),
-        None => client::ask(database::attach()?, &Message::ReserveOne { key: *slot.key(), period }).map_err(about)?,
+        None => client::ask(database::attach()?, &Message::ReserveOne { key: *slot.key(), period })
+            .about(namespace.name())?,
     };
     counter.map(|counter| numbering.join(period, counter)).ok_or_else(|| namespace.used_up(period))
 }

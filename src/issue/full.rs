@@ -2,24 +2,13 @@
 
 use super::inputs::ServerInputs;
 use super::{quick, row_lock, segment, snowflake, uncommitted};
-use crate::pg::call::report;
-use crate::pg::process::local::Local;
-use crate::pg::process::time::{self, Timestamp};
-use crate::pg::process::wait;
+use crate::pg::{Local, Timestamp, report, time, wait};
 use crate::registry::{self, Namespace, Status, cache};
-use crate::requests::message::Message;
-use crate::requests::{catch_up, client, sweep};
-use crate::shmem;
-use crate::shmem::database;
-use crate::shmem::slots::PinnedNamespace;
-use crate::shmem::stats::Count;
-use crate::shmem::takers;
+use crate::requests::{Message, catch_up, client, sweep};
+use crate::shmem::{self, Count, PinnedNamespace, database, takers};
 use crate::store::log;
-use id_gen_core::error::quoted;
 use id_gen_core::generator::Inputs;
-use id_gen_core::kind::Kind;
-use id_gen_core::text::Text;
-use id_gen_core::{Error, Result, Run, SqlState, ordered};
+use id_gen_core::{About, Error, Kind, Result, Run, SqlState, Text, ordered, quoted};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -27,14 +16,14 @@ use std::rc::Rc;
 /// `scope` is only for a generator that locks a row.
 pub fn int64(name: &str, scope: Result<Option<&str>>) -> Result<i64> {
     call(name, |namespace| {
-        let (id, _) = admitted_id(namespace, scope.clone().map_err(|error| error.about(name))?)?;
+        let (id, _) = admitted_id(namespace, scope.clone().about(name)?)?;
         record(namespace, 1, Some((id, id)), || id.to_string()).map(|()| id)
     })
 }
 
 pub fn in_shard(name: &str, shard_key: Result<i64>) -> Result<i64> {
     call(name, |namespace| {
-        let shard_key = shard_key.clone().map_err(|error| error.about(name))?;
+        let shard_key = shard_key.clone().about(name)?;
         admit(namespace)?;
         namespace.definition.check_shard_key(true)?;
         let id = take(namespace, "", shard_key, 1, false)?.first;
@@ -44,7 +33,7 @@ pub fn in_shard(name: &str, shard_key: Result<i64>) -> Result<i64> {
 
 pub fn text(name: &str, scope: Result<Option<&str>>) -> Result<Text> {
     call(name, |namespace| {
-        let (id, text) = admitted_text(namespace, scope.clone().map_err(|error| error.about(name))?)?;
+        let (id, text) = admitted_text(namespace, scope.clone().about(name)?)?;
         record(namespace, 1, id.map(|id| (id, id)), || text.to_string()).map(|()| text)
     })
 }
@@ -60,7 +49,7 @@ pub fn uuid(name: &str) -> Result<u128> {
 
 pub fn uuid_at(name: &str, at: Result<Timestamp>) -> Result<u128> {
     call(name, |namespace| {
-        let at = at.clone().map_err(|error| error.about(name))?;
+        let at = at.clone().about(name)?;
         admit(namespace)?;
         if !namespace.definition.kind.description().has_ordered_uuid {
             let hint = format!("Use {}.", Kind::names(|kind| kind.description().has_ordered_uuid));
@@ -84,7 +73,7 @@ pub fn compose(name: &str, parts: Result<Vec<Option<String>>>, is_only_planned: 
             .as_ref()
             .map_err(Error::clone)
             .and_then(|parts| namespace.definition.compose(&parts.iter().map(Option::as_deref).collect::<Vec<_>>()));
-        key.map_err(|error| error.about(name))
+        key.about(name)
     };
     if is_only_planned {
         return catch_up::namespace(name).and_then(|namespace| namespace.authorize().and_then(|()| join(&namespace)));
@@ -103,7 +92,7 @@ pub fn call<T>(name: &str, body: impl Fn(&Namespace) -> Result<T>) -> Result<T> 
     let namespace = catch_up::namespace(name);
     let is_registered = !namespace.as_ref().is_err_and(|error| error.state == SqlState::UNKNOWN);
     let attempt = |namespace: &Namespace| {
-        let slot = namespace.slot().or_else(|_| take_slot(namespace).map(Some)).map_err(|error| error.about(name))?;
+        let slot = namespace.slot().or_else(|_| take_slot(namespace).map(Some)).about(name)?;
         let outcome = namespace.authorize().and_then(|()| body(namespace));
         if let Some(slot) = slot {
             slot.stats.record_call(started_ns, 1);
@@ -162,15 +151,11 @@ pub fn admit(namespace: &Namespace) -> Result<()> {
     match namespace.status {
         Status::Disabled => {
             let hint = "Use another namespace, or set its status to ENABLED in id_gen.id_namespace.";
-            return Err(Error::new(SqlState::WRONG_STATE, is("DISABLED"), hint));
+            return Err(Error::wrong_state(is("DISABLED"), hint));
         }
         Status::Deprecated if WARNED.borrow_mut().insert(namespace.incarnation) => {
             let team = quoted(namespace.row.owner_team.as_deref().unwrap_or_default());
-            report::warn(&Error::new(
-                SqlState::WARNING,
-                is("DEPRECATED"),
-                format!("Ask its owner, {team}, what to use instead."),
-            ));
+            report::warn(&Error::warning(is("DEPRECATED"), format!("Ask its owner, {team}, what to use instead.")));
         }
         _ => {}
     }
@@ -214,7 +199,7 @@ pub fn admitted_text(namespace: &Namespace, scope: Option<&str>) -> Result<(Opti
         return Err(namespace.definition.has_no("next ID"));
     }
     let mut text = Text::new();
-    namespace.form.push_next(&mut text, &mut ServerInputs::new()?).map_err(|error| error.about(namespace.name()))?;
+    namespace.form.push_next(&mut text, &mut ServerInputs::new()?).about(namespace.name())?;
     Ok((None, text))
 }
 
@@ -226,7 +211,7 @@ pub fn take(namespace: &Namespace, scope: &str, shard_key: i64, wanted: i64, is_
     if namespace.is_uncommitted {
         uncommitted::require_authority(namespace)?;
     }
-    let take = || match (namespace.lease_key(), namespace.slot().map_err(|error| error.about(namespace.name()))?) {
+    let take = || match (namespace.lease_key(), namespace.slot().about(namespace.name())?) {
         (Some(key), _) => snowflake::take(namespace, key, shard_key, wanted, is_continued),
         (None, Some(slot)) => segment::take(namespace, &slot, wanted),
         (None, None) => uncommitted::take(namespace, namespace.period_now(), wanted),
@@ -258,7 +243,7 @@ pub fn record(
         Err(error) => return Err(error.about(namespace.name())),
     };
     if let Some(row) = audit_row {
-        client::send(database::attach()?, &Message::Log(row)).map_err(|error| error.about(namespace.name()))?;
+        client::send(database::attach()?, &Message::Log(row)).about(namespace.name())?;
     }
     if let Some(slot) = slot {
         slot.stats.issued.add(count);

@@ -1,20 +1,13 @@
 //! `id_horizon`: the ID up to which no row can still appear to the calling statement.
 
 use super::full;
-use crate::pg::Oid;
-use crate::pg::call::site::{CallSite, Notes};
-use crate::pg::db::role;
-use crate::pg::db::snapshot::{self, Snapshot};
-use crate::pg::process::local::Local;
-use crate::pg::process::time::Timestamp;
+use crate::pg::db::snapshot::Snapshot;
+use crate::pg::{CallSite, Local, Notes, Oid, Timestamp, role, snapshot};
 use crate::registry::{Namespace, Role};
 use crate::requests::catch_up;
-use crate::shmem::slots::PinnedNamespace;
-use crate::shmem::{self, ended_takers, takers};
+use crate::shmem::{self, PinnedNamespace, ended_takers, takers};
 use crate::store::holders;
-use id_gen_core::error::quoted;
-use id_gen_core::kind::Kind;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{About, Error, Kind, Result, SqlState, quoted};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;
@@ -75,8 +68,7 @@ fn admitted(name: &str) -> Result<(std::rc::Rc<Namespace>, Option<PinnedNamespac
     if namespace.cache > 1 {
         return Err(none(name, "sessions cache its IDs", "Set its cache to 1 in id_gen.id_namespace."));
     }
-    let slot =
-        namespace.slot().or_else(|_| full::take_slot(&namespace).map(Some)).map_err(|error| error.about(name))?;
+    let slot = namespace.slot().or_else(|_| full::take_slot(&namespace).map(Some)).about(name)?;
     Ok((namespace, slot))
 }
 
@@ -129,7 +121,7 @@ fn require_authority(namespace: &Namespace) -> Result<()> {
 }
 
 fn none(name: &str, cause: &str, hint: &str) -> Error {
-    Error::new(SqlState::WRONG_STATE, format!("namespace {} has no horizon: {cause}", quoted(name)), hint)
+    Error::wrong_state(format!("namespace {} has no horizon: {cause}", quoted(name)), hint)
 }
 
 fn too_old(name: &str) -> Error {

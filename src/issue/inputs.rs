@@ -1,6 +1,6 @@
 //! The clock and the random bits of the generators that need no grant.
 
-use crate::pg::process::time;
+use crate::pg::time;
 use crate::shmem;
 use id_gen_core::generator::Inputs;
 use id_gen_core::{Result, ordered};
@@ -16,7 +16,7 @@ pub struct ServerInputs {
 impl ServerInputs {
     #[inline]
     pub fn new() -> Result<Self> {
-        Ok(Self { ordered_counter: shmem::ordered_counter()?, rng: rand::rng() })
+        Ok(Self { ordered_counter: &shmem::server().ok_or_else(shmem::not_preloaded)?.ordered.0, rng: rand::rng() })
     }
 }
 

@@ -8,7 +8,6 @@ pub mod dated;
 pub mod full;
 pub mod horizon;
 pub mod inputs;
-pub mod private_lease;
 pub mod quick;
 pub mod row_lock;
 pub mod segment;

@@ -3,16 +3,13 @@
 
 use super::inputs::ServerInputs;
 use crate::pg::call::quick::Site;
-use crate::pg::process::local::Local;
-use crate::pg::process::time;
-use crate::registry::Namespace;
-use crate::registry::cache::{self, QuickAccess, QuickCounter};
+use crate::pg::{Local, time};
+use crate::registry::cache::{QuickAccess, QuickCounter};
+use crate::registry::{Namespace, cache};
 use crate::shmem::stats::SAMPLE_EVERY;
 use crate::shmem::takers;
-use id_gen_core::Run;
 use id_gen_core::generator::Source;
-use id_gen_core::layout::Layout;
-use id_gen_core::text::Text;
+use id_gen_core::{Layout, Run, Text};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -65,13 +62,13 @@ pub fn text(site: &Site, text: &mut Text) -> Option<()> {
 #[inline(always)]
 fn counted<T>(site: &Site, is_text: bool, next: impl FnOnce(&Namespace, &QuickAccess) -> Option<T>) -> Option<T> {
     let (value, (has_key, count, hot, generation), sample) = cache::if_allowed(site, |namespace, access| {
-        let sample = (CALLS_UNTIL_SAMPLE.get() == 0).then(|| (time::steady_ns(), namespace.handle.get()));
+        let sample = (CALLS_UNTIL_SAMPLE.at(site).get() == 0).then(|| (time::steady_ns(), namespace.handle.get()));
         Some((next(namespace, access)?, (access.has_key, access.count, access.hot, access.generation), sample))
     })?;
     // A rotation that has committed since the call began may have put this ID under a new key.
     if is_text && has_key {
         site.hear_changes();
-        if cache::is_stale() {
+        if cache::is_stale(site) {
             return None;
         }
     }
@@ -79,7 +76,7 @@ fn counted<T>(site: &Site, is_text: bool, next: impl FnOnce(&Namespace, &QuickAc
         Some(count) => count.add_one(),
         None => _ = hot.shared_count.fetch_add(hot.occupancy.is(generation).into(), Relaxed),
     }
-    CALLS_UNTIL_SAMPLE.update(|calls| calls.checked_sub(1).unwrap_or(SAMPLE_EVERY - 1));
+    CALLS_UNTIL_SAMPLE.at(site).update(|calls| calls.checked_sub(1).unwrap_or(SAMPLE_EVERY - 1));
     if let Some((started_ns, Some(handle))) = sample
         && let Some(slot) = handle.pin()
     {

@@ -3,8 +3,7 @@
 use super::unstored;
 use crate::registry::{Namespace, role};
 use crate::store::counters;
-use id_gen_core::error::quoted;
-use id_gen_core::{Result, Run};
+use id_gen_core::{Result, Run, quoted};
 
 pub fn take(namespace: &Namespace, scope: &str, period: i32, count: i64) -> Result<Run> {
     allow(namespace, scope, period)?;

@@ -1,13 +1,12 @@
 //! Counters, from segments that the keeper has reserved.
 
 use crate::keys::rotate;
-use crate::pg::process::wait::Event;
+use crate::pg::Event;
 use crate::registry::{self, Namespace};
 use crate::requests::client::{self, Wait};
-use crate::shmem::database;
-use crate::shmem::slots::{NamespaceSlot, PinnedNamespace, Want};
-use crate::shmem::stats::Count;
-use id_gen_core::{Error, Result, Run};
+use crate::shmem::slots::{NamespaceSlot, Want};
+use crate::shmem::{Count, PinnedNamespace, database};
+use id_gen_core::{About, Result, Run};
 
 /// Takes some of the `wanted` IDs, and none if they do not all fit the capacity.
 pub fn take(namespace: &Namespace, slot: &PinnedNamespace, wanted: i64) -> Result<Run> {
@@ -90,17 +89,16 @@ fn publish(slot: &NamespaceSlot, want: Want) -> bool {
 
 /// One step of a call's wait. The caller looks again after each.
 fn wait_for_segment(namespace: &Namespace, slot: &PinnedNamespace, wait: &mut Option<Wait>) -> Result<()> {
-    let about = |error: Error| error.about(namespace.name());
     if slot.handle().is_freed() {
-        return Err(about(registry::gone()));
+        return Err(registry::gone().about(namespace.name()));
     }
     let wait = match wait {
         Some(wait) => wait,
         None => {
             slot.stats.add(Count::Waits, 1);
-            rotate::leave_template_key(namespace).map_err(about)?;
-            wait.insert(Wait::new(database::attach()?, Event::Segment).map_err(about)?)
+            rotate::leave_template_key(namespace).about(namespace.name())?;
+            wait.insert(Wait::new(database::attach()?, Event::Segment).about(namespace.name())?)
         }
     };
-    wait.for_segment(slot).map_err(about)
+    wait.for_segment(slot).about(namespace.name())
 }

@@ -1,14 +1,10 @@
 //! The GAPLESS numbers that this transaction has taken by a call, and has not stored in a bound column.
 
-use crate::pg::call::trigger;
-use crate::pg::db::transaction_end::Listener;
-use crate::pg::db::transaction_map::TransactionMap;
-use crate::pg::db::user_table::{self, UserTable};
+use crate::pg::{Listener, TransactionMap, UserTable, trigger, user_table};
 use crate::registry::{self, Registration};
-use crate::store::bindings;
-use crate::store::deferred_counters::{self, Key};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use crate::store::deferred_counters::Key;
+use crate::store::{bindings, deferred_counters};
+use id_gen_core::{Error, Result, SqlState, quoted};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Default)]

@@ -2,15 +2,14 @@
 
 use super::jobs::Job;
 use crate::fleet::link::{Link, Standing};
-use crate::pg::db::transaction;
-use crate::pg::net::libpq::Deadline;
-use crate::requests::commit::{self, Durability};
-use crate::shmem::database::Attached;
+use crate::pg::{Deadline, transaction};
+use crate::requests::{Durability, commit};
+use crate::shmem::Attached;
 use crate::store::Tables;
+use id_gen_core::authority::member;
 use id_gen_core::authority::membership::Route;
-use id_gen_core::authority::{self, member};
 use id_gen_core::protocol::{Reply, Request, unexpected_reply};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, SqlState, authority};
 
 pub struct Batch<'a> {
     pub database: &'a Attached,

@@ -4,14 +4,11 @@ use super::main_loop::Keeper;
 use super::round::while_waiting;
 use crate::fleet::follower::Follower;
 use crate::fleet::link::Standing;
-use crate::pg::db::transaction;
-use crate::pg::net::libpq::Deadline;
-use crate::pg::process::time;
-use crate::registry::{cache, citus, following};
+use crate::pg::{Deadline, time, transaction};
+use crate::registry::{self, cache, citus, following};
 use crate::requests::coordinator::CALL_MS_MAX;
-use crate::requests::message::Message;
-use crate::settings::coordinator;
-use crate::{registry, settings};
+use crate::requests::{Message, pick};
+use crate::settings::{self, coordinator};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::Route;
 use id_gen_core::protocol::fleet::Heartbeat;
@@ -36,22 +33,22 @@ pub struct Contact {
 impl Keeper {
     /// True if a caller was waiting for it.
     pub(super) fn contact_coordinator(&mut self) -> bool {
-        let callers = self.database.mailbox().collect(|request| matches!(request, Message::Follow(_)));
+        let callers = self.database.mailbox().collect(pick!(Message::Follow(name) => name));
         let is_recent = |at_ms: i64| time::steady_ms().abs_diff(at_ms) < POLL_EVERY_MS;
         if callers.is_empty() && self.contact.polled_at_ms.is_some_and(is_recent) {
             return false;
         }
-        let name = |request: &Message| if let Message::Follow(name) = request { name.clone() } else { None };
-        let outcome = self.poll(callers.iter().filter_map(|(_, request)| name(request)).collect());
+
+        let outcome = self.poll(callers.iter().filter_map(|(_, name)| name.clone()).collect());
         self.contact.polled_at_ms = Some(time::steady_ms());
 
         let (state, follower) = (&self.database.follower, &self.contact.follower);
         state.failure.record(outcome.as_ref().err().or(follower.failures.values().next()));
         state.has_asked.store(outcome != Ok(false), SeqCst);
         let had_callers = !callers.is_empty();
-        for (reply_to, request) in callers {
+        for (reply_to, name) in callers {
             // In an outage, a caller goes on with the namespaces that are here.
-            let failure = name(&request).and_then(|name| outcome.as_ref().err().or(follower.failures.get(&name)));
+            let failure = name.and_then(|name| outcome.as_ref().err().or(follower.failures.get(&name)));
             reply_to.send(failure.cloned().map_or(Ok(true), Err));
         }
         if had_callers {
@@ -123,13 +120,8 @@ impl Keeper {
         let send = |keeper: &mut Self, kept| {
             let request = Request::GiveUp { instance_id: keeper.instance_id.clone(), token, kept };
             let mut deadline = Deadline { wait_ms_max: GIVE_UP_MS_MAX, meanwhile: &mut || Ok(()) };
-            keeper
-                .link
-                .ask(standing, vec![request], &mut deadline)?
-                .1
-                .replies
-                .into_iter()
-                .try_for_each(|reply| reply.map(drop))
+            let (_, answer) = keeper.link.ask(standing, vec![request], &mut deadline)?;
+            answer.replies.into_iter().try_for_each(|reply| reply.map(drop))
         };
         send(self, None)?;
         if drops_buffers {

@@ -1,10 +1,9 @@
 //! What a keeper that leaves does with its buffers: it closes them, and gives their rest back.
 
-use crate::pg::process::{background, time};
+use crate::pg::{background, time};
 use crate::registry;
-use crate::requests::commit::{self, Durability, JOBS_MAX};
-use crate::shmem::database::Attached;
-use crate::shmem::slots::PinnedNamespace;
+use crate::requests::{Durability, JOBS_MAX, commit};
+use crate::shmem::{Attached, PinnedNamespace};
 use crate::store::Tables;
 use id_gen_core::Result;
 use id_gen_core::authority::give_back::{self, Tail};

@@ -2,11 +2,10 @@
 
 use super::leases::Step;
 use super::segments::Refill;
-use crate::pg::db::table::Table;
+use crate::pg::Table;
 use crate::registry::{self, Registration, gone};
-use crate::shmem::database;
 use crate::shmem::mailbox::ReplyTo;
-use crate::shmem::slots::NamespaceKey;
+use crate::shmem::{NamespaceKey, database};
 use crate::store::Tables;
 use crate::store::log::Entry;
 use id_gen_core::Result;

@@ -1,8 +1,8 @@
 //! The keeper's part in a lease: it drives the core crate's `Holder`.
 
-use crate::pg::process::time;
+use crate::pg::time;
 use crate::settings;
-use crate::shmem::slots::{LeaseKey, PinnedLease};
+use crate::shmem::{LeaseKey, PinnedLease};
 use id_gen_core::lease::holder::Situation;
 use id_gen_core::lease::{Reply, Request};
 use id_gen_core::{Error, Result, SqlState};

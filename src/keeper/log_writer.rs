@@ -1,11 +1,10 @@
 //! Writing the log rows that nobody waits for.
 
-use crate::pg::db::transaction;
-use crate::pg::process::time;
-use crate::requests::commit::{self, Durability, JOBS_MAX};
-use crate::shmem::database::Attached;
+use crate::pg::{time, transaction};
+use crate::requests::{Durability, JOBS_MAX, commit};
+use crate::shmem::Attached;
 use crate::store::log::{self, Caller, Entry};
-use id_gen_core::Result;
+use id_gen_core::{Result, SqlState};
 
 /// After this many failures at once, the next ones are left to fold for `FLOOD_PAUSE_MS`.
 const FLOOD: i64 = 20;
@@ -42,15 +41,10 @@ impl LogWriter {
         let is_flood = entries.iter().map(|entry| entry.occurrences).sum::<i64>() > FLOOD;
         let outcomes: Vec<_> =
             entries.chunks(JOBS_MAX).flat_map(|batch| commit::each(Durability::Local, batch, log::write)).collect();
-        let is_worth_a_retry = |outcome: &Result<()>| {
-            outcome.as_ref().is_err_and(|error| error.state == id_gen_core::SqlState::NOT_IN_TIME)
+        let is_worth_a_retry = |(entry, outcome): (Entry, Result<()>)| {
+            outcome.is_err_and(|error| error.state == SqlState::NOT_IN_TIME).then_some(entry)
         };
-        self.unwritten = entries
-            .into_iter()
-            .zip(outcomes)
-            .filter(|(_, outcome)| is_worth_a_retry(outcome))
-            .map(|(entry, _)| entry)
-            .collect();
+        self.unwritten = entries.into_iter().zip(outcomes).filter_map(is_worth_a_retry).collect();
         self.pause_ms = if is_flood || !self.unwritten.is_empty() { FLOOD_PAUSE_MS } else { PAUSE_MS };
         self.wrote_at_ms = time::steady_ms();
     }

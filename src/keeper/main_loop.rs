@@ -6,18 +6,12 @@ use super::log_writer::LogWriter;
 use super::retry::Retries;
 use super::watched::Watched;
 use crate::fleet::link::Link;
-use crate::pg::call::report;
-use crate::pg::db::transaction;
-use crate::pg::process::local::Local;
-use crate::pg::process::wait::{self, Event};
-use crate::pg::process::{background, time};
-use crate::pg::{Oid, process};
+use crate::pg::{Local, Oid, background, process, report, time, transaction, wait};
 use crate::registry::cache;
-use crate::requests::commit::{self, Durability};
-use crate::requests::{launch, launcher, sweep};
-use crate::shmem::database::{self, Attached, Database};
-use crate::store::log::{self, Caller};
-use crate::store::{Tables, client_workers};
+use crate::requests::{Durability, commit, launch, launcher, sweep};
+use crate::shmem::{Attached, Database, database};
+use crate::store::log::Caller;
+use crate::store::{Tables, client_workers, log};
 use crate::{registry, settings};
 use id_gen_core::Result;
 use id_gen_core::authority::membership;
@@ -163,10 +157,7 @@ impl Keeper {
             if !was_busy {
                 let due_in_ms = [self.retries.next_in_ms(), self.log_writer.due_in_ms(&self.database)];
                 let pause_ms = due_in_ms.into_iter().flatten().fold(CHECK_EVERY_MS, i64::min).max(2);
-                let _cancelled = report::catch(|| {
-                    wait::sleep_us(pause_ms * 1000, Event::KeeperIdle);
-                    Ok(())
-                });
+                wait::idle_us(pause_ms * 1000);
             }
         }
     }

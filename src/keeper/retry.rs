@@ -1,6 +1,6 @@
 //! When to try again what has failed.
 
-use crate::pg::process::time;
+use crate::pg::time;
 use id_gen_core::Error;
 use std::collections::HashMap;
 

@@ -7,14 +7,10 @@ use super::local_requests;
 use super::main_loop::{Keeper, must_leave};
 use super::segments::Refill;
 use crate::keys::rotate;
-use crate::pg::db::transaction;
-use crate::pg::net::libpq::Deadline;
-use crate::pg::process::background;
-use crate::requests::commit::{Durability, JOBS_MAX};
+use crate::pg::{Deadline, background, transaction};
 use crate::requests::coordinator::CALL_MS_MAX;
-use crate::requests::message::Message;
-use crate::requests::sweep;
-use crate::shmem::database::Attached;
+use crate::requests::{Durability, JOBS_MAX, Message, pick, sweep};
+use crate::shmem::Attached;
 use crate::store::log;
 use id_gen_core::protocol::{Reply, unexpected_reply};
 use id_gen_core::{Error, Result, SqlState};
@@ -75,18 +71,13 @@ impl Keeper {
         let wanted = namespaces.into_iter().filter(|slot| retries.is_due(&**slot, true));
         jobs.extend(wanted.filter_map(Refill::if_wanted).map(Job::Reserve));
 
-        let on_standby = transaction::on_standby();
-        let needs_authority = |request: &Message| {
-            matches!(request, Message::Verify(_) | Message::ReserveOne { .. })
-                || on_standby && matches!(request, Message::Log(_))
-        };
-        let requests = database.mailbox().collect(needs_authority);
-        jobs.extend(requests.into_iter().filter_map(|(reply_to, request)| match request {
-            Message::Verify(name) => Some(Job::Verify(reply_to, name)),
-            Message::ReserveOne { key, period } => Some(Job::ReserveOne { reply_to, key, period }),
-            Message::Log(entry) => Some(Job::Log(reply_to, entry)),
-            Message::Advance(_) | Message::Rotate { .. } | Message::Follow(_) | Message::ClientLease(_) => None,
-        }));
+        let (mailbox, on_standby) = (database.mailbox(), transaction::on_standby());
+        let names = mailbox.collect(pick!(Message::Verify(name) => name));
+        jobs.extend(names.into_iter().map(|(reply_to, name)| Job::Verify(reply_to, name)));
+        let periods = mailbox.collect(pick!(Message::ReserveOne { key, period } => (key, period)));
+        jobs.extend(periods.into_iter().map(|(reply_to, (key, period))| Job::ReserveOne { reply_to, key, period }));
+        let entries = on_standby.then(|| mailbox.collect(pick!(Message::Log(entry) => entry)));
+        jobs.extend(entries.into_iter().flatten().map(|(reply_to, entry)| Job::Log(reply_to, entry)));
         if asked && jobs.is_empty() {
             // Some were answered with no work.
             database.progress.wake_all();

@@ -1,8 +1,8 @@
 //! The keeper's part in a segment: what to reserve, and where the grant goes.
 
-use crate::pg::process::time;
-use crate::shmem::slots::{PinnedNamespace, Want};
-use crate::shmem::stats::Count;
+use crate::pg::time;
+use crate::shmem::slots::Want;
+use crate::shmem::{Count, PinnedNamespace};
 use crate::store::Tables;
 use id_gen_core::authority::give_back::{self, Tail};
 use id_gen_core::authority::member::Need;

@@ -1,8 +1,8 @@
 //! The slots that the keeper looks at in each round: its leases, and the buffers that wait for a segment.
 
-use crate::shmem::database::Attached;
 use crate::shmem::pin::Handle;
-use crate::shmem::slots::{LeaseKey, LeaseSlot, NamespaceHandle, PinnedLease, PinnedNamespace};
+use crate::shmem::slots::{LeaseSlot, NamespaceHandle};
+use crate::shmem::{Attached, LeaseKey, PinnedLease, PinnedNamespace};
 use std::sync::atomic::Ordering::SeqCst;
 
 pub struct Watched {

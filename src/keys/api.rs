@@ -1,20 +1,18 @@
 //! `id_gen.rotate_key`.
 
 use super::rotate;
-use crate::pg::call::sql_functions;
-use crate::pg::db::transaction;
+use crate::pg::{sql_functions, transaction};
 use crate::registry::Namespace;
 use crate::requests::{catch_up, coordinator};
 use crate::store::rights;
-
 use id_gen_core::text::rotation;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{About, Error, Result};
 
 sql_functions! {
     fn rotate_key(namespace: String) -> Result<i64> {
         rights::require_admin("rotate_key")?;
         transaction::require_writable("rotate a key")?;
-        rotate(&*catch_up::namespace(&namespace)?).map_err(|error| error.about(&namespace))
+        rotate(&*catch_up::namespace(&namespace)?).about(&namespace)
     }
 }
 
@@ -22,7 +20,7 @@ fn rotate(namespace: &Namespace) -> Result<i64> {
     rotation::check_next(&namespace.definition, &[], 0)?;
     if namespace.is_uncommitted {
         let hint = "Commit first, as the keeper cannot see it.";
-        return Err(Error::new(SqlState::WRONG_STATE, "this transaction has registered, merged or reset it", hint));
+        return Err(Error::wrong_state("this transaction has registered, merged or reset it", hint));
     }
     if coordinator::why_member()?.is_some() {
         return Err(rotate::refusal_on_member());

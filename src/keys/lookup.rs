@@ -1,11 +1,8 @@
 //! A member or a standby may be handed an ID that another server has issued under a key which it has not heard of yet.
 
-use crate::pg::db::transaction;
-use crate::pg::process::wait::{self, Event};
-use crate::pg::process::{replay, time};
+use crate::pg::{Event, replay, time, transaction, wait};
 use crate::registry::{Namespace, cache};
-use crate::requests::client;
-use crate::requests::message::Message;
+use crate::requests::{Message, client};
 use crate::settings;
 use crate::shmem::database;
 use id_gen_core::protocol::rotations::KEYS_LAST_MS;
@@ -61,14 +58,8 @@ fn replay_keys(namespace: &Namespace, id: i64) -> Result<()> {
     }
     let received =
         replay::received().ok_or_else(|| Error::transient("this standby is not connected to its primary"))?;
-    let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
-    while !replay::has_reached(received) {
-        if time::steady_ms() >= deadline_ms {
-            return Err(Error::transient("this standby has not replayed what it has received"));
-        }
-        wait::sleep_us(1000, Event::Standby);
-    }
-    Ok(())
+    let has_replayed = wait::until(settings::wait_timeout_ms(), 1000, Event::Standby, || replay::has_reached(received));
+    has_replayed.then_some(()).ok_or_else(|| Error::transient("this standby has not replayed what it has received"))
 }
 
 /// A boundary lies above all that was granted before it, and a snowflake's also after the time of its rotation.

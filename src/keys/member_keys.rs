@@ -1,11 +1,9 @@
 //! A member's keeper stores its coordinator's rotations before it acts on any grant that they concern.
 
 use super::rotations;
-use crate::pg::db::transaction;
-use crate::registry;
-use crate::registry::cache;
-use crate::requests::commit::{self, Durability, JOBS_MAX};
-use crate::requests::raise::skip_buffered;
+use crate::pg::transaction;
+use crate::registry::{self, cache};
+use crate::requests::{Durability, JOBS_MAX, commit, skip_buffered};
 use crate::shmem::database;
 use id_gen_core::Result;
 use id_gen_core::protocol::rotations::Rotations;

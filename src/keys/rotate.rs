@@ -1,34 +1,27 @@
 //! `id_gen.rotate_key`. The keeper commits it as it does a grant, and between two of them.
 
 use super::rotations;
-use crate::pg::db::guc;
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event};
-use crate::registry::{self, Registration, hand_over, stored_rotations};
-use crate::requests::commit::{self, Durability};
-use crate::requests::message::Message;
-use crate::requests::raise::skip_buffered;
-use crate::requests::{client, coordinator};
-use crate::settings;
-use crate::shmem::database::{self, Attached};
-use crate::shmem::slots::NamespaceKey;
-use crate::store::key_notes::{self, KEY_LOADED, USE_LOADED};
-use crate::store::log::{self, Caller};
-use crate::store::{Tables, changes, replication, template_keys, workers};
+use crate::pg::{Event, guc, time, wait};
+use crate::registry::{Registration, hand_over, stored_rotations};
+use crate::requests::{Durability, Message, client, commit, coordinator, pick, skip_buffered};
+use crate::shmem::{Attached, NamespaceKey, database};
+use crate::store::key_notes::{KEY_LOADED, USE_LOADED};
+use crate::store::log::Caller;
+use crate::store::{Tables, changes, key_notes, log, replication, template_keys, workers};
+use crate::{registry, settings};
 use id_gen_core::authority::marks;
-use id_gen_core::layout::Layout;
 use id_gen_core::protocol::rotations::KEYS_LAST_MS;
 use id_gen_core::text::{Rotation, rotation};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Layout, Result, SqlState};
 use serde_json::json;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// True if there was a request.
 pub fn serve(database: &Attached) -> bool {
-    let requests = database.mailbox().collect(|request| matches!(request, Message::Rotate { .. }));
+    let requests =
+        database.mailbox().collect(pick!(Message::Rotate { key, caller, if_inherited } => (key, caller, if_inherited)));
     let had_requests = !requests.is_empty();
-    for (reply_to, request) in requests {
-        let Message::Rotate { key, caller, if_inherited } = request else { continue };
+    for (reply_to, (key, caller, if_inherited)) in requests {
         let outcome = commit::each(Durability::Replicated, &[caller], |caller| {
             match if_inherited && !template_keys::is_inherited(&key.name)? {
                 true => Ok((-1, false)),
@@ -57,10 +50,7 @@ pub fn ask(registration: &Registration, if_inherited: bool) -> Result<i64> {
 
 /// So a member knows that its keys are complete for `KEYS_LAST_MS` after each call that it has begun.
 fn outlast_answers(held_for_ms: i64) {
-    let until_ms = time::steady_ms() + KEYS_LAST_MS as i64 - held_for_ms;
-    while time::steady_ms() <= until_ms {
-        wait::sleep_us(5000, Event::Keeper);
-    }
+    wait::until(KEYS_LAST_MS as i64 + 1 - held_for_ms, 5000, Event::Keeper, || false);
 }
 
 /// Before a grant. Each copy of a template would otherwise print the same codes.
@@ -78,7 +68,7 @@ pub fn leave_template_key(registration: &Registration) -> Result<()> {
 
 pub fn refusal_on_member() -> Error {
     let hint = "Call it on the coordinator, which passes the new key on to its members.";
-    Error::new(SqlState::WRONG_STATE, "a member cannot rotate a key", hint)
+    Error::wrong_state("a member cannot rotate a key", hint)
 }
 
 /// The boundary, and whether it is a counter's.

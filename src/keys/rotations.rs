@@ -1,29 +1,21 @@
 //! `id_key_rotation`. No statement here has a key as a parameter, which could reach a log line.
 
 use crate::pg::db::spi::Row;
-use crate::pg::db::transaction;
-use crate::pg::process::time::{self, Timestamp};
-use crate::registry::stored_keys::StoredKey;
-use crate::registry::{self, Mirroring, Registration, Status, stored_rotations};
-use crate::store::key_notes::{self, GRANTED};
-use crate::store::{Tables, key_rows, row, write};
+use crate::pg::{Timestamp, transaction};
+use crate::registry::{self, Mirroring, Registration, Status, StoredKey, stored_rotations};
+use crate::store::key_notes::GRANTED;
+use crate::store::{Tables, key_notes, key_rows, row, write};
+use id_gen_core::authority::stamp::Doubt;
 use id_gen_core::authority::storage::{Environment, Namespace};
-use id_gen_core::error::quoted;
-use id_gen_core::layout::Layout;
 use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::text::Rotation;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Layout, Result, quoted};
 
 /// After `rotations::lock_for_change`.
 pub fn insert(name: &str, rotation: &Rotation) -> Result<()> {
-    let now = Timestamp::from_unix_us(time::now_us());
     let table = registry::table(c"id_key_rotation")?;
-    table.insert_secretly([
-        &name,
-        &rotation.boundary,
-        &key_rows::for_row_of(table, StoredKey::Usable(rotation.key))?,
-        &now,
-    ]);
+    let key = key_rows::for_row_of(table, StoredKey::Usable(rotation.key))?;
+    table.insert_secretly([&name, &rotation.boundary, &key, &Timestamp::now()]);
     Ok(())
 }
 
@@ -62,11 +54,7 @@ pub fn copy(registration: &Registration, coordinator: &Rotations) -> Result<Opti
 fn refuse(registration: &Registration, what: &str) -> Result<Option<i64>> {
     let message = format!("the key of namespace {} has {what}", quoted(registration.name()));
     let hint = "Disable the namespace here, or on the coordinator if this member follows, and move to a new one. It still decodes.";
-    if registration.status == Status::Disabled {
-        Ok(None)
-    } else {
-        Err(Error::new(SqlState::WRONG_STATE, message, hint))
-    }
+    if registration.status == Status::Disabled { Ok(None) } else { Err(Error::wrong_state(message, hint)) }
 }
 
 /// `copy`, for each namespace that has rotations here or there.
@@ -86,7 +74,7 @@ pub fn names_with(coordinator: &Rotations) -> Result<Vec<String>> {
 
 /// The greatest ID that this database has granted by itself, as far as its marks and leases still show.
 fn own_grant_max(registration: &Registration) -> Result<Option<i64>> {
-    let sql = "SELECT (SELECT max(max_id) FROM id_gen.id_segment WHERE namespace = $1 AND stamp <> 'restored') AS mark,
+    let sql = "SELECT (SELECT max(max_id) FROM id_gen.id_segment WHERE namespace = $1 AND stamp <> $4) AS mark,
                       (SELECT max(lease_until) FROM id_gen.id_worker
                        WHERE layout = $2 AND split_part(stamp, ' ', 1) = split_part($3, ' ', 1)) AS leased_until";
     let layout = registration.definition.kind.layout();
@@ -97,7 +85,8 @@ fn own_grant_max(registration: &Registration) -> Result<Option<i64>> {
             .map(|(until, layout)| layout.greatest_id_at(until.unix_ms() - 1));
         Ok(row.get::<Option<i64>>(c"mark")?.max(leased))
     };
-    Ok(row(sql, &[&registration.name(), &layout.map(ToString::to_string), &Tables.stamp()?], read)?.flatten())
+    let (layout, restored) = (layout.map(ToString::to_string), Doubt::Restored.stamp());
+    Ok(row(sql, &[&registration.name(), &layout, &Tables.stamp()?, &restored], read)?.flatten())
 }
 
 /// Before a dump's mark or lease hides that.

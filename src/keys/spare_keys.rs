@@ -1,16 +1,16 @@
 //! `id_spare_key`. No statement here has a key as a parameter, which could reach a log line.
 
-use crate::pg::process::time::{self, Timestamp};
-use crate::registry::stored_keys::{self, StoredKey};
-use crate::store::{self, key_notes, key_rows, log, write};
-use crate::{registry, settings};
+use crate::pg::Timestamp;
+use crate::registry::{StoredKey, stored_keys};
+use crate::store::{key_notes, key_rows, log, write};
+use crate::{registry, settings, store};
 use id_gen_core::protocol::take_over::{Page, SpareKey};
 use id_gen_core::{Error, Result};
 use serde_json::json;
 
 /// True if it was not kept already.
 pub fn keep(namespace: &str, key: StoredKey) -> Result<bool> {
-    keep_since(namespace, key, Timestamp::from_unix_us(time::now_us()))
+    keep_since(namespace, key, Timestamp::now())
 }
 
 fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Result<bool> {
@@ -25,7 +25,7 @@ fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Resul
 
 /// All of them, for a successor.
 pub fn export() -> Result<Page> {
-    let spares = registry::table(c"id_spare_key")?.scan(None, settings::wait_timeout_ms(), |row| {
+    let spares = registry::scan(c"id_spare_key", None, |row| {
         let (namespace, set_aside_at_us) = (row.get(c"namespace")?, row.get::<Timestamp>(c"set_aside_at")?.unix_us());
         Ok(StoredKey::read(row)?.usable().map(|key| SpareKey { namespace, key, set_aside_at_us }))
     })?;
@@ -47,7 +47,7 @@ pub fn set_current_aside(namespace: &str) -> Result<()> {
         keep(namespace, key)?;
     }
     write("DELETE FROM id_gen.id_key WHERE namespace = $1", &[&namespace])?;
-    registry::namespaces_table()?.announce_change();
+    registry::announce_change()?;
     Ok(())
 }
 

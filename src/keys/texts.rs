@@ -4,8 +4,7 @@ use super::lookup;
 use crate::registry::Namespace;
 use crate::requests::catch_up;
 use id_gen_core::error::INPUT_BYTES_MAX;
-use id_gen_core::text::Text;
-use id_gen_core::{Result, SqlState};
+use id_gen_core::{Result, SqlState, Text};
 use std::rc::Rc;
 
 /// A namespace whose IDs the caller may encode and decode.

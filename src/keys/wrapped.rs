@@ -1,10 +1,10 @@
 //! The type `id_gen.wrapped_key`. Its input wraps, so no load stores a key itself, whatever it does to triggers.
 
 use crate::pg::call::value::{ByteaMessage, ByteaText};
-use crate::pg::call::{report, sql_functions};
-use crate::registry::stored_keys::StoredKey;
+use crate::pg::{report, sql_functions};
+use crate::registry::StoredKey;
 use crate::store::{key_rows, rights};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result};
 
 fn wrap(bytes: &[u8]) -> Result<Vec<u8>> {
     key_rows::wrapped(StoredKey::from_bytes(bytes)?)
@@ -32,7 +32,7 @@ sql_functions! {
         Ok(StoredKey::from_bytes(&key)?.usable().map(Vec::from).unwrap_or_else(|| {
             // One such key must not fail the dump of everything else.
             let hint = "The check \"key\" of id_gen.health names the namespaces that lack a key.";
-            report::warn(&Error::new(SqlState::WARNING, "a key stays wrapped, as it is another database's", hint));
+            report::warn(&Error::warning("a key stays wrapped, as it is another database's", hint));
             key
         }))
     }

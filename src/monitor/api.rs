@@ -1,10 +1,9 @@
 //! What the monitoring views call.
 
-use crate::monitor;
-use crate::pg::Oid;
-use crate::pg::call::value::{Joined, Json, LongText};
-use crate::pg::call::{sql_functions, text};
-use crate::registry::{self, Registration, Row};
+use crate::pg::call::value::Joined;
+use crate::pg::{Json, LongText, Oid, sql_functions, text};
+use crate::registry::{Registration, Row};
+use crate::{monitor, registry};
 use serde_json::{Value, json};
 
 sql_functions! {

@@ -2,14 +2,13 @@
 
 use super::findings::{Finding, finding};
 use crate::issue::advance;
-use crate::pg::process::time::{self, Timestamp};
-use crate::registry::{self, Registration};
-use crate::settings;
+use crate::pg::{Timestamp, time};
+use crate::registry::Registration;
 use crate::shmem::database;
 use crate::store::Tables;
-use id_gen_core::Result;
+use crate::{registry, settings};
 use id_gen_core::authority::storage::MarkStorage;
-use id_gen_core::layout::Layout;
+use id_gen_core::{Layout, Result};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 

@@ -1,10 +1,9 @@
 //! Whether a disposable database has members. Its leases and its log cannot tell: a copy holds its original's.
 
-use crate::pg::db::{guc, transaction};
-use crate::pg::process::time;
+use crate::pg::{guc, time, transaction};
 use crate::requests::coordinator::STANDBY_APPLICATION;
 use crate::settings;
-use crate::shmem::database::{self, Attached};
+use crate::shmem::{Attached, database};
 use crate::store::rights;
 use id_gen_core::Result;
 use std::sync::atomic::Ordering::SeqCst;

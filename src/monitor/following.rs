@@ -1,10 +1,10 @@
 //! The rows of `id_gen.health` about a follower's registry.
 
 use super::findings::{Finding, finding};
-use crate::pg::process::time;
+use crate::pg::time;
 use crate::registry::{Registration, following};
 use crate::requests::catch_up;
-use crate::shmem::database::Attached;
+use crate::shmem::Attached;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// A change applies within this time.

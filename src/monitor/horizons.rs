@@ -1,14 +1,11 @@
 //! The transactions that hold back the horizons that someone polls.
 
-use crate::pg::db::snapshot;
-use crate::pg::process::time;
+use crate::pg::{snapshot, time};
 use crate::registry::Registration;
-use crate::shmem::database::Attached;
 use crate::shmem::slots::NOT_POLLED;
-use crate::shmem::{ended_takers, takers};
+use crate::shmem::{Attached, ended_takers, takers};
 use crate::store;
-use id_gen_core::Result;
-use id_gen_core::error::quoted;
+use id_gen_core::{Result, quoted};
 use std::sync::atomic::Ordering::SeqCst;
 
 #[derive(Default)]

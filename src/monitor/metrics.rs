@@ -4,8 +4,8 @@ use super::capacity::{Capacity, Marks};
 use super::horizons;
 use super::stats::shown_buckets;
 use crate::registry;
-use crate::shmem::database;
-use crate::shmem::stats::{BUCKETS, Count, Stats};
+use crate::shmem::stats::{BUCKETS, Stats};
+use crate::shmem::{Count, database};
 use id_gen_core::Result;
 use std::fmt::Write;
 

@@ -1,8 +1,8 @@
 //! A row of `id_gen.stats`, and the histogram behind its percentiles.
 
 use crate::registry::Registration;
-use crate::shmem::database;
-use crate::shmem::stats::{BUCKETS, Count, Stats, bucket_bound_ns};
+use crate::shmem::stats::{BUCKETS, Stats, bucket_bound_ns};
+use crate::shmem::{Count, database};
 use id_gen_core::Result;
 use serde_json::{Value, json};
 use std::sync::atomic::Ordering::SeqCst;

@@ -1,12 +1,8 @@
 //! This backend's namespaces, ready to issue. Any change of the registry or of a role empties it.
 
 use super::Namespace;
-use crate::pg::Oid;
 use crate::pg::call::quick::Site;
-use crate::pg::call::text;
-use crate::pg::db::transaction_end::{Listener, Outcome};
-use crate::pg::db::{invalidation, role, transaction};
-use crate::pg::process::local::Local;
+use crate::pg::{Listener, Local, Oid, Outcome, invalidation, role, text, transaction};
 use crate::shmem::issued::{self, ProcessCount};
 use crate::shmem::slots::HotLine;
 use foldhash::fast::FixedState;
@@ -151,22 +147,20 @@ pub fn require_for_quick_path(has_asked: Option<&'static AtomicBool>) {
     CACHE.has_conditions.set(has_asked.is_some() || CACHE.is_of_standby.get());
 }
 
-fn is_promoted() -> bool {
-    CACHE.is_of_standby.get() && !transaction::on_standby()
-}
-
 #[inline]
-fn fails_conditions() -> bool {
-    CACHE.has_asked.get().is_some_and(|has_asked| !has_asked.load(SeqCst)) || is_promoted()
+fn fails_conditions(cache: &Cache) -> bool {
+    let is_promoted = cache.is_of_standby.get() && !transaction::on_standby();
+    is_promoted || cache.has_asked.get().is_some_and(|has_asked| !has_asked.load(SeqCst))
 }
 
 /// Runs `issue` if the namespace is cached and the current role may take the quick path.
 #[inline(always)]
 pub fn if_allowed<T>(site: &Site, issue: impl FnOnce(&Namespace, &QuickAccess) -> Option<T>) -> Option<T> {
-    if CACHE.is_stale.get() || CACHE.has_conditions.get() && fails_conditions() {
+    let cache = CACHE.at(site);
+    if cache.is_stale.get() || cache.has_conditions.get() && fails_conditions(cache) {
         return None;
     }
-    let contents = CACHE.contents.try_borrow().ok()?;
+    let contents = cache.contents.try_borrow().ok()?;
     let entry = contents.numbered(site.memo()).or_else(|| contents.find_for(site))?;
     issue(&entry.namespace, entry.access.as_ref().filter(|access| access.role == role::current())?)
 }
@@ -207,8 +201,8 @@ pub fn allow_quick_path(namespace: &Namespace) {
 }
 
 #[inline(always)]
-pub fn is_stale() -> bool {
-    CACHE.is_stale.get()
+pub fn is_stale(site: &Site) -> bool {
+    CACHE.at(site).is_stale.get()
 }
 
 pub fn get(name: &str) -> Result<Rc<Namespace>> {

@@ -1,14 +1,10 @@
 //! What Citus's metadata says: whether this database is a worker, and how Citus reaches its coordinator.
 
 use super::cache;
-use crate::pg::Oid;
-use crate::pg::call::text;
-use crate::pg::db::table::Table;
-use crate::pg::db::{guc, invalidation, role};
-use crate::pg::net::libpq::{self, Options};
-use crate::pg::process::local::Local;
+use crate::pg::net::libpq::Options;
+use crate::pg::{Local, Oid, Table, guc, invalidation, libpq, role, text};
 use crate::settings;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::cell::Cell;
@@ -77,9 +73,7 @@ pub fn coordinator() -> Result<Options> {
     }
     let is_coordinator = |node: &Node| node.groupid == COORDINATOR_GROUP && node.noderole == "primary";
     let node = rows::<Node>(c"pg_dist_node")?.into_iter().find(is_coordinator).ok_or_else(|| {
-        Error::new(
-            SqlState::WRONG_STATE,
-            "this database is a Citus worker, and Citus's metadata names no coordinator",
+        Error::wrong_state("this database is a Citus worker, and Citus's metadata names no coordinator",
             "On Citus's coordinator, call citus_set_coordinator_host with the host and port that the workers reach it at.",
         )
     })?;

@@ -1,9 +1,7 @@
 //! What a backend works out from the extension's tables, and keeps until the registry changes.
 
 use super::cache;
-use crate::pg::db::invalidation;
-use crate::pg::db::table::Table;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, Table, invalidation};
 use id_gen_core::Result;
 use std::cell::RefCell;
 

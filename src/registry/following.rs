@@ -2,11 +2,9 @@
 
 use super::derived::Derived;
 use super::{Mirroring, Registration, citus, hand_over};
-use crate::pg::db::table::Table;
-use crate::pg::db::transaction;
+use crate::pg::{Table, transaction};
 use crate::settings::coordinator;
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, quoted};
 
 #[derive(Clone, Copy, Default)]
 pub struct Following {
@@ -52,7 +50,7 @@ pub fn refuse_local_change(registration: &Registration) -> Result<()> {
         _ => return Ok(()),
     };
     let message = format!("namespace {} is mirrored from the coordinator", quoted(registration.name()));
-    if current()?.is_on { Err(Error::new(SqlState::WRONG_STATE, message, hint)) } else { Ok(()) }
+    if current()?.is_on { Err(Error::wrong_state(message, hint)) } else { Ok(()) }
 }
 
 /// A Citus worker's own namespace has IDs that its coordinator does not know of.
@@ -61,5 +59,5 @@ pub fn refuse_unmoved(registration: &Registration) -> Result<()> {
         return Ok(());
     }
     let hint = "Register it on Citus's coordinator, and advance it there past this worker's IDs. Then disable and forget it here.";
-    Err(Error::new(SqlState::WRONG_STATE, "it is this Citus worker's own, and has not been moved", hint))
+    Err(Error::wrong_state("it is this Citus worker's own, and has not been moved", hint))
 }

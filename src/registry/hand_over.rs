@@ -1,8 +1,8 @@
 //! Whether this database has handed over or taken over, and the locks by which a hand-over waits for others.
 
 use super::derived::Derived;
+use crate::registry;
 use crate::settings::coordinator;
-use crate::{registry, settings};
 use id_gen_core::Result;
 use id_gen_core::authority::cutover::HandOver;
 use pgrx::pg_sys::{ExclusiveLock, RowShareLock};
@@ -23,7 +23,7 @@ pub fn current() -> Result<Cutover> {
 }
 
 fn load() -> Result<Cutover> {
-    let rows = registry::table(c"id_cutover")?.scan(None, settings::wait_timeout_ms(), |row| {
+    let rows = registry::scan(c"id_cutover", None, |row| {
         let hand_over = HandOver {
             id: row.get(c"hand_over_id")?,
             successor: row.get(c"successor")?,
@@ -46,7 +46,7 @@ fn load() -> Result<Cutover> {
 
 /// Whether this database has joined a coordinator, as it is committed now.
 pub fn has_joined() -> Result<bool> {
-    Ok(!registry::table(c"id_membership")?.scan(Some("member"), settings::wait_timeout_ms(), |_| Ok(()))?.is_empty())
+    Ok(!registry::scan(c"id_membership", Some("member"), |_| Ok(()))?.is_empty())
 }
 
 impl Cutover {

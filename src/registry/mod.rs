@@ -21,13 +21,13 @@ pub use namespace::Namespace;
 pub use properties::properties;
 pub use registration::{Mirroring, Registration, Row, Status};
 pub use role::Role;
+pub use stored_keys::StoredKey;
+pub use uncommitted::Origin;
 
-use crate::pg::db::table::Table;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, Table, spi};
 use crate::settings;
-use crate::shmem::slots::NamespaceKey;
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use crate::shmem::NamespaceKey;
+use id_gen_core::{Error, Result, SqlState, quoted};
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::rc::Rc;
@@ -35,17 +35,24 @@ use std::rc::Rc;
 /// One of the extension's tables.
 pub fn table(name: &CStr) -> Result<Table> {
     Table::find(c"id_gen", name).ok_or_else(|| match Table::find(c"id_gen", c"id_namespace") {
-        Some(_) => Error::new(
-            SqlState::WRONG_STATE,
+        Some(_) => Error::wrong_state(
             "extension id_gen is too old in this database for the library that the server runs",
             "Run ALTER EXTENSION id_gen UPDATE.",
         ),
-        None => Error::new(
-            SqlState::WRONG_STATE,
-            "extension id_gen is not installed in this database",
-            "Run CREATE EXTENSION id_gen.",
-        ),
+        None => {
+            Error::wrong_state("extension id_gen is not installed in this database", "Run CREATE EXTENSION id_gen.")
+        }
     })
+}
+
+/// The rows of one of them as they are committed now: all, or those whose first column is `key`.
+pub fn scan<T>(name: &CStr, key: Option<&str>, read: impl Fn(&spi::Row) -> Result<T>) -> Result<Vec<T>> {
+    table(name)?.scan(key, settings::wait_timeout_ms(), read)
+}
+
+/// Makes every session drop what it has cached, once this transaction commits.
+pub fn announce_change() -> Result<()> {
+    namespaces_table().map(Table::announce_change)
 }
 
 /// Every use of the tables starts here, so this refuses those of 0.1.0, which lack `_change`.
@@ -88,13 +95,10 @@ pub fn find_by_slot_key(key: &NamespaceKey) -> Result<Option<Registration>> {
 }
 
 pub fn get(name: &str) -> Result<Registration> {
-    match find(name)? {
-        Some(registration) => Ok(registration),
-        None => Err(unknown(
-            name,
-            &namespaces_table()?.scan(None, settings::wait_timeout_ms(), |row| row.get(c"namespace"))?,
-        )),
-    }
+    let Some(registration) = find(name)? else {
+        return Err(unknown(name, &scan(c"id_namespace", None, |row| row.get(c"namespace"))?));
+    };
+    Ok(registration)
 }
 
 fn unknown(name: &str, known: &[String]) -> Error {

@@ -1,17 +1,12 @@
 //! A registration, with what this backend needs to issue from it.
 
 use super::{Registration, following, hand_over, uncommitted};
-use crate::pg::Oid;
-use crate::pg::db::role;
-use crate::pg::process::time;
-use crate::shmem;
-use crate::shmem::slots::{NamespaceHandle, PinnedLease, PinnedNamespace};
-use id_gen_core::error::quoted;
-use id_gen_core::kind::Kind;
-use id_gen_core::period::Day;
+use crate::pg::{Oid, role, time};
+use crate::shmem::slots::NamespaceHandle;
+use crate::shmem::{self, PinnedLease, PinnedNamespace};
 use id_gen_core::session_cache::SessionCache;
-use id_gen_core::text::{Decoded, Form, Text, foreign_id};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::text::{Decoded, Form, foreign_id};
+use id_gen_core::{About, Day, Error, Kind, Result, SqlState, Text, quoted};
 use std::cell::{Cell, OnceCell};
 
 pub struct Namespace {
@@ -131,7 +126,7 @@ impl Namespace {
     pub fn encode(&self, id: i64, scope: &str) -> Result<Text> {
         self.require_printed_scope(scope)?;
         let text = self.form.encode_in_scope(id, scope, |unix_ms| self.calendar.day_at(unix_ms));
-        text.map_err(|error| error.about(self.name()))
+        text.about(self.name())
     }
 
     /// The text of an ID that is being issued, for a document of that day or else of today.
@@ -141,7 +136,7 @@ impl Namespace {
         }
         let mut text = Text::new();
         let day = day.map_or_else(|| self.day_of_issue(id), Ok)?;
-        self.form.push_dated(&mut text, id, scope, day).map(|()| text).map_err(|error| error.about(self.name()))
+        self.form.push_dated(&mut text, id, scope, day).map(|()| text).about(self.name())
     }
 
     /// Today; or yesterday, if the ID's period has ended since it was taken.
@@ -154,7 +149,7 @@ impl Namespace {
 
     pub fn decode(&self, text: &str) -> Result<Decoded> {
         let decoded = self.form.decode_with_scope(text, |unix_ms| self.calendar.day_at(unix_ms));
-        decoded.map_err(|error| error.about(self.name()))
+        decoded.about(self.name())
     }
 
     pub fn read_stored(&self, text: &str) -> Option<Decoded> {
@@ -173,6 +168,6 @@ impl Namespace {
     /// Refuses a period or a scope whose numbers could not be printed.
     pub fn check_printable(&self, period: i32, scope: &str) -> Result<()> {
         self.require_printed_scope(scope)?;
-        self.form.check_period(period).and(self.form.check_scope(scope)).map_err(|error| error.about(self.name()))
+        self.form.check_period(period).and(self.form.check_scope(scope)).about(self.name())
     }
 }

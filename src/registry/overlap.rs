@@ -1,10 +1,9 @@
 //! Keeping two namespaces from printing the same text.
 
 use super::Registration;
-use crate::pg::call::report;
-use crate::pg::db::concurrent::{self, Writer};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use crate::pg::db::concurrent::Writer;
+use crate::pg::{concurrent, report};
+use id_gen_core::{Error, Result, SqlState, quoted};
 
 /// Another namespace that can print one of this one's texts. A DISABLED one may have done so.
 fn find(new: &Registration) -> Result<Option<(Error, Option<Writer>)>> {
@@ -43,7 +42,7 @@ pub fn refuse(new: &Registration) -> Result<()> {
 pub fn warn(copy: &Registration) -> Result<()> {
     if let Some((refusal, _)) = find(copy)? {
         let hint = "Where both are in use, move one to a new namespace with a prefix of its own.".into();
-        report::warn(&Error { state: SqlState::WARNING, hint, ..refusal });
+        report::warn(&Error { hint, ..refusal });
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What a definition implies, for the functions and views in `sql/`.
 
 use super::Registration;
-use crate::pg::process::time;
+use crate::pg::time;
 use id_gen_core::text::Form;
 use serde_json::{Map, Value, json};
 

@@ -1,19 +1,14 @@
 //! One row of the registry.
 
 use super::{stored_keys, stored_rotations};
-use crate::pg::call::value::{Jsonb, Label, LongText};
-use crate::pg::db::spi;
-use crate::pg::db::table::Table;
-use crate::pg::process::time::{self, Calendar, Timestamp};
-use crate::shmem::slots::{LeaseKey, NamespaceKey};
+use crate::pg::call::value::Label;
+use crate::pg::{Calendar, Jsonb, LongText, Table, Timestamp, spi, time};
+use crate::shmem::{LeaseKey, NamespaceKey};
 use crate::{registry, settings};
 use id_gen_core::definition::{Columns, Definition};
-use id_gen_core::error::quoted;
-use id_gen_core::kind::Kind;
 use id_gen_core::lease::Ring;
-use id_gen_core::period::Numbering;
-use id_gen_core::text::{Form, Key};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::text::Form;
+use id_gen_core::{About, Error, Key, Kind, Numbering, Result, SqlState, quoted};
 use serde::{Deserialize, Serialize};
 
 const DEFAULT_STEP: i64 = 1000;
@@ -32,6 +27,7 @@ pub struct Row {
     pub owner_team: Option<String>,
     pub created_at: Option<String>,
     pub incarnation: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub mirroring: Option<Mirroring>,
     pub cache: Option<i64>,
 }
@@ -73,7 +69,7 @@ impl Registration {
     pub fn new(registry: Table, row: Row) -> Result<Self> {
         let definition = Definition::new(&row.frozen)?;
         let calendar = match &definition.time_zone {
-            Some(zone) => calendar_of(zone).map_err(|error| error.about(&definition.name))?,
+            Some(zone) => calendar_of(zone).about(&definition.name)?,
             None => Calendar::utc(),
         };
         Ok(Self {
@@ -94,7 +90,7 @@ impl Registration {
         })
     }
 
-    /// From a stored row, by the places of its columns: going through JSON would take most of `metrics()`'s time.
+    /// From a stored row: going through JSON would take most of `metrics()`'s time.
     pub(super) fn read(registry: Table, stored: &spi::Row) -> Result<Self> {
         let text = |column| Ok(stored.get::<Option<LongText>>(column)?.map(|text| text.0));
         let label = |column| Ok(stored.get::<Option<Label>>(column)?.map(|label| label.0));
@@ -211,13 +207,12 @@ impl Registration {
     pub fn form(&self) -> Result<Form> {
         let Some(key) = self.key()? else { return Ok(Form::new(&self.definition, None)) };
         let rotations = stored_rotations::of(self.name())?;
-        Form::with_rotations(&self.definition, Some(&key), &rotations).map_err(|error| error.about(self.name()))
+        Form::with_rotations(&self.definition, Some(&key), &rotations).about(self.name())
     }
 
     /// The mark as it is committed now. For snowflakes it is a floor, left by `advance` or its past as a counter.
     pub fn latest_mark(&self) -> Result<i64> {
-        let marks = registry::table(c"id_segment")?
-            .scan(Some(self.name()), settings::wait_timeout_ms(), |row| row.get(c"max_id"))?;
+        let marks = registry::scan(c"id_segment", Some(self.name()), |row| row.get(c"max_id"))?;
         Ok(marks.into_iter().max().unwrap_or(-1))
     }
 

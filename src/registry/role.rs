@@ -1,10 +1,10 @@
 //! What this database is to the IDs that it issues.
 
 use super::{following, hand_over};
-use crate::pg::db::transaction;
-use crate::{registry, settings};
+use crate::pg::transaction;
+use crate::registry;
 use id_gen_core::authority::cutover::HandOver;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Role {
@@ -31,7 +31,7 @@ impl Role {
             Self::Member
         } else if let Some(hand_over) = hand_over::current()?.hand_over {
             Self::HandedOver(hand_over)
-        } else if registry::table(c"_member")?.scan(None, settings::wait_timeout_ms(), |_| Ok(()))?.is_empty() {
+        } else if registry::scan(c"_member", None, |_| Ok(()))?.is_empty() {
             Self::Standalone
         } else {
             Self::Coordinator
@@ -50,7 +50,7 @@ pub fn refuse_on_citus_worker(action: &str) -> Result<()> {
         return Ok(());
     }
     let hint = "Call it on Citus's coordinator, in a statement that is not pushed down to the workers.";
-    Err(Error::new(SqlState::WRONG_STATE, format!("cannot {action} on a Citus worker"), hint))
+    Err(Error::wrong_state(format!("cannot {action} on a Citus worker"), hint))
 }
 
 /// For a transaction that writes this database's own counters or events. No hand-over begins until it ends.

@@ -1,26 +1,22 @@
 //! What a row of the registry may hold, and what may change in it.
 
 use super::{Registration, Row};
-use crate::pg::call::report;
-use crate::pg::db::role;
-use crate::pg::db::table::Table;
-use crate::pg::process::time;
+use crate::pg::{Table, report, role, time};
 use id_gen_core::definition::{Traits, registration_differences};
-use id_gen_core::error::{check_input_size, quoted};
-use id_gen_core::kind::Kind;
+use id_gen_core::error::check_input_size;
 use id_gen_core::options::one_of;
 use id_gen_core::session_cache::CACHE_MAX;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{About, Error, Kind, Result, SqlState, quoted};
 
 /// Checks a row's own values, and returns it with its defaults filled in.
 pub fn complete(registry: Table, mut row: Row) -> Result<Registration> {
     let name = row.frozen.namespace.clone().unwrap_or_default();
     let status = one_of("status", row.status.as_deref().unwrap_or("ENABLED"), &["ENABLED", "DEPRECATED", "DISABLED"]);
-    row.status = Some(status.map_err(|error| error.about(&name))?.into());
+    row.status = Some(status.about(&name)?.into());
     row.biz_domain.get_or_insert_with(|| name.split('.').next().unwrap_or_default().into());
     row.owner_team.get_or_insert_with(|| role::label(role::current()));
     let registration = Registration::new(registry, row)?;
-    check_values(&registration).map_err(|error| error.about(&name))?;
+    check_values(&registration).about(&name)?;
     Ok(registration)
 }
 
@@ -81,7 +77,7 @@ fn check_start_value(registration: &Registration, may_have_one: bool) -> Result<
 pub fn warn_of_missing_role(registration: &Registration) {
     if let Err(error) = check_usage_role(registration) {
         let hint = "Until that role is created, only superusers can use the namespace.".into();
-        report::warn(&Error { state: SqlState::WARNING, hint, ..error.about(registration.name()) });
+        report::warn(&Error { hint, ..error.about(registration.name()) });
     }
 }
 
@@ -116,6 +112,23 @@ pub fn fixed_traits(registration: &Registration) -> Traits {
     traits
 }
 
+/// For `register` and `define`, once an insert has met another row. `traits` picks what must be the same.
+pub fn require_same(given: &Registration, traits: fn(&Registration) -> Traits) -> Result<()> {
+    let name = quoted(given.name());
+    let Some(standing) = super::find(given.name())? else {
+        let owner = super::all()?.into_iter().find(|other| other.definition.prefix == given.definition.prefix);
+        let prefix = quoted(given.definition.prefix.as_deref().unwrap_or_default());
+        let message =
+            format!("prefix {prefix} belongs to namespace {}", quoted(owner.as_ref().map_or("", |it| it.name())));
+        return Err(Error::new(SqlState::DUPLICATE, message, format!("Give namespace {name} another prefix.")));
+    };
+    registration_differences(&traits(&standing), &traits(given)).map_or(Ok(()), |found| {
+        let message = format!("namespace {name} already exists with another definition");
+        let hint = "Repeat its definition, or register a namespace of another name.";
+        Err(Error::new(SqlState::DUPLICATE, message, hint).with_detail(format!("Its {found}.")))
+    })
+}
+
 /// Checks an UPDATE, and returns the new row with its defaults filled in.
 pub fn change(old: &Registration, row: Row) -> Result<Registration> {
     // First, or the row's other columns would be blamed for not suiting the new generator.
@@ -134,7 +147,7 @@ pub fn change(old: &Registration, row: Row) -> Result<Registration> {
     if let (true, Some(layout)) = (old.definition.kind.is_plain_counter(), new.definition.kind.layout()) {
         new_traits.remove("generator_type");
         let now_ms = time::now_ms();
-        layout.check_covers(now_ms).map_err(|error| error.about(old.name()))?;
+        layout.check_covers(now_ms).about(old.name())?;
         let (least, mark) = (layout.least_id(now_ms).unwrap_or(0), old.latest_mark()?);
         if least <= mark {
             let detail = format!("Its IDs reach {mark}, and the snowflakes of this instant start at {least}.");

@@ -1,13 +1,11 @@
 //! Reading the secret keys. The tables hold them wrapped, since any table can be published.
 
 use super::table;
+use crate::pg::Table;
 use crate::pg::db::spi::Row;
-use crate::pg::db::table::Table;
-use crate::settings;
-use id_gen_core::error::quoted;
+use crate::{registry, settings};
 use id_gen_core::key_wrapping::{KeyHash, WrappedKey, key_hash};
-use id_gen_core::text::Key;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Key, Result, quoted};
 
 /// A key as a row or a dump has it.
 #[derive(Clone, Copy)]
@@ -63,7 +61,7 @@ pub fn wrapping_key() -> Result<Option<Key>> {
 
 /// The first key of a name, even if no namespace is registered under it yet.
 pub fn first(name: &str) -> Result<Option<StoredKey>> {
-    Ok(table(c"id_key")?.scan(Some(name), settings::wait_timeout_ms(), StoredKey::read)?.pop())
+    Ok(registry::scan(c"id_key", Some(name), StoredKey::read)?.pop())
 }
 
 /// The key, or why the namespace cannot be used. `table` is where its row belongs.
@@ -72,13 +70,13 @@ pub fn require(name: &str, table: &str, stored: Option<StoredKey>) -> Result<Key
         let message = format!("namespace {} has lost its key", quoted(name));
         if stored.is_none() {
             let hint = format!("Restore table id_gen.{table} from the same dump as the registry.");
-            return Error::new(SqlState::WRONG_STATE, message, hint);
+            return Error::wrong_state(message, hint);
         }
         let hint = format!(
             "Load table id_gen.{table} from a dump of the database that has the key. If that is the coordinator, call \
              id_gen.sync_namespaces()."
         );
-        Error::new(SqlState::WRONG_STATE, message, hint)
+        Error::wrong_state(message, hint)
             .with_detail("Its row is wrapped for another database. Logical replication brings no usable key.")
     })
 }

@@ -1,13 +1,12 @@
 //! The further keys of hidden namespaces, as they are committed now.
 
 use super::derived::Derived;
-use super::stored_keys::{self, StoredKey};
-use super::{Registration, hand_over, table};
+use super::stored_keys::StoredKey;
+use super::{Registration, hand_over, stored_keys, table};
 use crate::pg::db::spi::Row;
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event};
-use crate::settings;
-use crate::shmem::database::{self, Attached};
+use crate::pg::{Event, time, wait};
+use crate::registry;
+use crate::shmem::{Attached, database};
 use id_gen_core::Result;
 use id_gen_core::protocol::Identity;
 use id_gen_core::protocol::rotations::{Rotated, Rotations};
@@ -19,7 +18,7 @@ use std::sync::atomic::Ordering::SeqCst;
 /// The boundaries and keys of a name, even if no namespace is registered under it yet. In the order of the boundaries.
 pub fn stored(name: &str) -> Result<Vec<(i64, StoredKey)>> {
     let read = |row: &Row| Ok((row.get(c"boundary")?, StoredKey::read(row)?));
-    let mut rotations = table(c"id_key_rotation")?.scan(Some(name), settings::wait_timeout_ms(), read)?;
+    let mut rotations = registry::scan(c"id_key_rotation", Some(name), read)?;
     rotations.sort_by_key(|(boundary, _)| *boundary);
     Ok(rotations)
 }
@@ -32,10 +31,7 @@ pub fn of(name: &str) -> Result<Vec<Rotation>> {
 }
 
 pub fn rotated_names() -> Result<BTreeSet<String>> {
-    Ok(table(c"id_key_rotation")?
-        .scan(None, settings::wait_timeout_ms(), |row| row.get(c"namespace"))?
-        .into_iter()
-        .collect())
+    Ok(registry::scan(c"id_key_rotation", None, |row| row.get(c"namespace"))?.into_iter().collect())
 }
 
 /// How long an announcement holds answers back, if no rotation follows it.
@@ -81,10 +77,10 @@ fn load() -> Result<Rc<Rotations>> {
 pub fn lock_for_change() -> Result<()> {
     table(c"_home")?.wait_for_lock(pgrx::pg_sys::AccessExclusiveLock);
     hand_over::wait_for_grants()?;
-    super::namespaces_table().map(|registry| registry.announce_change())
+    super::announce_change()
 }
 
 /// Returns once every session has been told of the rotations that this transaction has seen.
 pub fn wait_until_announced() -> Result<()> {
-    table(c"_home")?.scan(None, settings::wait_timeout_ms(), |_| Ok(())).map(drop)
+    registry::scan(c"_home", None, |_| Ok(())).map(drop)
 }

@@ -1,7 +1,7 @@
 //! The registrations that the current transaction has made or renewed. No other process can see them yet.
 
 use super::cache;
-use crate::pg::process::local::Local;
+use crate::pg::Local;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 

@@ -2,11 +2,11 @@
 
 use super::client;
 use super::message::Message;
-use crate::pg::db::transaction;
+use crate::pg::transaction;
 use crate::registry::{Namespace, cache, following};
 use crate::shmem::database;
 use id_gen_core::definition::NAME_BYTES_MAX;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{About, Error, Result, SqlState};
 use std::rc::Rc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -27,7 +27,7 @@ pub fn catch_up() -> Result<bool> {
 
 /// A namespace as a caller may use it now.
 pub fn namespace(name: &str) -> Result<Rc<Namespace>> {
-    let follows = catch_up().map_err(|error| error.about(name))?;
+    let follows = catch_up().about(name)?;
     if !follows || transaction::on_standby() || name.len() > NAME_BYTES_MAX {
         return cache::get(name);
     }
@@ -35,7 +35,7 @@ pub fn namespace(name: &str) -> Result<Rc<Namespace>> {
         if error.state != SqlState::UNKNOWN {
             return Err(error);
         }
-        client::send(database::attach()?, &Message::Follow(Some(name.into()))).map_err(|error| error.about(name))?;
+        client::send(database::attach()?, &Message::Follow(Some(name.into()))).about(name)?;
         cache::get(name).map_err(|error| match error.state {
             SqlState::UNKNOWN => Error {
                 detail: "The coordinator has committed no such namespace either, and only there can it be registered for all.".into(),

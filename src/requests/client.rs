@@ -2,17 +2,13 @@
 
 use super::launch;
 use super::message::Message;
-use crate::pg::db::transaction;
-use crate::pg::process;
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event, Listener};
+use crate::pg::process::wait::Listener;
+use crate::pg::{Event, process, time, transaction, wait};
 use crate::registry::following;
-use crate::settings;
-use crate::settings::coordinator;
+use crate::settings::{self, coordinator};
 use crate::shmem::backlog::Likeness;
-use crate::shmem::database::Attached;
 use crate::shmem::demand::Demand;
-use crate::shmem::slots::{PinnedLease, PinnedNamespace};
+use crate::shmem::{Attached, PinnedLease, PinnedNamespace};
 use crate::store::log::Entry;
 use id_gen_core::authority::membership;
 use id_gen_core::{Error, Result, SqlState};
@@ -36,7 +32,7 @@ impl Wait {
     pub fn new(database: Attached, event: Event) -> Result<Self> {
         if process::is_being_upgraded() {
             let message = "no keeper runs while the server is in binary upgrade mode";
-            return Err(Error::new(SqlState::WRONG_STATE, message, "Call it once pg_upgrade has finished."));
+            return Err(Error::wrong_state(message, "Call it once pg_upgrade has finished."));
         }
         if transaction::on_standby() && !coordinator::is_set() && !following::current()?.is_on {
             return Err(membership::standby_without_coordinator());

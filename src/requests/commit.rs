@@ -1,7 +1,8 @@
 //! The keeper's transactions.
 
-use crate::pg::db::{guc, transaction};
-use crate::pg::process::background;
+use super::message::Message;
+use crate::pg::{background, guc, transaction};
+use crate::shmem::Attached;
 use id_gen_core::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +57,25 @@ pub fn each<Job, T>(durability: Durability, jobs: &[Job], mut work: impl FnMut(&
         Ok(outcomes) => outcomes,
         Err(error) => all_failed(jobs.len(), error),
     }
+}
+
+/// Answers the mailbox's requests of one kind, with what `reply` makes of each once it is durable. True if there was one.
+pub fn serve<Job, T, Reply: serde::Serialize>(
+    database: &Attached,
+    pick: impl Fn(Message) -> Option<Job>,
+    work: impl Fn(&Job) -> Result<T>,
+    reply: impl Fn(&Job, T) -> Reply,
+) -> bool {
+    let requests = database.mailbox().collect(pick);
+    for batch in requests.chunks(JOBS_MAX) {
+        let outcomes = each(Durability::Replicated, batch, |(_, job)| work(job));
+        batch
+            .iter()
+            .zip(outcomes)
+            .for_each(|((reply_to, job), outcome)| reply_to.send(outcome.map(|it| reply(job, it))));
+        database.progress.wake_all();
+    }
+    !requests.is_empty()
 }
 
 pub fn all_failed<T>(count: usize, error: Error) -> Vec<Result<T>> {

@@ -1,13 +1,9 @@
 //! Connecting to the database that `id_gen.coordinator` names, or else Citus's metadata.
 
-use crate::pg::call::text;
-use crate::pg::db::transaction;
-use crate::pg::net::libpq::{self, Connection, Deadline, Options};
-use crate::pg::process;
-use crate::pg::process::time;
+use crate::pg::net::libpq::{Connection, Options};
+use crate::pg::{Deadline, libpq, process, text, time, transaction};
 use crate::registry::{citus, following, hand_over};
-use crate::settings;
-use crate::settings::coordinator;
+use crate::settings::{self, coordinator};
 use crate::store::membership;
 use id_gen_core::protocol::{Answer, Call, unavailable, wire};
 use id_gen_core::{Error, Result, SqlState};
@@ -35,7 +31,7 @@ pub fn address() -> Result<Option<Options>> {
     };
     libpq::parse(&conninfo).map(Some).ok_or_else(|| {
         let hint = "Give a libpq connection string, such as 'host=db1,db2 user=shard', and reload.";
-        Error::new(SqlState::WRONG_STATE, "id_gen.coordinator is not a valid connection string", hint)
+        Error::wrong_state("id_gen.coordinator is not a valid connection string", hint)
     })
 }
 
@@ -135,8 +131,7 @@ impl Coordinator {
                 "the coordinator does not grant to the role in id_gen.coordinator",
                 "On the coordinator, call id_gen.grant_member with that role.",
             ),
-            b"3F000" | b"42883" => Error::new(
-                SqlState::WRONG_STATE,
+            b"3F000" | b"42883" => Error::wrong_state(
                 "the coordinator's database has no id_gen",
                 "Run CREATE EXTENSION id_gen there, or give another dbname in id_gen.coordinator.",
             ),

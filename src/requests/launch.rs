@@ -1,8 +1,8 @@
 //! Starting keepers. When more databases need one than may run, they take turns, in the order of asking.
 
-use crate::pg::Oid;
-use crate::pg::process::{background, time};
-use crate::shmem::database::{self, Database, KeeperState};
+use crate::pg::{Oid, background, time};
+use crate::shmem::database::KeeperState;
+use crate::shmem::{Database, database};
 use crate::{settings, shmem};
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -20,8 +20,9 @@ pub fn start_if_absent(database: &Database) {
     let (keeper, now_ms) = (&database.keeper, time::steady_ms());
     // A distance, since a test or a virtual machine may move even the steady clock.
     let is_due = |at_ms: i64| (now_ms.abs_diff(at_ms) >= RETRY_MS).then_some(now_ms);
-    let is_retry_due =
-        || shmem::keepers_tried_at_ms().is_some_and(|at| at.fetch_update(SeqCst, SeqCst, is_due).is_ok());
+    let is_retry_due = || {
+        shmem::server().is_some_and(|server| server.keepers_tried_at_ms.fetch_update(SeqCst, SeqCst, is_due).is_ok())
+    };
     if keeper.pid.load(SeqCst) == 0 && (enqueue(keeper) || is_retry_due()) {
         start_waiting();
     }

@@ -2,15 +2,10 @@
 //! look silent. It runs only while some member has no keeper.
 
 use super::launch;
-use crate::pg::call::report;
-use crate::pg::db::transaction_end::Listener;
-use crate::pg::process::wait::{self, Event};
-use crate::pg::process::{background, time};
-use crate::pg::{Oid, process};
+use crate::pg::{Listener, Oid, background, process, report, time, wait};
 use crate::registry::citus;
 use crate::settings::coordinator;
-use crate::shmem::database::{self, Database};
-use crate::shmem::{self, LauncherState};
+use crate::shmem::{self, Database, LauncherState, database};
 use std::sync::atomic::Ordering::SeqCst;
 
 /// A third of the time after which a member counts as silent.
@@ -20,8 +15,12 @@ const SLEEP_US: i64 = 200_000;
 /// The postmaster cannot start one after a crash, but some process soon ends a transaction.
 pub const LISTENER: Listener = Listener { after_end: |_| start_if_needed(), ..Listener::IDLE };
 
+fn shared_state() -> Option<&'static LauncherState> {
+    shmem::server().map(|server| &server.launcher)
+}
+
 fn start_if_needed() {
-    let Some(state) = shmem::launcher().filter(|state| !state.is_settled.load(SeqCst)) else { return };
+    let Some(state) = shared_state().filter(|state| !state.is_settled.load(SeqCst)) else { return };
     let is_due =
         |at_ms: i64| (at_ms == 0 || time::steady_ms().abs_diff(at_ms) >= PAUSE_MS as u64).then(time::steady_ms);
     if (coordinator::is_set() || citus::is_loaded())
@@ -36,7 +35,7 @@ fn start_if_needed() {
 /// For a member's keeper that leaves.
 pub fn schedule_heartbeat(database: &Database) {
     database.keeper.heartbeat_due_ms.store(time::steady_ms() + PAUSE_MS, SeqCst);
-    if let Some(state) = shmem::launcher().filter(|state| !state.is_running.load(SeqCst)) {
+    if let Some(state) = shared_state().filter(|state| !state.is_running.load(SeqCst)) {
         state.is_settled.store(false, SeqCst);
         state.tried_at_ms.store(0, SeqCst);
         start_if_needed();
@@ -46,7 +45,7 @@ pub fn schedule_heartbeat(database: &Database) {
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn id_gen_launcher_main(_: pgrx::pg_sys::Datum) {
     let main = || {
-        shmem::launcher().into_iter().for_each(run);
+        shared_state().into_iter().for_each(run);
         Ok(())
     };
     // SAFETY: PostgreSQL calls this.
@@ -59,7 +58,7 @@ fn run(state: &LauncherState) {
     }
     // Whatever ends it early, another must follow.
     process::at_exit(|| {
-        if let Some(state) = shmem::launcher() {
+        if let Some(state) = shared_state() {
             state.is_running.store(false, SeqCst);
             state.is_settled.store(due_databases().is_empty() && state.has_visited_all.load(SeqCst), SeqCst);
         }
@@ -78,10 +77,7 @@ fn run(state: &LauncherState) {
         state.has_visited_all.store(true, SeqCst);
     }
     while !background::must_stop() && start_due_keepers() {
-        let _cancelled = report::catch(|| {
-            wait::sleep_us(SLEEP_US, Event::KeeperIdle);
-            Ok(())
-        });
+        wait::idle_us(SLEEP_US);
         background::reload_settings_if_asked();
     }
 }

@@ -1,7 +1,7 @@
 //! What a backend asks of its keeper through the mailbox.
 
 use super::raise::Advance;
-use crate::shmem::slots::NamespaceKey;
+use crate::shmem::NamespaceKey;
 use crate::store::log::{Caller, Entry};
 use id_gen_core::lease::client;
 use serde::{Deserialize, Serialize};
@@ -29,3 +29,12 @@ pub enum Message {
     /// Ask the coordinator for changes now, and for the named namespace.
     Follow(Option<String>),
 }
+
+/// For `Mailbox::collect`.
+macro_rules! pick {
+    ($message:pat => $contents:expr) => {
+        |message: Message| if let $message = message { Some($contents) } else { None }
+    };
+}
+
+pub(crate) use pick;

@@ -9,3 +9,9 @@ pub mod launcher;
 pub mod message;
 pub mod raise;
 pub mod sweep;
+
+pub use commit::{Durability, JOBS_MAX};
+pub use coordinator::Peer;
+pub use message::Message;
+pub(crate) use message::pick;
+pub use raise::skip_buffered;

@@ -1,10 +1,9 @@
 //! Raising a mark or a GAPLESS counter for `advance`, and dropping the buffered IDs below it.
 
 use crate::registry::Registration;
-use crate::shmem::database::Attached;
-use crate::shmem::slots::NamespaceKey;
-use crate::store::log::{self, Caller};
-use crate::store::{Tables, changes, counters, rewinds};
+use crate::shmem::{Attached, NamespaceKey};
+use crate::store::log::Caller;
+use crate::store::{Tables, changes, counters, log, rewinds};
 use id_gen_core::Result;
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::MarkStorage;

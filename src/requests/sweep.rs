@@ -1,11 +1,8 @@
 //! Freeing the slots of namespaces and leases that are gone. Only a database's own keeper can tell which those are.
 
 use super::launch;
-use crate::pg::Oid;
-use crate::pg::db::transaction;
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event};
-use crate::shmem::database::{self, Attached};
+use crate::pg::{Event, Oid, time, transaction, wait};
+use crate::shmem::{Attached, database};
 use crate::{registry, settings};
 use id_gen_core::{Result, SqlState};
 use std::collections::{BTreeMap, HashSet};

@@ -1,20 +1,18 @@
 //! What an admin may do to a test or staging database only.
 
 use super::reset;
-use crate::pg::call::sql_functions;
-use crate::pg::db::{guc, transaction};
+use crate::pg::{guc, sql_functions, transaction};
 use crate::registry::{Role, hand_over};
 use crate::requests::coordinator;
 use crate::store::{log, rights};
 use crate::{settings, shmem};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result};
 use serde_json::json;
 
 fn require_disposable(function: &str) -> Result<()> {
     shmem::require_preloaded()?;
     rights::require_admin(function)?;
-    let refusal =
-        |place, hint| Error::new(SqlState::WRONG_STATE, format!("cannot call id_gen.{function} {place}"), hint);
+    let refusal = |place, hint| Error::wrong_state(format!("cannot call id_gen.{function} {place}"), hint);
     if !settings::DISPOSABLE.get() {
         let hint =
             "If this is a test or staging database, a superuser can run ALTER DATABASE ... SET id_gen.disposable = on.";
@@ -42,7 +40,7 @@ sql_functions! {
         // An older snapshot would miss claims and marks, which would then outlive the reset.
         if !guc::show(c"transaction_isolation").starts_with("read ") {
             let hint = "Call it after BEGIN ISOLATION LEVEL READ COMMITTED.";
-            return Err(Error::new(SqlState::WRONG_STATE, "id_gen.reset needs the isolation level READ COMMITTED", hint));
+            return Err(Error::wrong_state("id_gen.reset needs the isolation level READ COMMITTED", hint));
         }
         reset::reset()?;
         log::admin(None, json!({ "action": "reset" })).map(|()| true)

@@ -1,24 +1,19 @@
 //! The trigger that merges a dump's rows with those that are here, and putting back a key that it replaced.
 
-use super::merge;
 use crate::issue::uncommitted::{catch_up, has_issued};
 use crate::keys::{rotations, spare_keys};
-use crate::pg::call::trigger::{Trigger, trigger_function};
-use crate::pg::call::{report, sql_functions};
 use crate::pg::db::spi::Row;
-use crate::pg::db::transaction;
-use crate::pg::process;
-use crate::pg::process::time::Timestamp;
-use crate::registry::stored_keys::{self, StoredKey};
-use crate::registry::uncommitted::{self, Origin};
-use crate::registry::{self, Registration, rules, stored_rotations};
-use crate::store;
-use crate::store::key_notes::{self, KEY_DECLINED, KEY_LOADED, KEY_UNUSED, ROTATION_LOADED, USE_LOADED};
-use crate::store::{changes, key_rows, log, membership, namespaces, template_keys};
+use crate::pg::{Timestamp, Trigger, process, report, sql_functions, transaction, trigger_function};
+use crate::registry::{Origin, Registration, StoredKey, rules, stored_keys, stored_rotations, uncommitted};
+use crate::store::key_notes::{KEY_DECLINED, KEY_LOADED, KEY_UNUSED, ROTATION_LOADED, USE_LOADED};
+use crate::store::{
+    Tables, changes, counters, key_notes, key_rows, log, membership, namespaces, rewinds, template_keys,
+};
+use crate::{merge, registry, store};
+use id_gen_core::authority::storage::MarkStorage;
 use id_gen_core::definition::registration_differences;
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
-use serde::Deserialize;
+use id_gen_core::protocol::take_over::Part;
+use id_gen_core::{Error, Result, SqlState, quoted};
 use serde_json::json;
 
 trigger_function!(merge_row, before_insert);
@@ -34,17 +29,32 @@ fn before_insert(trigger: &mut Trigger) -> Result<()> {
         "id_membership" => require_one_coordinator(&loaded).map(|()| false)?,
         // The rest may be large, and a full restore need not look anything up.
         _ if trigger.was_table_empty() => false,
-        "id_counter" => merge::counter(&loaded)?,
-        "id_worker_history" => merge::ended_lease(&loaded)?,
-        "id_claim_record" => merge::claim(&loaded)?,
-        "id_consumed_event" => merge::event(&loaded)?,
-        "id_spare_key" => loaded_key(&loaded).and_then(|_| merge::spare_key(&loaded))?,
-        _ => false,
+        "id_counter" => counter(&loaded)?,
+        "id_spare_key" => spare_key(&loaded)?,
+        table => merge::part_of(table).map_or(Ok(false), |part| merge_loaded(part, &loaded))?,
     };
     if is_merged {
         trigger.skip_row();
     }
     Ok(())
+}
+
+fn merge_loaded(part: Part, loaded: &Row) -> Result<bool> {
+    merge::merge(part, &loaded.to_json_array(), merge::Origin::Dump)
+}
+
+fn counter(loaded: &Row) -> Result<bool> {
+    let (name, scope): (String, String) = (loaded.get(c"namespace")?, loaded.get(c"scope")?);
+    rewinds::forget(Some(&name))?;
+    if let Some(registration) = registry::find(&name)? {
+        counters::lift_deferred(&registration, &scope, loaded.get(c"period")?, loaded.get(c"last_value")?);
+    }
+    merge_loaded(Part::Counters, loaded)
+}
+
+fn spare_key(loaded: &Row) -> Result<bool> {
+    let sql = "SELECT FROM id_gen.id_spare_key WHERE namespace = $1 AND set_aside_at = $2";
+    store::write(sql, &[&loaded_key(loaded)?.0, &loaded.get::<Timestamp>(c"set_aside_at")?])
 }
 
 /// The columns that may change keep this database's values.
@@ -157,14 +167,15 @@ fn mark(loaded: &Row) -> Result<bool> {
     key_notes::take_turn()?;
     let (name, max_id, last_size): (String, i64, i64) =
         (loaded.get(c"namespace")?, loaded.get(c"max_id")?, loaded.get(c"step")?);
-    let Some(registration) = registry::find(&name)? else { return merge::mark(loaded) };
+    let Some(registration) = registry::find(&name)? else { return merge_loaded(Part::Marks, loaded) };
     key_notes::lock_first_mark(&name)?;
     if max_id > registration.first_mark() || last_size > 0 {
         note_loaded_use(&registration)?;
     }
     rotations::note_own_grants(&registration)?;
     warn_of_missing_rotation(&registration, max_id)?;
-    let is_merged = merge::mark(loaded)?;
+    let is_merged = Tables.read_mark(&registration, loaded.get(c"period")?)?.is_some();
+    merge_loaded(Part::Marks, loaded)?;
     changes::note_advance(&name, loaded.get(c"period")?, max_id)?;
     if !registration.definition.kind.has_segments() {
         // Backends cache a snowflake's floor with its definition.
@@ -174,7 +185,7 @@ fn mark(loaded: &Row) -> Result<bool> {
     } else if is_merged {
         namespaces::renew([registration.name()].into_iter(), Origin::Merged)?;
     }
-    Ok(is_merged)
+    Ok(true)
 }
 
 /// The mark loads all the same, or IDs could repeat.
@@ -188,19 +199,14 @@ fn warn_of_missing_rotation(registration: &Registration, loaded_mark: i64) -> Re
         let message =
             format!("the dump has IDs of namespace {} above {boundary}, and has shown no rotation there", quoted(name));
         let hint = "If their texts were printed without this database's rotation, they do not decode here. Move to a new namespace.";
-        report::warn(&Error::new(SqlState::WARNING, message, hint));
+        report::warn(&Error::warning(message, hint));
     }
     Ok(())
 }
 
 fn lease(loaded: &Row) -> Result<bool> {
-    #[derive(Deserialize)]
-    struct Lease {
-        layout: String,
-        generation: i64,
-    }
     key_notes::take_turn()?;
-    let Lease { layout, generation } = loaded.parse()?;
+    let (layout, generation): (String, i64) = (loaded.get(c"layout")?, loaded.get(c"generation")?);
     let has_layout = |each: &Registration| each.definition.kind.layout().is_some_and(|own| own.to_string() == layout);
     for name in key_notes::hidden_names()? {
         let Some(registration) = registry::find(&name)?.filter(has_layout) else { continue };
@@ -210,7 +216,7 @@ fn lease(loaded: &Row) -> Result<bool> {
             note_loaded_use(&registration)?;
         }
     }
-    merge::lease(loaded)
+    merge_loaded(Part::Leases, loaded)
 }
 
 fn require_one_coordinator(loaded: &Row) -> Result<()> {
@@ -219,7 +225,7 @@ fn require_one_coordinator(loaded: &Row) -> Result<()> {
         return Ok(());
     }
     let hint = "Load it into a database that has joined the same coordinator, or none.";
-    Err(Error::new(SqlState::WRONG_STATE, "the dump is of a member of another coordinator", hint))
+    Err(Error::wrong_state("the dump is of a member of another coordinator", hint))
 }
 
 sql_functions! {

@@ -1,8 +1,6 @@
 //! The writes of `id_gen.reset` and `id_gen.replace_keys`.
 
-use crate::registry::stored_keys::StoredKey;
-use crate::registry::uncommitted::Origin;
-use crate::registry::{self, Registration};
+use crate::registry::{self, Origin, Registration, StoredKey};
 use crate::store::{Tables, key_rows, marks, namespaces, write};
 use id_gen_core::Result;
 use id_gen_core::authority::storage::Environment;
@@ -51,6 +49,6 @@ pub fn replace_keys() -> Result<usize> {
     for registration in &hidden {
         key_rows::insert_first(registration.name(), StoredKey::Usable(rand::random()))?;
     }
-    registry::namespaces_table()?.announce_change();
+    registry::announce_change()?;
     Ok(hidden.len())
 }

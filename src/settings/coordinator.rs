@@ -5,11 +5,7 @@
 //! its secrets masked.
 
 use super::Text;
-use crate::pg::call::text;
-use crate::pg::db::{guc, role};
-use crate::pg::net::libpq;
-use crate::pg::process;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, guc, libpq, process, role, text};
 use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting};
 use pgrx::{pg_guard, pg_sys};
 use sha2::{Digest, Sha256};

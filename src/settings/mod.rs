@@ -2,9 +2,7 @@
 
 pub mod coordinator;
 
-use crate::pg::call::text;
-use crate::pg::db::guc;
-use crate::pg::process;
+use crate::pg::{guc, process, text};
 use id_gen_core::lease::ClockPolicy;
 use pgrx::guc::GucContext::{self, Internal, Postmaster, Sighup, Suset, Userset};
 use pgrx::guc::{GucFlags, GucRegistry, GucSetting, PostgresGucEnum};

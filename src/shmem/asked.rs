@@ -1,6 +1,6 @@
 //! The namespaces' slots that callers have asked a keeper to fill, so that no keeper needs to look at every slot.
 
-use crate::pg::process::memory::{self, Arena};
+use crate::pg::{Arena, memory};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 /// One list for all databases, of places in the table. It changes only under the lock.

@@ -1,8 +1,7 @@
 //! Log rows that nobody waits for. Between two visits of the keeper, a flood folds into counts.
 
 use super::packed::Packed;
-use crate::pg::Oid;
-use crate::pg::process::memory::{self, Lock, Locked};
+use crate::pg::{Lock, Locked, Oid, memory};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::SeqCst};

@@ -1,10 +1,8 @@
 //! The count of the server's clients, members aside. A member's keeper never hangs up, so in a smart shutdown its
 //! session here serves it for as long as there are other clients, and then ends.
 
-use crate::pg::db::transaction_end::Listener;
-use crate::pg::process;
-use crate::pg::process::local::Local;
 use crate::pg::process::shutdown;
+use crate::pg::{Listener, Local, process};
 use crate::shmem;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
@@ -22,7 +20,7 @@ static SESSION: Local<Cell<Session>> = Local::new(Cell::new(Session::Starting));
 pub const LISTENER: Listener = Listener { after_end: |_| count_if_new(), ..Listener::IDLE };
 
 fn count() -> Option<&'static AtomicU32> {
-    shmem::SHARED.get()?.clients.first()
+    shmem::server().map(|server| &server.clients)
 }
 
 fn count_if_new() {

@@ -1,7 +1,7 @@
 //! How callers ask the keeper to fill a slot, and learn why it could not.
 
 use super::packed::Packed;
-use crate::pg::process::memory::Locked;
+use crate::pg::Locked;
 use id_gen_core::Error;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 

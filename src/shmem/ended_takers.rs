@@ -1,11 +1,8 @@
 //! The transactions that took IDs of a counter, and have lately committed or been prepared. A snapshot may not see them yet.
 
 use super::takers::{self, HOLDS_MAX, Hold};
-use crate::pg::db::snapshot::{self, Snapshot};
-use crate::pg::db::transaction;
-use crate::pg::process;
-use crate::pg::process::local::Local;
-use crate::pg::process::memory::{Arena, Locked};
+use crate::pg::db::snapshot::Snapshot;
+use crate::pg::{Arena, Local, Locked, process, snapshot, transaction};
 use arrayvec::ArrayVec;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};

@@ -3,9 +3,7 @@
 //! A slot has a list of those counts, which only changes under the lock. What no process counts goes to a shared count.
 
 use super::slots::{NamespaceHandle, PinnedNamespace};
-use crate::pg::process;
-use crate::pg::process::local::Local;
-use crate::pg::process::memory::{self, Arena, Lock};
+use crate::pg::{Arena, Local, Lock, memory, process};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};

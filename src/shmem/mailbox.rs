@@ -2,8 +2,7 @@
 //! at most, so none waits for room.
 
 use super::packed::Packed;
-use crate::pg::process::memory::{self, Locked};
-use crate::pg::{Oid, process};
+use crate::pg::{Locked, Oid, memory, process};
 use id_gen_core::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -74,14 +73,14 @@ impl Mailbox {
         });
     }
 
-    /// Takes the new requests that `is_wanted` accepts.
-    pub fn collect<T: DeserializeOwned>(self, is_wanted: impl Fn(&T) -> bool) -> Vec<(ReplyTo, T)> {
+    /// Takes the new requests that `pick` makes something of.
+    pub fn collect<Message: DeserializeOwned, T>(self, pick: impl Fn(Message) -> Option<T>) -> Vec<(ReplyTo, T)> {
         let keeper = process::pid();
         let is_ours = |slot: &Slot| Oid::from(slot.database.load(SeqCst)) == self.database;
         let take = |slot: &'static Slot| {
             slot.contents.with(|contents| {
                 let is_new = is_ours(slot) && contents.taken_by != keeper;
-                let request = is_new.then(|| contents.message.unpack())?.filter(&is_wanted)?;
+                let request = is_new.then(|| contents.message.unpack())?.and_then(&pick)?;
                 contents.taken_by = keeper;
                 Some((ReplyTo { slot, number: contents.number }, request))
             })
@@ -104,7 +103,7 @@ impl Drop for Sent {
 
 impl ReplyTo {
     /// A value has the type that the sender of such a request expects.
-    pub fn send(self, reply: Result<impl Serialize>) {
+    pub fn send(&self, reply: Result<impl Serialize>) {
         let message = match &reply {
             Ok(_) => Packed::new(&reply).unwrap_or_default(),
             Err(error) => Packed::with_error(error, Err::<bool, _>),

@@ -26,14 +26,14 @@ pub mod stats;
 mod table;
 pub mod takers;
 
-use crate::pg::process::local::Local;
-use crate::pg::process::memory::{self, Arena};
-use crate::pg::process::time;
-use crate::pg::{Oid, process};
+pub use database::{Attached, Database};
+pub use slots::{LeaseKey, NamespaceKey, PinnedLease, PinnedNamespace};
+pub use stats::Count;
+
+use crate::pg::{Arena, Local, Oid, memory, process, time};
 use crate::settings;
-use database::Database;
-use id_gen_core::{Error, Result, SqlState};
-use slots::{HotLine, LeaseKey, LeaseSlot, NamespaceKey, NamespaceSlot};
+use id_gen_core::{Error, Result};
+use slots::{HotLine, LeaseSlot, NamespaceSlot};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32};
 use table::SlotTable;
@@ -47,10 +47,19 @@ struct Shared {
     asked: asked::Asked,
     mailbox: &'static [mailbox::Slot],
     backlog: &'static [backlog::Slot],
-    launcher: &'static [LauncherState],
-    keepers_tried_at_ms: &'static [AtomicI64],
-    clients: &'static [AtomicU32],
+
     started_at_us: i64,
+}
+
+/// What the server has once.
+#[derive(Default)]
+pub struct Server {
+    /// It orders the 128-bit IDs.
+    pub ordered: slots::OrderedCounter,
+    pub launcher: LauncherState,
+    /// When a waiting backend last tried to start keepers, by the steady clock. One try serves all databases.
+    pub keepers_tried_at_ms: AtomicI64,
+    clients: AtomicU32,
 }
 
 #[derive(Default)]
@@ -65,7 +74,7 @@ pub struct LauncherState {
 }
 
 static SHARED: Local<Cell<Option<Shared>>> = Local::new(Cell::new(None));
-static ORDERED_COUNTER: Local<Cell<&'static [slots::OrderedCounter]>> = Local::new(Cell::new(&[]));
+static SERVER: Local<Cell<Option<&'static Server>>> = Local::new(Cell::new(None));
 
 pub fn request() {
     memory::request(carve);
@@ -75,7 +84,7 @@ fn carve(arena: &mut Arena) {
     let namespaces = settings::MAX_NAMESPACES.get() as usize;
     // A database or a layout in use has a namespace, and nearly always several.
     let databases_or_layouts = (namespaces / 4).max(256);
-    ORDERED_COUNTER.set(arena.take(1, |_| Default::default()));
+    SERVER.set(arena.take(1, |_| Default::default()).first());
     issued::carve(arena);
     takers::carve(arena);
     let views = arena.take(namespaces, |_| Default::default());
@@ -87,9 +96,7 @@ fn carve(arena: &mut Arena) {
         asked: asked::Asked::carve(arena, namespaces),
         mailbox: arena.take(process::max_connections(), |_| Default::default()),
         backlog: arena.take(backlog::SLOTS, |_| Default::default()),
-        launcher: arena.take(1, |_| Default::default()),
-        keepers_tried_at_ms: arena.take(1, |_| Default::default()),
-        clients: arena.take(1, |_| Default::default()),
+
         started_at_us: time::now_us(),
     }));
 }
@@ -99,28 +106,17 @@ fn shared() -> Result<Shared> {
 }
 
 #[cold]
-fn not_preloaded() -> Error {
-    Error::new(
-        SqlState::WRONG_STATE,
+pub fn not_preloaded() -> Error {
+    Error::wrong_state(
         "id_gen is not in shared_preload_libraries",
         "Add shared_preload_libraries = 'id_gen' to postgresql.conf, keeping any libraries already there, and \
              restart the server.",
     )
 }
 
-/// The counter that orders this server's 128-bit IDs.
 #[inline]
-pub fn ordered_counter() -> Result<&'static id_gen_core::ordered::Counter> {
-    ORDERED_COUNTER.get().first().map(|counter| &counter.0).ok_or_else(not_preloaded)
-}
-
-pub fn launcher() -> Option<&'static LauncherState> {
-    SHARED.get()?.launcher.first()
-}
-
-/// When a waiting backend last tried to start keepers, by the steady clock. One try serves all databases.
-pub fn keepers_tried_at_ms() -> Option<&'static AtomicI64> {
-    SHARED.get()?.keepers_tried_at_ms.first()
+pub fn server() -> Option<&'static Server> {
+    SERVER.get()
 }
 
 /// When the server last started, or began to recover from a crash.

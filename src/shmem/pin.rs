@@ -1,7 +1,6 @@
 //! References to slots that may pass to another occupant.
 
-use crate::pg::process;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, process};
 use id_gen_core::occupancy::{Generation, Occupancy};
 use std::cell::{OnceCell, RefCell};
 

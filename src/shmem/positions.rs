@@ -2,10 +2,9 @@
 
 use super::slots::SharedCounter;
 use super::{Shared, shared};
-use crate::pg::process::memory::{self, Lock, Locked};
-use id_gen_core::layout::Layout;
+use crate::pg::{Lock, Locked, memory};
 use id_gen_core::snowflake::POSITIONS;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Layout, Result, SqlState};
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::SeqCst};
 
 /// In use at once, over all databases.

@@ -4,8 +4,7 @@ use super::demand::Demand;
 use super::pin::{Handle, Pinned};
 use super::stats::Stats;
 use super::table::Hot;
-use crate::pg::Oid;
-use crate::pg::process::memory::Locked;
+use crate::pg::{Locked, Oid};
 use arrayvec::ArrayString;
 use id_gen_core::authority::give_back::Tail;
 use id_gen_core::definition::NAME_BYTES_MAX;
@@ -148,4 +147,4 @@ impl LeaseSlot {
 
 #[derive(Default)]
 #[repr(align(64))]
-pub(super) struct OrderedCounter(pub ordered::Counter);
+pub struct OrderedCounter(pub ordered::Counter);

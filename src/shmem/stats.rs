@@ -1,7 +1,7 @@
 //! A namespace's counters, its sample of latencies and its rate.
 
 use super::issued::Issued;
-use crate::pg::process::time;
+use crate::pg::time;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
 /// One quick call in this many is timed. A prime, so that no segment size or batch keeps step with it.

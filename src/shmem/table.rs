@@ -1,8 +1,7 @@
 //! A hash table of slots, each owned by a database. Slots never move, and lookups take no lock.
 
 use super::pin::{Handle, Pinned};
-use crate::pg::Oid;
-use crate::pg::process::memory::{Arena, Lock};
+use crate::pg::{Arena, Lock, Oid};
 use id_gen_core::occupancy::Occupancy;
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};

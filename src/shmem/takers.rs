@@ -4,11 +4,7 @@
 //! buffer's cursor first and the blocks second misses no ID below that cursor.
 
 use super::ended_takers;
-use crate::pg::db::snapshot;
-use crate::pg::db::transaction_end::{Listener, Outcome};
-use crate::pg::process;
-use crate::pg::process::local::Local;
-use crate::pg::process::memory::Arena;
+use crate::pg::{Arena, Listener, Local, Outcome, process, snapshot};
 use foldhash::quality::FixedState;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -42,15 +38,16 @@ struct Block {
 
 struct Own {
     block: Cell<Option<&'static Block>>,
-    /// Counts the transactions that have taken IDs.
-    transaction: Cell<u64>,
+
     /// The floors that did not fit, by key.
     rest: RefCell<BTreeMap<u64, i64>>,
 }
 
 static BLOCKS: Local<Cell<&'static [Block]>> = Local::new(Cell::new(&[]));
-static OWN: Local<Own> =
-    Local::new(Own { block: Cell::new(None), transaction: Cell::new(1), rest: RefCell::new(BTreeMap::new()) });
+static OWN: Local<Own> = Local::new(Own { block: Cell::new(None), rest: RefCell::new(BTreeMap::new()) });
+
+/// Counts this process's transactions that have taken IDs.
+static TRANSACTION: AtomicU64 = AtomicU64::new(1);
 
 pub const LISTENER: Listener = Listener { after_end: end, ..Listener::IDLE };
 
@@ -67,7 +64,7 @@ pub fn key(namespace: &str) -> u64 {
 /// It changes once a transaction that has taken IDs ends, and is never 0.
 #[inline(always)]
 pub fn transaction() -> u64 {
-    OWN.transaction.get()
+    TRANSACTION.load(Relaxed)
 }
 
 /// For the full path, before `track`. False if no block is free.
@@ -168,5 +165,5 @@ fn end(outcome: Outcome) {
         _ => {}
     }
     block.count.store(0, Release);
-    OWN.transaction.update(|transaction| transaction + 1);
+    TRANSACTION.store(transaction() + 1, Relaxed);
 }

@@ -1,19 +1,16 @@
 //! This database as the authority. The core crate decides; `Tables` locks, reads and writes for it.
 
 use super::{Tables, log, namespaces};
-use crate::pg::db::{guc, transaction, transaction_end};
-use crate::pg::process;
 use crate::pg::process::data_directory::{self, History};
-use crate::pg::process::{time, wait};
+use crate::pg::{guc, process, time, transaction, transaction_end, wait};
 use crate::registry::{self, Registration, stored_rotations};
-use id_gen_core::Result;
 use id_gen_core::authority::membership::is_unnamed_copy;
 use id_gen_core::authority::stamp::Stamp;
 use id_gen_core::authority::storage::{Environment, Storage};
 use id_gen_core::log::Entry;
 use id_gen_core::protocol::rotations::Rotations;
 use id_gen_core::protocol::{Answer, Call, RegistryRow, Request};
-use id_gen_core::text::Key;
+use id_gen_core::{Key, Result};
 
 /// Answers a member.
 pub fn answer(call: Call<Result<Request>>) -> Result<Answer> {

@@ -1,9 +1,6 @@
 //! The columns that `id_gen.number_column` has bound. Their triggers are the only record of that.
 
-use crate::pg::Oid;
-use crate::pg::db::table::Table;
-use crate::pg::db::{guc, invalidation, role, spi};
-use crate::pg::process::local::Local;
+use crate::pg::{Local, Oid, Table, guc, invalidation, role, spi};
 use id_gen_core::Result;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;

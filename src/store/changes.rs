@@ -1,9 +1,9 @@
 //! `_change`: what a coordinator keeps so that a follower's poll costs one index lookup.
 
 use super::{Tables, namespaces, row, rows, write};
-use crate::pg::call::value::LongText;
-use crate::registry::{self, Registration};
-use crate::shmem;
+use crate::pg::LongText;
+use crate::registry::Registration;
+use crate::{registry, shmem};
 use id_gen_core::Result;
 use id_gen_core::authority::storage::Environment;
 use id_gen_core::protocol::fleet::{Changed, Changes, Position};

@@ -1,17 +1,13 @@
 //! The worker IDs that are set aside for clients: in each layout, those from the least row with a `set_aside_stamp` on.
 
 use super::authority::stamp_across_crashes;
-use super::marks::is_updated;
-use super::{Tables, row, write};
-use crate::pg::process::local::Local;
-use crate::pg::process::standbys;
-use crate::pg::process::time::{self, Timestamp};
+use super::{Tables, is_updated, row, write, write_if_updated};
+use crate::pg::{Local, Timestamp, standbys, time};
 use id_gen_core::authority::storage::{ClientStorage, WorkerStorage};
 use id_gen_core::authority::worker::Worker;
-use id_gen_core::layout::Layout;
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::client::DURATION_MS_MAX;
-use id_gen_core::{Error, Result};
+use id_gen_core::{Error, Layout, Result};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -32,31 +28,12 @@ pub fn set_aside(ring: &Ring, first_worker_id: i32) -> Result<()> {
 pub fn note_lost_grants(until_ms: i64) -> Result<()> {
     let sql = "UPDATE id_gen.id_worker SET set_aside_stamp = $1, clients_wait_until = greatest(clients_wait_until, $2)
                WHERE set_aside_stamp IS NOT NULL AND set_aside_stamp <> $1";
-    if is_updated()? {
-        write(sql, &[&stamp_across_crashes()?, &Timestamp::from_unix_ms(until_ms)?]).map(drop)
-    } else {
-        Ok(())
-    }
+    write_if_updated(sql, &[&stamp_across_crashes()?, &Timestamp::from_unix_ms(until_ms)?])
 }
 
 /// For a keeper, so that the wait need not begin with a client's first call.
 pub fn note_lost_grants_now() -> Result<()> {
     note_lost_grants(time::now_ms() + DURATION_MS_MAX)
-}
-
-/// After a merge: sets aside what these rows do. With another stamp than `their_stamp`, they may lack grants.
-pub fn take(rows: &str, their_stamp: &str) -> Result<()> {
-    let sql = "UPDATE id_gen.id_worker w SET clients_wait_until = greatest(w.clients_wait_until, l.clients_wait_until),
-                   set_aside_stamp = CASE WHEN l.set_aside_stamp = $2 THEN $3 ELSE 'restored' END
-               FROM json_populate_recordset(NULL::id_gen.id_worker, $1::json) l
-               WHERE (w.layout, w.datacenter_code, w.worker_id) = (l.layout, l.datacenter_code, l.worker_id)
-                 AND l.set_aside_stamp IS NOT NULL";
-    let across_crashes = their_stamp.split(' ').take(2).collect::<Vec<_>>().join(" ");
-    if is_updated()? {
-        write(sql, &[&rows, &across_crashes.trim_end(), &stamp_across_crashes()?]).map(drop)
-    } else {
-        Ok(())
-    }
 }
 
 impl ClientStorage for Tables {

@@ -1,20 +1,18 @@
 //! `id_segment.holders`: the other servers that may hold a segment of a counter.
 //!
 //! Each has a number: when it was listed, in seconds; or, below zero, the token with which it is about to give up. A grant
-//! undoes that, so a request that arrives late gives up nothing.
+//! undoes that, so a request that arrives late gives up nothing. The update from 0.2.0 lists every member that it finds.
 
-use super::marks::is_updated;
-use super::write;
-use crate::pg::call::value::Jsonb;
-use crate::pg::db::spi::{List, Parameter};
-use crate::pg::process::time::Timestamp;
-use crate::registry::{self, Registration};
-use crate::settings;
+use super::write_if_updated;
+use crate::pg::db::spi::List;
+use crate::pg::{Jsonb, Timestamp};
+use crate::registry::Registration;
+use crate::{registry, settings};
 use id_gen_core::Result;
 
 /// The mark and its holders, as they are committed now. A promoted standby was once a holder here.
 pub fn read(namespace: &Registration) -> Result<(i64, Vec<String>)> {
-    let marks = registry::table(c"id_segment")?.scan(Some(namespace.name()), settings::wait_timeout_ms(), |row| {
+    let marks = registry::scan(c"id_segment", Some(namespace.name()), |row| {
         let holders = row.get::<Option<Jsonb>>(c"holders")?.and_then(|holders| holders.0.as_object().cloned());
         let others =
             holders.into_iter().flatten().map(|(name, _)| name).filter(|name| *name != settings::instance_id());
@@ -23,34 +21,21 @@ pub fn read(namespace: &Registration) -> Result<(i64, Vec<String>)> {
     Ok(marks.into_iter().next().unwrap_or((-1, Vec::new())))
 }
 
-/// The update of the extension lists every member that it finds.
-fn change(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<()> {
-    if is_updated()? { write(sql, parameters).map(drop) } else { Ok(()) }
-}
-
 pub fn add(namespace: &str, instance_id: &str) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment SET holders = coalesce(holders, '{}') || jsonb_build_object($2, extract(epoch FROM now()))
                WHERE (namespace, period) = ($1, 0) AND coalesce((holders -> $2)::numeric < 0, true)";
-    change(sql, &[&namespace, &instance_id])
+    write_if_updated(sql, &[&namespace, &instance_id])
 }
 
 pub fn offer(instance_id: &str, token: i64) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment SET holders = holders || jsonb_build_object($1, -$2) WHERE holders ? $1";
-    change(sql, &[&instance_id, &token])
+    write_if_updated(sql, &[&instance_id, &token])
 }
 
 pub fn give_up(instance_id: &str, token: i64, kept: &[String]) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment SET holders = nullif(holders - $1, '{}')
                WHERE (holders -> $1)::numeric = -$2 AND namespace <> ALL ($3)";
-    change(sql, &[&instance_id, &token, &List(kept)])
-}
-
-/// After a merge: adds the holders of these rows.
-pub fn take(rows: &str) -> Result<()> {
-    let sql = "UPDATE id_gen.id_segment s SET holders = l.holders || coalesce(s.holders, '{}')
-               FROM json_populate_recordset(NULL::id_gen.id_segment, $1::json) l
-               WHERE (s.namespace, s.period) = (l.namespace, l.period) AND l.holders IS NOT NULL";
-    change(sql, &[&rows])
+    write_if_updated(sql, &[&instance_id, &token, &List(kept)])
 }
 
 /// Those that were listed before then, and are no members any more.
@@ -59,5 +44,5 @@ pub fn forget(before: Timestamp) -> Result<()> {
                SET holders = (SELECT jsonb_object_agg(key, value) FROM jsonb_each(holders)
                               WHERE value::numeric >= extract(epoch FROM $1) OR key IN (SELECT instance_id FROM id_gen._member))
                WHERE holders IS NOT NULL";
-    change(sql, &[&before])
+    write_if_updated(sql, &[&before])
 }

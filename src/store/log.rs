@@ -1,7 +1,8 @@
 //! `id_issue_log`.
 
-use crate::pg::db::{guc, role};
-use crate::pg::process::time::{self, Timestamp};
+use crate::pg::db::spi::Parameter;
+use crate::pg::{Timestamp, guc, role, time};
+use crate::registry::Registration;
 use crate::shmem::backlog::Fold;
 use crate::{settings, store};
 use id_gen_core::definition::NAME_BYTES_MAX;
@@ -30,18 +31,8 @@ pub fn caller() -> Caller {
 
 fn entry(issue_type: IssueType, namespace: Option<&str>, caller: Caller) -> Entry {
     let namespace = namespace.map(|name| cut(name, NAME_BYTES_MAX));
-    let at_us = time::now_us();
-    Entry {
-        issue_type,
-        namespace,
-        caller,
-        occurrences: 1,
-        issued_value: None,
-        error_message: None,
-        at_us,
-        ids: None,
-        instance_id: None,
-    }
+    let (at_us, (issued_value, error_message, ids, instance_id)) = (time::now_us(), Default::default());
+    Entry { issue_type, namespace, caller, occurrences: 1, issued_value, error_message, at_us, ids, instance_id }
 }
 
 pub fn success(namespace: &str, value: &str, ids: Option<(i64, i64)>) -> Entry {
@@ -79,17 +70,10 @@ pub fn clock_step(namespace: &str, by_ms: i64) -> Entry {
     Entry { error_message, ..entry(IssueType::Rollback, Some(namespace), caller()) }
 }
 
-pub fn segment(namespace: &str, ids: (i64, i64), instance_id: &str) -> Entry {
-    Entry {
-        issued_value: Some(format!("{}..{}", ids.0, ids.1)),
-        ids: Some(ids),
-        instance_id: Some(instance_id.into()),
-        ..entry(IssueType::SegmentAllocated, Some(namespace), caller())
-    }
-}
-
-pub fn give_back(namespace: &str, ids: (i64, i64), instance_id: &str) -> Entry {
-    Entry { issue_type: IssueType::SegmentReturned, ..segment(namespace, ids, instance_id) }
+pub fn segment(namespace: &Registration, period: i32, (first, last): (i64, i64), instance_id: &str) -> Entry {
+    let (first, last) = (namespace.id_of(period, first), namespace.id_of(period, last));
+    let entry = success(namespace.name(), &format!("{first}..{last}"), Some((first, last)));
+    Entry { issue_type: IssueType::SegmentAllocated, instance_id: Some(instance_id.into()), ..entry }
 }
 
 pub fn lease_lost(caller: Caller, worker_id: i32, layout: &id_gen_core::layout::Layout) -> Entry {
@@ -114,29 +98,14 @@ pub fn write(entry: &Entry) -> Result<()> {
         IssueType::WorkerLeaseLost => "WORKER_LEASE_LOST",
         IssueType::Admin => "ADMIN",
     };
-    let (first_id, last_id) = entry.ids.unzip();
-    let sql = "INSERT INTO id_gen.id_issue_log (request_id, namespace, caller, issue_type, issued_value, error_message,
-                                                created_at, occurrences, instance_id, first_id, last_id)
+    let sql = "INSERT INTO id_gen.id_issue_log (caller, request_id, issue_type, created_at, first_id, last_id,
+                                                namespace, issued_value, error_message, occurrences, instance_id)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
-    let (Entry { caller, namespace, issued_value, error_message, occurrences, instance_id, .. }, at) =
-        (entry, Timestamp::from_unix_us(entry.at_us));
-    store::write(
-        sql,
-        &[
-            &caller.request_id,
-            namespace,
-            &caller.name,
-            &issue_type,
-            issued_value,
-            error_message,
-            &at,
-            occurrences,
-            instance_id,
-            &first_id,
-            &last_id,
-        ],
-    )
-    .map(drop)
+    let Entry { caller, namespace, issued_value, error_message, occurrences, instance_id, .. } = entry;
+    let ((first_id, last_id), at) = (entry.ids.unzip(), Timestamp::from_unix_us(entry.at_us));
+    let call: [&dyn Parameter; 6] = [&caller.name, &caller.request_id, &issue_type, &at, &first_id, &last_id];
+    store::write(sql, &[&call[..], &[namespace, issued_value, error_message, occurrences, instance_id]].concat())
+        .map(drop)
 }
 
 /// An ADMIN row that commits or rolls back with what it tells of.

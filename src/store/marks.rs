@@ -1,14 +1,15 @@
 //! `id_segment`: the marks.
 
-use super::{Tables, log, replication, row, write};
+use super::{Tables, is_updated, log, replication, row, write, write_if_updated};
 use crate::pg::db::spi::Row;
-use crate::pg::process::time::{self, Timestamp};
-use crate::registry::{self, Registration};
+use crate::pg::{Timestamp, time};
+use crate::registry::Registration;
 use crate::settings;
 use id_gen_core::Result;
 use id_gen_core::authority::marks::Mark;
 use id_gen_core::authority::pace::Pace;
 use id_gen_core::authority::storage::{MarkStorage, Namespace};
+use id_gen_core::log::IssueType;
 use id_gen_core::protocol::Identity;
 
 const DAY_MS: i64 = 86_400_000;
@@ -90,49 +91,17 @@ impl MarkStorage for Tables {
         write_mark(sql, namespace, period, mark).map(drop)
     }
 
-    fn log_segment(
-        &mut self,
-        namespace: &Registration,
-        period: i32,
-        range: (i64, i64),
-        instance_id: &str,
-    ) -> Result<()> {
-        let ids = (namespace.id_of(period, range.0), namespace.id_of(period, range.1));
-        log::write(&log::segment(namespace.name(), ids, instance_id))
+    fn log_segment(&mut self, namespace: &Registration, period: i32, range: (i64, i64), by: &str) -> Result<()> {
+        log::write(&log::segment(namespace, period, range, by))
     }
 
-    fn log_give_back(
-        &mut self,
-        namespace: &Registration,
-        period: i32,
-        range: (i64, i64),
-        instance_id: &str,
-    ) -> Result<()> {
-        let ids = (namespace.id_of(period, range.0), namespace.id_of(period, range.1));
-        log::write(&log::give_back(namespace.name(), ids, instance_id))
+    fn log_give_back(&mut self, namespace: &Registration, period: i32, range: (i64, i64), by: &str) -> Result<()> {
+        log::write(&log::Entry { issue_type: IssueType::SegmentReturned, ..log::segment(namespace, period, range, by) })
     }
-}
-
-/// False until the extension is updated from 0.2.0.
-pub(super) fn is_updated() -> Result<bool> {
-    Ok(registry::table(c"id_segment")?.has_column(c"pace"))
-}
-
-/// After a merge: a mark that stands where one of these rows does has that row's history. Each has its holders.
-pub fn take_history(rows: &str) -> Result<()> {
-    super::holders::take(rows)?;
-    let sql =
-        "UPDATE id_gen.id_segment s SET pace = l.pace FROM json_populate_recordset(NULL::id_gen.id_segment, $1::json) l
-               WHERE (s.namespace, s.period, s.max_id) = (l.namespace, l.period, l.max_id)";
-    if is_updated()? { write(sql, &[&rows]).map(drop) } else { Ok(()) }
 }
 
 pub fn forget_paces() -> Result<()> {
-    if is_updated()? {
-        write("UPDATE id_gen.id_segment SET pace = NULL WHERE pace IS NOT NULL", &[]).map(drop)
-    } else {
-        Ok(())
-    }
+    write_if_updated("UPDATE id_gen.id_segment SET pace = NULL WHERE pace IS NOT NULL", &[])
 }
 
 fn read(namespace: &Registration, row: &Row) -> Result<Mark> {
@@ -155,20 +124,7 @@ fn read(namespace: &Registration, row: &Row) -> Result<Mark> {
 fn write_mark(sql: &'static str, namespace: &Registration, period: i32, mark: &Mark) -> Result<bool> {
     let Mark { max_id, last_size, version, updated_at_ms, stamp, skip_through, pace, awaits_standbys } = mark;
     let pace = serde_json::json!(pace).to_string();
-    let updated_at = Timestamp::from_unix_ms((*updated_at_ms).clamp(0, time::now_ms()))?;
-    write(
-        sql,
-        &[
-            &namespace.name(),
-            &period,
-            max_id,
-            last_size,
-            version,
-            stamp,
-            skip_through,
-            &updated_at,
-            &pace,
-            awaits_standbys,
-        ],
-    )
+    let at = Timestamp::from_unix_ms((*updated_at_ms).clamp(0, time::now_ms()))?;
+    let name = namespace.name();
+    write(sql, &[&name, &period, max_id, last_size, version, stamp, skip_through, &at, &pace, awaits_standbys])
 }

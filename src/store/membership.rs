@@ -6,6 +6,7 @@ use crate::registry::hand_over;
 use crate::shmem::database;
 use id_gen_core::Result;
 use id_gen_core::authority::membership::Home;
+use id_gen_core::authority::stamp::Doubt;
 use id_gen_core::authority::storage::MembershipStorage;
 
 impl MembershipStorage for Tables {
@@ -67,8 +68,8 @@ pub fn leave() -> Result<bool> {
 
 /// Makes every mark and live lease get the margin of a failover.
 pub fn require_margins() -> Result<()> {
-    write("UPDATE id_gen.id_segment SET stamp = '', version = version + 1", &[])?;
-    write("UPDATE id_gen.id_worker SET stamp = 'detached' WHERE status = 'ACTIVE'", &[]).map(drop)
+    write("UPDATE id_gen.id_segment SET stamp = $1, version = version + 1", &[&Doubt::Inherited.stamp()])?;
+    write("UPDATE id_gen.id_worker SET stamp = $1 WHERE status = 'ACTIVE'", &[&Doubt::Detached.stamp()]).map(drop)
 }
 
 /// The name that a coordinator must have. One that has handed over shares its IDs with its successor, and no other.

@@ -5,24 +5,21 @@ pub mod bindings;
 pub mod changes;
 pub mod client_workers;
 pub mod counters;
-pub mod deferred_counters;
 pub mod holders;
-pub mod key_notes;
-pub mod key_rows;
+mod keys;
 pub mod log;
 pub mod marks;
 pub mod membership;
 pub mod namespaces;
 pub mod replication;
-pub mod rewinds;
 pub mod rights;
-pub mod template_keys;
 pub mod workers;
 
-use crate::pg::Oid;
-use crate::pg::db::role;
-use crate::pg::db::spi::{self, Parameter, Row};
-use crate::pg::process::local::Local;
+pub use counters::{deferred_counters, rewinds};
+pub use keys::{key_notes, key_rows, template_keys};
+
+use crate::pg::db::spi::{Parameter, Row};
+use crate::pg::{Local, Oid, role, spi};
 use crate::registry;
 use id_gen_core::{Error, Result};
 use sha2::{Digest, Sha256};
@@ -58,6 +55,16 @@ fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) 
 /// True if the statement touched a row.
 pub fn write(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<bool> {
     Ok(run(sql, parameters, |_| Ok(()))? > 0)
+}
+
+/// False until the extension is updated from 0.2.0.
+fn is_updated() -> Result<bool> {
+    Ok(registry::table(c"id_segment")?.has_column(c"pace"))
+}
+
+/// For a statement on columns that 0.2.0 lacks.
+pub fn write_if_updated(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<()> {
+    if is_updated()? { write(sql, parameters).map(drop) } else { Ok(()) }
 }
 
 pub fn rows<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {

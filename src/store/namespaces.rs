@@ -1,19 +1,14 @@
 //! Writes to the registry and to what hangs on it.
 
 use super::{Tables, key_rows, replication, rewinds, template_keys, write};
-use crate::registry::stored_keys::{self, StoredKey};
-use crate::registry::uncommitted::{self, Origin};
-use crate::registry::{self, Mirroring, Registration, Row};
-use crate::settings;
+use crate::registry::{Mirroring, Origin, Registration, Row, StoredKey, stored_keys, uncommitted};
 use crate::shmem::database;
-
+use crate::{registry, settings};
 use id_gen_core::authority::marks;
 use id_gen_core::authority::storage::Namespace;
-use id_gen_core::definition::Columns;
-use id_gen_core::error::quoted;
 use id_gen_core::protocol::{Identity, RegistryRow};
-use id_gen_core::text::Key;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Key, Result, quoted};
+use serde_json::json;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -44,7 +39,7 @@ pub fn renew<'a>(names: impl Iterator<Item = &'a str>, origin: Origin) -> Result
     let incarnations: BTreeMap<_, _> = names.map(|name| (name, uncommitted::announce(origin))).collect();
     let sql = "UPDATE id_gen.id_namespace SET incarnation = new.value::bigint
                FROM json_each_text($1::json) new WHERE namespace = new.key";
-    write(sql, &[&serde_json::json!(incarnations).to_string()]).map(drop)
+    write(sql, &[&json!(incarnations).to_string()]).map(drop)
 }
 
 fn store_key(name: &str, key: Key) -> Result<()> {
@@ -52,79 +47,14 @@ fn store_key(name: &str, key: Key) -> Result<()> {
     key_rows::insert_first(name, StoredKey::Usable(key))
 }
 
-/// A row as a coordinator sends it. Every field is named, so that a new column cannot be left out unnoticed.
+/// A row as a coordinator sends it. A new column is refused here, until the protocol has it or this leaves it out.
 pub fn exported(row: Row) -> RegistryRow {
-    let Row {
-        frozen,
-        step,
-        max_capacity,
-        status,
-        usage_role,
-        audit,
-        biz_domain,
-        owner_team,
-        created_at,
-        incarnation,
-        mirroring: _,
-        cache,
-    } = row;
-    let Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value } = frozen;
-    RegistryRow {
-        namespace,
-        generator_type,
-        prefix,
-        options,
-        expose_scope,
-        id_type,
-        start_value,
-        step,
-        max_capacity,
-        status,
-        usage_role,
-        audit,
-        biz_domain,
-        owner_team,
-        created_at,
-        incarnation,
-        cache: cache.filter(|cache| *cache > 1),
-    }
+    let row = Row { mirroring: None, cache: row.cache.filter(|cache| *cache > 1), ..row };
+    serde_json::from_value(json!(row)).expect("both have the same columns")
 }
 
 pub fn imported(row: RegistryRow) -> Row {
-    let RegistryRow {
-        namespace,
-        generator_type,
-        prefix,
-        options,
-        expose_scope,
-        id_type,
-        start_value,
-        step,
-        max_capacity,
-        status,
-        usage_role,
-        audit,
-        biz_domain,
-        owner_team,
-        created_at,
-        incarnation,
-        cache,
-    } = row;
-    let frozen = Columns { namespace, generator_type, prefix, options, expose_scope, id_type, start_value };
-    Row {
-        frozen,
-        step,
-        max_capacity,
-        status,
-        usage_role,
-        audit,
-        biz_domain,
-        owner_team,
-        created_at,
-        incarnation,
-        mirroring: None,
-        cache,
-    }
+    serde_json::from_value(json!(row)).expect("both have the same columns")
 }
 
 /// Copies one of the coordinator's namespaces. False if it is here already, and the same.
@@ -137,7 +67,7 @@ pub fn import(row: RegistryRow, key: Option<Key>, mirroring: Option<Mirroring>) 
     let ours = registry::find(theirs.name())?.ok_or_else(|| {
         let message =
             format!("the prefix of the coordinator's namespace {} belongs to another here", quoted(theirs.name()));
-        Error::new(SqlState::WRONG_STATE, message, "Disable and forget the namespace that has this prefix here.")
+        Error::wrong_state(message, "Disable and forget the namespace that has this prefix here.")
     })?;
     if ours.definition.is_hidden() {
         template_keys::note_own(ours.name())?;
@@ -151,7 +81,7 @@ fn copy(row: &Row, key: Option<Key>, mirroring: Option<Mirroring>) -> Result<boo
     let row = Row { created_at: None, incarnation: None, mirroring, ..row.clone() };
     let sql = "INSERT INTO id_gen.id_namespace SELECT * FROM json_populate_record(NULL::id_gen.id_namespace, $1::json)
                ON CONFLICT DO NOTHING";
-    let is_new = write(sql, &[&serde_json::json!(row).to_string()])?;
+    let is_new = write(sql, &[&json!(row).to_string()])?;
     if let Some(key) = key.filter(|_| is_new) {
         store_key(row.frozen.namespace.as_deref().unwrap_or_default(), key)?;
     }

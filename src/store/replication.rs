@@ -1,9 +1,6 @@
 //! Waiting until the connected standbys have a step that a failover must not lose. One that stays silent is given up.
 
-use crate::pg::db::transaction_end::{Listener, Outcome};
-use crate::pg::process::local::Local;
-use crate::pg::process::wait::{self, Event};
-use crate::pg::process::{standbys, time};
+use crate::pg::{Event, Listener, Local, Outcome, standbys, time, wait};
 use crate::settings;
 use id_gen_core::{Error, Result};
 use std::cell::{Cell, RefCell};

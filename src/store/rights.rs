@@ -1,13 +1,11 @@
 //! Who is an admin. Its grants are the only record of that.
 
-use super::row;
-use crate::pg::Oid;
-use crate::pg::db::role;
+use super::{row, write};
+use crate::pg::{Oid, role};
 use id_gen_core::{Error, Result, SqlState};
 
 pub fn is_admin(role: Oid) -> Result<bool> {
-    let sql = "SELECT has_function_privilege($1, 'id_gen.advance(text, bigint, text)', 'EXECUTE')";
-    Ok(row(sql, &[&role], |row| row.value())? == Some(true))
+    write("SELECT WHERE has_function_privilege($1, 'id_gen.advance(text, bigint, text)', 'EXECUTE')", &[&role])
 }
 
 /// A role that has `grant_member`, unless a standby is connected, which needs that right too.
@@ -19,33 +17,23 @@ pub fn member_role() -> Result<Option<String>> {
     row(sql, &[], |row| row.value())
 }
 
+fn require(is_allowed: bool, function: &str, hint: &str) -> Result<()> {
+    let refusal = || Error::new(SqlState::NO_PRIVILEGE, format!("permission denied for function {function}"), hint);
+    is_allowed.then_some(()).ok_or_else(refusal)
+}
+
 /// For a function that is open to all, since a dump of an earlier release could not grant it.
 pub fn require_admin(function: &str) -> Result<()> {
-    if is_admin(role::current())? {
-        return Ok(());
-    }
-    let hint = "A superuser can allow it with id_gen.grant_admin.";
-    Err(Error::new(SqlState::NO_PRIVILEGE, format!("permission denied for function {function}"), hint))
+    require(is_admin(role::current())?, function, "A superuser can allow it with id_gen.grant_admin.")
 }
 
 /// For a function that gives out keys. Whoever may read their table may dump them.
 pub fn require_backup(function: &str) -> Result<()> {
-    let sql = "SELECT has_table_privilege($1, 'id_gen.id_key', 'SELECT')";
-    if row(sql, &[&role::current()], |row| row.value())? == Some(true) {
-        return Ok(());
-    }
-    let hint = "A superuser can allow it with id_gen.grant_backup.";
-    Err(Error::new(SqlState::NO_PRIVILEGE, format!("permission denied for function {function}"), hint))
+    let sql = "SELECT WHERE has_table_privilege($1, 'id_gen.id_key', 'SELECT')";
+    require(write(sql, &[&role::current()])?, function, "A superuser can allow it with id_gen.grant_backup.")
 }
 
 /// Whatever EXECUTE grants say.
 pub fn require_superuser(function: &str) -> Result<()> {
-    let refusal = || {
-        Error::new(
-            SqlState::NO_PRIVILEGE,
-            format!("permission denied for function {function}"),
-            "Call it as a superuser.",
-        )
-    };
-    role::is_superuser().then_some(()).ok_or_else(refusal)
+    require(role::is_superuser(), function, "Call it as a superuser.")
 }

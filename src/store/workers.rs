@@ -1,14 +1,13 @@
 //! `id_worker` and its history: the leases.
 
 use super::{Tables, row, rows, write};
-use crate::pg::db::spi::Row;
-use crate::pg::process::time::Timestamp;
-use id_gen_core::Result;
+use crate::pg::Timestamp;
+use crate::pg::db::spi::{Parameter, Row};
 use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::storage::{Environment, WorkerStorage};
 use id_gen_core::authority::worker::{Status, Worker};
-use id_gen_core::layout::Layout;
 use id_gen_core::lease::Ring;
+use id_gen_core::{Layout, Result};
 
 macro_rules! select_workers {
     ($rest:literal) => {
@@ -94,23 +93,8 @@ impl WorkerStorage for Tables {
             Status::Expired => "EXPIRED",
             Status::Disabled => "DISABLED",
         };
-        write(
-            sql,
-            &[
-                &layout,
-                &ring.datacenter_code,
-                worker_id,
-                instance_id,
-                region_code,
-                token,
-                &status,
-                &from?,
-                &until?,
-                &last_used?,
-                generation,
-                stamp,
-            ],
-        )?;
+        let holder: [&dyn Parameter; 6] = [&layout, &ring.datacenter_code, worker_id, instance_id, region_code, token];
+        write(sql, &[&holder[..], &[&status, &from?, &until?, &last_used?, generation, stamp]].concat())?;
         if token.is_empty() {
             archive()?;
         }

@@ -1,11 +1,10 @@
 //! What a namespace is: its generator and the other columns that never change.
 
-use crate::error::{Error, Result, SqlState, quoted};
 use crate::generator::{Generator, Hiding};
 use crate::generators::dispatch;
-use crate::kind::Kind;
 use crate::options::{OPTIONAL, one_of};
 use crate::text::{Domain, Format, Shape, prefix};
+use crate::{About, Error, Kind, Result, SqlState, quoted};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -44,7 +43,7 @@ impl Definition {
     pub fn new(columns: &Columns) -> Result<Self> {
         let name = columns.namespace.as_deref().unwrap_or_default();
         check_name(name)?;
-        Self::named(name, columns).map_err(|error| error.about(name))
+        Self::named(name, columns).about(name)
     }
 
     fn named(name: &str, columns: &Columns) -> Result<Self> {

@@ -76,6 +76,14 @@ impl Error {
         Self::new(SqlState::BAD_ARGUMENT, message, hint)
     }
 
+    pub fn wrong_state(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(SqlState::WRONG_STATE, message, hint)
+    }
+
+    pub fn warning(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(SqlState::WARNING, message, hint)
+    }
+
     /// A failure that may pass. Callers see it as the cause of their timeout.
     pub fn transient(message: impl Into<String>) -> Self {
         Self::new(SqlState::NOT_IN_TIME, message, "Retry. If it goes on, read id_gen.health.")
@@ -98,6 +106,18 @@ impl Error {
     /// Names the namespace in an error that arose where it was not known.
     pub fn about(self, namespace: &str) -> Self {
         Self { message: format!("namespace {}: {}", quoted(namespace), self.message), ..self }
+    }
+}
+
+/// `Error::about`, for a result.
+pub trait About {
+    fn about(self, namespace: &str) -> Self;
+}
+
+impl<T> About for Result<T> {
+    #[inline]
+    fn about(self, namespace: &str) -> Self {
+        self.map_err(|error| error.about(namespace))
     }
 }
 

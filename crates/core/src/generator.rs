@@ -1,12 +1,9 @@
 //! What a generator says about itself. Each one is a file in `generators/`; "Adding a generator" in
 //! `docs/development.md` shows how to write it.
 
-use crate::error::{Error, Result, SqlState};
-use crate::layout::Layout;
 use crate::options::Options;
-use crate::ordered;
-use crate::period::{Day, Numbering};
-use crate::text::{Alphabet, Cause, Domain, Form, Identified, Shape, Text, dated, number, prefix};
+use crate::text::{Alphabet, Cause, Domain, Form, Identified, Shape, dated, number, prefix};
+use crate::{Day, Error, Layout, Numbering, Result, SqlState, Text, ordered};
 use serde_json::Value;
 
 /// A value of the implementing type holds the options of one namespace.

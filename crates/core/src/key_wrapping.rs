@@ -1,6 +1,6 @@
 //! The form in which a table holds a secret key. It is of no use without the database's wrapping key.
 
-use crate::text::Key;
+use crate::Key;
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use sha2::{Digest, Sha256};
 

@@ -1,11 +1,9 @@
 //! Any generator, with its options. Callers can ask what it needs and does, but not match on which it is.
 
-use crate::error::Result;
 use crate::generator::{Description, Generator, Inputs, Results, Source};
 use crate::generators::{ALL, Any, dispatch};
-use crate::layout::Layout;
 use crate::options::{Options, not_one_of};
-use crate::period::Numbering;
+use crate::{Layout, Numbering, Result};
 use serde_json::json;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

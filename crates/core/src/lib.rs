@@ -27,8 +27,12 @@ pub mod sizing;
 pub mod snowflake;
 pub mod text;
 
-pub use error::{Error, Result, SqlState};
+pub use error::{About, Error, Result, SqlState, quoted};
+pub use kind::Kind;
+pub use layout::Layout;
+pub use period::{Day, Numbering};
 pub use run::Run;
+pub use text::{Key, Text};
 
 /// Loom's atomics under `--cfg loom`, so that the model checker runs the shipped code.
 mod atomic {

@@ -1,6 +1,6 @@
 //! Reads a namespace's `options`, refusing by name whatever it does not know.
 
-use crate::error::{Error, Result, quoted};
+use crate::{Error, Result, quoted};
 use serde_json::{Map, Value};
 use std::ops::RangeInclusive;
 

@@ -1,7 +1,7 @@
 //! Dated running numbers: the period's digits, then a counter of fixed width.
 
-use crate::error::{Error, Result};
 use crate::options::{Options, bad_value, not_one_of};
+use crate::{Error, Result};
 use serde_json::{Value, json};
 use time::Date;
 

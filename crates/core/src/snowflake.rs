@@ -3,9 +3,8 @@
 //! Each database leases by itself, so two of one server can hold the same worker ID. Their counters then take turns at
 //! one *position*: the last tick and sequence number that any of them has used.
 
-use crate::Run;
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
-use crate::layout::Layout;
+use crate::{Layout, Run};
 use std::ops::Deref;
 
 const SEALED: i64 = -1;

@@ -3,15 +3,12 @@
 use super::{Document, MOVE, Origin, PENDING, Place, series_of};
 use crate::columns::derive;
 use crate::issue::{dated, full, row_lock};
-use crate::pg::call::trigger::{Trigger, trigger_function};
 use crate::pg::db::spi::Row;
-use crate::pg::db::transaction;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, Trigger, transaction, trigger_function};
 use crate::registry::Namespace;
 use crate::store::{bindings, counters};
-use id_gen_core::error::{check_input_size, quoted};
-use id_gen_core::period::Numbering;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::error::check_input_size;
+use id_gen_core::{About, Error, Numbering, Result, quoted};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -63,7 +60,7 @@ impl Declaration {
         // With no trigger to spend it, one number would go to every row.
         if count != TRIGGER_COUNT || columns.is_empty() {
             let message = format!("a trigger of bound column {} is missing or disabled", quoted(&label));
-            return Err(Error::new(SqlState::WRONG_STATE, message, "Call id_gen.number_column again."));
+            return Err(Error::wrong_state(message, "Call id_gen.number_column again."));
         }
         let mut numbers = columns.into_iter();
         let mut next_if = |is_there: bool| is_there.then(|| numbers.next()).flatten().unwrap_or(0);
@@ -161,7 +158,7 @@ fn next(
     let period = match (has_date, new.day) {
         (false, _) => namespace.period_now(),
         (true, None) => return lacks("date"),
-        (true, day) => dated::period_of(namespace, numbering, day).map_err(|error| error.about(namespace.name()))?.1,
+        (true, day) => dated::period_of(namespace, numbering, day).about(namespace.name())?.1,
     };
     let counter = row_lock::peek(namespace, &new.scope, period)?;
     let id = numbering.join(period, counter);

@@ -9,14 +9,11 @@ pub mod store;
 
 use crate::columns::scan::whole_part;
 use crate::pg::call::cell::Cell;
-use crate::pg::db::transaction_end::Listener;
-use crate::pg::db::transaction_map::TransactionMap;
+use crate::pg::{Listener, TransactionMap};
 use crate::registry::Namespace;
 use crate::requests::catch_up;
 use crate::settings;
-use id_gen_core::error::quoted;
-use id_gen_core::period::{Day, Numbering};
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Day, Error, Numbering, Result, SqlState, quoted};
 use std::rc::Rc;
 
 /// What a row has in the columns of a binding.

@@ -2,14 +2,9 @@
 
 use super::{Document, Place, series_of};
 use crate::columns::repair::may_use;
-use crate::pg::Oid;
-use crate::pg::call::sql_functions;
-use crate::pg::db::spi;
-use crate::pg::db::table::Table;
-use crate::pg::db::user_table::{self, UserTable};
+use crate::pg::{Oid, Table, UserTable, spi, sql_functions, user_table};
 use crate::store::{bindings, counters};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result};
+use id_gen_core::{Error, Result, quoted};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 

@@ -3,14 +3,10 @@
 use super::{Document, MOVE, Origin, PENDING, Pending, Place, series_of};
 use crate::issue::{full, row_lock, unstored};
 use crate::pg::call::cell::Cell;
-use crate::pg::call::{sql_functions, trigger};
-use crate::pg::db::role;
-use crate::pg::db::table::Table;
+use crate::pg::{Table, role, sql_functions, trigger};
 use crate::registry::Namespace;
 use crate::store::{bindings, counters, rights};
-use id_gen_core::error::quoted;
-use id_gen_core::period::Numbering;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Numbering, Result, SqlState, quoted};
 
 // Each result says whether its trigger is to fire when the statement ends.
 sql_functions! {
@@ -119,5 +115,5 @@ fn disturbed(namespace: &Namespace, new: &Document) -> Error {
         quoted(&new.number)
     );
     let hint = "Make that trigger an AFTER trigger, or give it a name that sorts before zz_id_gen.";
-    Error::new(SqlState::WRONG_STATE, message, hint).about(namespace.name())
+    Error::wrong_state(message, hint).about(namespace.name())
 }

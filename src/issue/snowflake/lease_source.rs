@@ -1,16 +1,13 @@
 //! A call's way to a lease: through the keeper, or on its own.
 
-use crate::issue::private_lease::PrivateLease;
-use crate::issue::uncommitted;
-use crate::pg::db::table::Table;
-use crate::pg::process::wait::Event;
+use crate::issue::uncommitted::{self, PrivateLease};
+use crate::pg::{Event, Table};
 use crate::registry;
 use crate::requests::client::Wait;
 use crate::requests::sweep;
-use crate::shmem::database;
-use crate::shmem::slots::{LeaseKey, PinnedLease, SharedCounter};
+use crate::shmem::slots::SharedCounter;
+use crate::shmem::{LeaseKey, PinnedLease, database};
 use id_gen_core::Result;
-
 use std::rc::Rc;
 use std::sync::atomic::Ordering::SeqCst;
 

@@ -6,19 +6,15 @@ mod verify;
 
 pub use switch::switch_workers;
 
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event};
+use crate::pg::{Event, time, wait};
 use crate::registry::Namespace;
 use crate::requests::client;
 use crate::settings;
-use crate::shmem::database;
-use crate::shmem::slots::LeaseKey;
-use crate::shmem::stats::Count;
+use crate::shmem::{Count, LeaseKey, database};
 use crate::store::log;
-use id_gen_core::layout::Layout;
 use id_gen_core::lease::ClockPolicy;
 use id_gen_core::snowflake::Stall;
-use id_gen_core::{Error, Result, Run, SqlState};
+use id_gen_core::{About, Error, Layout, Result, Run, SqlState};
 use lease_source::LeaseSource;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -29,7 +25,7 @@ const CLOCK_SLEEP_US: i64 = 10_000;
 /// through: they lie within its call, and nobody else has used them.
 pub fn take(namespace: &Namespace, key: LeaseKey, shard_key: i64, wanted: i64, is_continued: bool) -> Result<Run> {
     let run = Taking::new(namespace, key).and_then(|mut taking| taking.take(shard_key, wanted, is_continued));
-    let run = run.map_err(|error| error.about(namespace.name()))?;
+    let run = run.about(namespace.name())?;
     if run.last() > namespace.id_max { Err(namespace.used_up(0)) } else { Ok(run) }
 }
 

@@ -1,9 +1,9 @@
 //! `id_gen.switch_worker`.
 
 use super::lease_source::LeaseSource;
-use crate::pg::process::time;
+use crate::pg::time;
 use crate::registry::{self, Status};
-use crate::shmem::slots::LeaseKey;
+use crate::shmem::LeaseKey;
 use id_gen_core::Result;
 
 /// Moves every layout that can issue here to another worker ID. False if there is none.

@@ -1,8 +1,7 @@
 //! A member's check that it defines a namespace as its coordinator does.
 
 use crate::registry::{Namespace, following};
-use crate::requests::client;
-use crate::requests::message::Message;
+use crate::requests::{Message, client};
 use crate::settings::coordinator;
 use crate::shmem::database;
 use id_gen_core::Result;

@@ -1,10 +1,9 @@
 //! A value of a type that a user chose. No cast is applied, as a cast could be anyone's code.
 
 use super::{Argument, Call, text};
-use crate::pg::process::time::{self, Calendar, Timestamp};
-use id_gen_core::Result;
+use crate::pg::{Calendar, Timestamp, time};
 use id_gen_core::error::check_input_size;
-use id_gen_core::period::Day;
+use id_gen_core::{Day, Result};
 use pgrx::FromDatum;
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::marker::PhantomData;

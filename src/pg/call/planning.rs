@@ -2,8 +2,7 @@
 
 use super::expression::node_as;
 use super::value::{FromSql, ToSql};
-use crate::pg::db::transaction_end::Listener;
-use crate::pg::process::local::Local;
+use crate::pg::{Listener, Local};
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, Datum, FuncExpr, FunctionCallInfo, Node, NodeTag, Oid};
 use std::cell::Cell;

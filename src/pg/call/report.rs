@@ -3,7 +3,7 @@
 //! pgrx's own guard would read every message as UTF-8, lose SQLSTATEs that it does not know, and send a backtrace.
 
 use super::text;
-use crate::pg::process::local::Local;
+use crate::pg::Local;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{self, panic::CaughtError};
 use std::any::Any;
@@ -150,7 +150,7 @@ fn for_caller(original: &mut pg_sys::ErrorData) -> *mut pg_sys::ErrorData {
 }
 
 pub fn warn(warning: &Error) {
-    let report = Report::new(warning);
+    let report = Report::new(&Error { state: SqlState::WARNING, ..warning.clone() });
     // SAFETY: the closure owns nothing, and the boundary catches the cancel that a report may let in.
     unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| report.emit(pg_sys::WARNING)) }
 }
@@ -160,7 +160,12 @@ pub fn catch<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     described(catch_unwind(AssertUnwindSafe(body)), text::label_from_c)
 }
 
-/// The same, with a rollback that leaves a transaction in which the message can be converted.
+/// For a wait that holds nothing, outside any transaction.
+pub fn despite_cancel(wait: impl FnOnce()) {
+    let _cancelled = catch_unwind(AssertUnwindSafe(wait));
+}
+
+/// `catch`, with a rollback that leaves a transaction in which the message can be converted.
 pub fn catch_and_end<T>(body: impl FnOnce() -> Result<T>, end: impl FnOnce(bool)) -> Result<T> {
     let outcome = catch_unwind(AssertUnwindSafe(body));
     end(matches!(outcome, Ok(Ok(_))));

@@ -1,7 +1,7 @@
 //! Which calls stand for one and the same in a query. PostgreSQL expands `(f()).*` to a call for each field, and pgrx
 //! cannot tell.
 
-use crate::pg::process::local::Local;
+use crate::pg::Local;
 use pgrx::PgMemoryContexts;
 use pgrx::pg_sys::{self, FmgrInfo, FunctionCallInfo, MemoryContext};
 use std::cell::RefCell;

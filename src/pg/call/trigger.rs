@@ -1,10 +1,8 @@
 //! Row triggers. pgrx's tuples take names and values as UTF-8, and set them past a column's length and domain.
 
 use super::{Returned, text};
-
 use crate::pg::db::spi::Row;
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Result, quoted};
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo, Oid};
 use pgrx::{PgRelation, PgTrigger};
 
@@ -161,11 +159,7 @@ impl Trigger {
             return Ok(*column);
         }
         let message = format!("an id_gen trigger names column {}, which its table does not have", quoted(name));
-        Err(Error::new(
-            SqlState::WRONG_STATE,
-            message,
-            "If the column was renamed, drop the trigger and call id_gen.derive again.",
-        ))
+        Err(Error::wrong_state(message, "If the column was renamed, drop the trigger and call id_gen.derive again."))
     }
 
     /// Makes a BEFORE INSERT trigger leave its row out.
@@ -214,8 +208,7 @@ impl Returned for Trigger {
 }
 
 fn misplaced() -> Error {
-    Error::new(
-        SqlState::WRONG_STATE,
+    Error::wrong_state(
         "an id_gen trigger function was called in the wrong way",
         "Create the trigger with id_gen.derive or id_gen.number_column.",
     )
@@ -223,6 +216,5 @@ fn misplaced() -> Error {
 
 /// Whether the session applies changes from elsewhere, as a logical subscriber does.
 pub fn is_replicating() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::SessionReplicationRole == pg_sys::SESSION_REPLICATION_ROLE_REPLICA as c_int }
+    global!(SessionReplicationRole) == pg_sys::SESSION_REPLICATION_ROLE_REPLICA as c_int
 }

@@ -1,10 +1,9 @@
 //! SQL values as Rust values. pgrx converts them, but for texts, which need the database's encoding and a limit.
 
 use super::{array, text};
-use crate::pg::process::time::Timestamp;
+use crate::pg::Timestamp;
 use id_gen_core::error::check_input_size;
-use id_gen_core::text::Text;
-use id_gen_core::{Error, Result};
+use id_gen_core::{Error, Result, Text};
 use pgrx::datetime::{Date, Interval};
 use pgrx::pg_sys::{self, Datum, Oid};
 use pgrx::{Array, FromDatum, IntoDatum, Uuid};
@@ -37,6 +36,9 @@ pub struct Joined(pub Vec<String>);
 
 /// A `text` that must be readable even if SQL_ASCII has let in bytes that are no UTF-8.
 pub struct Label(pub String);
+
+/// A `text` in the database's own bytes.
+pub struct StoredText(pub(in crate::pg) Vec<u8>);
 
 /// A `name`.
 pub struct Name(pub String);
@@ -87,6 +89,7 @@ conversions! {
     u128, UUIDOID, Uuid: |given, _| u128::from_be_bytes(*given), |value| Uuid::from_bytes(value.to_be_bytes()).into_datum();
     LongText, TEXTOID, &[u8]: |given, _| LongText(text::from_database(given)), |value| text::to_datum(&value.0);
     Label, TEXTOID, &[u8]: |given, _| Label(text::from_stored(given)), |value| text::to_datum(&value.0);
+    StoredText, TEXTOID, Vec<u8>: |given, _| StoredText(given), |value| value.0.as_slice().into_datum();
     Vec<u8>, BYTEAOID, Vec<u8>: |given, _| given, |value| value.as_slice().into_datum();
 }
 
@@ -180,7 +183,7 @@ impl FromSql for Jsonb {
     }
 }
 
-fn parse_json<T: DeserializeOwned>(json: &str, name: &str) -> Result<T> {
+pub(in crate::pg) fn parse_json<T: DeserializeOwned>(json: &str, name: &str) -> Result<T> {
     let hint = "Check its values, and that all servers run the same id_gen.";
     serde_json::from_str(json).map_err(|cause| Error::bad_argument(format!("cannot read {name}: {cause}"), hint))
 }

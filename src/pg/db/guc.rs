@@ -1,6 +1,6 @@
 //! What pgrx lacks for settings: changing PostgreSQL's own, and the memory of a check hook.
 
-use crate::pg::call::text;
+use crate::pg::text;
 use pgrx::guc::{GucSetting, GucValue};
 use pgrx::pg_sys::{self, GucAction, GucContext, GucSource};
 use std::ffi::{CStr, CString, c_char};

@@ -3,8 +3,7 @@
 //!
 //! Others see such a commit before it is durable. Whatever they write on top of it lies later in the WAL.
 
-use crate::pg::call::report;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, report};
 use pgrx::pg_sys::{self, ResourceReleasePhase, SyncCommitLevel};
 use std::cell::{Cell, OnceCell};
 use std::ffi::{c_int, c_void};

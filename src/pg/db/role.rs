@@ -1,7 +1,7 @@
 //! Who is calling, and acting as someone else, which pgrx does not wrap.
 
 use super::guc;
-use crate::pg::call::text;
+use crate::pg::text;
 use pgrx::pg_sys::{self, Oid};
 use std::ffi::c_int;
 

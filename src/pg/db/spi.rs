@@ -3,9 +3,8 @@
 
 use super::table::Table;
 use crate::pg::call::cell::Cell;
-use crate::pg::call::value::{FromSql, Json, ToSql};
-use crate::pg::call::{report, text};
-use crate::pg::process::local::Local;
+use crate::pg::call::value::{FromSql, StoredText, ToSql, parse_json};
+use crate::pg::{Local, report, text};
 use id_gen_core::{Error, Result};
 use pgrx::Spi;
 use pgrx::pg_sys::{self, Datum, Oid};
@@ -115,14 +114,21 @@ impl Row<'_> {
         }
     }
 
-    /// The row as `to_json` gives it.
-    pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        // SAFETY: `row_to_json` takes a row, and returns `json`.
+    fn to_json(&self) -> &[u8] {
+        // SAFETY: `row_to_json` takes a row, and returns `json`, which is stored as a `bytea` is.
         unsafe {
             let row = pg_sys::heap_copy_tuple_as_datum(self.tuple, self.description);
-            let json = pgrx::direct_function_call_as_datum(pg_sys::row_to_json, &[Some(row)]);
-            Json::from_sql(json, "the row").map(|json| json.0)
+            pgrx::direct_function_call(pg_sys::row_to_json, &[Some(row)]).unwrap_or_default()
         }
+    }
+
+    /// The row as `to_json` gives it.
+    pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        parse_json(&text::from_database(self.to_json()), "the row")
+    }
+
+    pub fn to_json_array(&self) -> StoredText {
+        StoredText([b"[", self.to_json(), b"]"].concat())
     }
 }
 

@@ -4,10 +4,7 @@
 use super::spi::Row;
 use super::transaction;
 use crate::pg::call::value::{FromSql, ToSql};
-use crate::pg::process;
-use crate::pg::process::local::Local;
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event};
+use crate::pg::{Event, Local, process, wait};
 use id_gen_core::{Error, Result};
 use pgrx::PgRelation;
 use pgrx::pg_sys::{self, Datum, Oid};
@@ -190,15 +187,10 @@ impl Table {
     }
 
     fn lock(self, wait_ms_max: i64) -> Result<()> {
-        let deadline_ms = time::steady_ms() + wait_ms_max;
-        while !self.try_lock() {
-            if time::steady_ms() >= deadline_ms {
-                let name =
-                    self.catalog(|class| pg_sys::name_data_to_str(&class.relname).to_owned()).unwrap_or_default();
-                return Err(Error::transient(format!("table id_gen.{name} is locked by another transaction")));
-            }
-            wait::sleep_us(5000, Event::Keeper);
+        if wait::until(wait_ms_max, 5000, Event::Keeper, || self.try_lock()) {
+            return Ok(());
         }
-        Ok(())
+        let name = self.catalog(|class| pg_sys::name_data_to_str(&class.relname).to_owned()).unwrap_or_default();
+        Err(Error::transient(format!("table id_gen.{name} is locked by another transaction")))
     }
 }

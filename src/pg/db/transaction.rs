@@ -1,7 +1,7 @@
 //! The keeper's own transactions, savepoints, and the current transaction's state. pgrx has no savepoints, and its
 //! `BackgroundWorker::transaction` does not survive an error.
 
-use crate::pg::call::report;
+use crate::pg::report;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys;
 
@@ -74,8 +74,7 @@ pub fn on_standby() -> bool {
 pub fn require_writable(action: &str) -> Result<()> {
     let (place, hint) = if on_standby() {
         ("on a standby", "Call it on the primary.")
-    // SAFETY: reads a global.
-    } else if unsafe { pg_sys::XactReadOnly } {
+    } else if global!(XactReadOnly) {
         ("in a read-only transaction", "Call it in a transaction that may write.")
     } else {
         return Ok(());
@@ -101,8 +100,7 @@ pub fn is_current(xid: i64) -> bool {
 }
 
 pub fn has_written() -> bool {
-    // SAFETY: no precondition.
-    unsafe { pg_sys::GetTopTransactionIdIfAny() != pg_sys::InvalidTransactionId }
+    super::snapshot::own_xid().is_some()
 }
 
 /// What `savepoint` gives outside any.

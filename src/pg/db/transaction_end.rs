@@ -1,8 +1,7 @@
 //! What modules do as a session's transactions and savepoints end. pgrx's callbacks last for one transaction only.
 
 use super::{guc, late_flush, transaction};
-use crate::pg::call::report;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, report};
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, SubXactEvent, XactEvent};
 use std::cell::{Cell, OnceCell};

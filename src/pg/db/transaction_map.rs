@@ -1,7 +1,7 @@
 //! Values that belong to the current transaction, and go back when it rolls back to a savepoint.
 
 use super::transaction;
-use crate::pg::process::local::Local;
+use crate::pg::Local;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use std::cell::RefCell;

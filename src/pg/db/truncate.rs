@@ -1,8 +1,7 @@
 //! Hearing of a TRUNCATE. A trigger on a partitioned table would miss that of a single partition.
 
 use super::table::Table;
-use crate::pg::call::report;
-use crate::pg::process::local::Local;
+use crate::pg::{Local, report};
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, ObjectAccessType, Oid};
 use std::cell::OnceCell;

@@ -1,7 +1,7 @@
 //! Users' tables, by OID: what a name stands for may change at any moment. `PgRelation` fails on one that is gone.
 
 use super::table::Table;
-use crate::pg::call::text;
+use crate::pg::text;
 use pgrx::pg_sys::{self, Oid};
 use pgrx::{PgList, PgRelation};
 use std::ffi::c_int;

@@ -2,11 +2,8 @@
 //! interrupted, so it runs in a thread that touches nothing of PostgreSQL's.
 
 use super::libpq::Deadline;
-use crate::pg::process::local::Local;
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result};
+use crate::pg::{Event, Local, time, wait};
+use id_gen_core::{Error, Result, quoted};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;

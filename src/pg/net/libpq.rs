@@ -1,9 +1,7 @@
 //! A client connection to another server, which pgrx lacks. All its waits answer signals.
 
 use super::host_name;
-use crate::pg::call::text;
-use crate::pg::process::time;
-use crate::pg::process::wait::{self, Event};
+use crate::pg::{Event, text, time, wait};
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys::{WL_SOCKET_READABLE, WL_SOCKET_WRITEABLE};
 use pq_sys::*;

@@ -1,8 +1,7 @@
 //! Being a background process. pgrx's signal handlers cannot cancel a wait, and it cannot connect to a template.
 
 use super::wait;
-use crate::pg::call::report;
-use crate::pg::process;
+use crate::pg::{process, report};
 use pgrx::bgworkers::{BackgroundWorkerBuilder, BgWorkerStartTime};
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::ffi::c_int;
@@ -111,10 +110,7 @@ pub fn must_stop() -> bool {
 
 /// Drops a cancel that has nothing left to cancel.
 pub fn clear_interrupts() {
-    let _cancelled = report::catch(|| {
-        wait::check_for_interrupts();
-        Ok(())
-    });
+    report::despite_cancel(wait::check_for_interrupts);
 }
 
 /// From here on, `was_interrupted` tells whether a wait may have been cut short.
@@ -124,8 +120,8 @@ pub fn watch_for_interrupts() {
 }
 
 pub fn was_interrupted() -> bool {
-    // SAFETY: reads a flag, which a replication wait sets when the postmaster dies.
-    WAS_INTERRUPTED.load(SeqCst) || must_stop() || unsafe { (&raw const pg_sys::ProcDiePending).read_volatile() } != 0
+    // A replication wait sets the last when the postmaster dies.
+    WAS_INTERRUPTED.load(SeqCst) || must_stop() || global!(ProcDiePending) != 0
 }
 
 /// True if it was asked.

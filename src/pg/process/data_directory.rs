@@ -4,7 +4,6 @@
 //! that an older copy written over it shows too.
 
 use super::local::Local;
-
 use id_gen_core::authority::stamp::COPY;
 use id_gen_core::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};

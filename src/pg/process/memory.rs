@@ -2,7 +2,7 @@
 
 use super::data_directory;
 use super::local::Local;
-use crate::pg::call::report;
+use crate::pg::report;
 use pgrx::{pg_guard, pg_sys};
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::CStr;

@@ -19,39 +19,32 @@ use std::time::SystemTime;
 
 /// False in a background process, such as the one that applies a subscription.
 pub fn has_client() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::MyBgworkerEntry.is_null() }
+    global!(MyBgworkerEntry).is_null()
 }
 
 pub fn is_preloading() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::process_shared_preload_libraries_in_progress }
+    global!(process_shared_preload_libraries_in_progress)
 }
 
 /// Whether `pg_upgrade` has started this server.
 pub fn is_being_upgraded() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::IsBinaryUpgrade }
+    global!(IsBinaryUpgrade)
 }
 
 pub fn is_starting_parallel_worker() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::InitializingParallelWorker }
+    global!(InitializingParallelWorker)
 }
 
 pub fn pid() -> i32 {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::MyProcPid }
+    global!(MyProcPid)
 }
 
 pub fn max_connections() -> usize {
-    // SAFETY: reads three globals.
-    unsafe { (pg_sys::MaxConnections + pg_sys::max_worker_processes + pg_sys::max_wal_senders) as usize }
+    (global!(MaxConnections) + max_worker_processes() + global!(max_wal_senders)) as usize
 }
 
 pub fn database() -> Oid {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::MyDatabaseId }
+    global!(MyDatabaseId)
 }
 
 /// None if the database was dropped. It needs a transaction.
@@ -72,8 +65,7 @@ pub fn system_identifier() -> i64 {
 }
 
 pub fn max_worker_processes() -> i32 {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::max_worker_processes }
+    global!(max_worker_processes)
 }
 
 /// Tells this database from an earlier one with its OID: each gets a new version file.

@@ -1,6 +1,6 @@
 //! Leaving in a smart shutdown. The postmaster tells its sessions nothing, and only notes it in its lock file.
 
-use pgrx::pg_sys::{self, BackendType};
+use pgrx::pg_sys::BackendType;
 use std::ffi::c_int;
 use std::io::Read;
 use std::sync::OnceLock;
@@ -25,8 +25,7 @@ unsafe extern "C-unwind" {
 
 /// Whether a smart shutdown would wait for this process.
 pub fn is_client() -> bool {
-    // SAFETY: reads a global.
-    unsafe { pg_sys::MyBackendType == BackendType::B_BACKEND }
+    global!(MyBackendType) == BackendType::B_BACKEND
 }
 
 /// Makes this session end, between two transactions, once the server is stopping and `clients` is 0. Any error that

@@ -1,9 +1,9 @@
 //! Clocks, and PostgreSQL's time zones. pgrx's go through SQL functions, which the quick path cannot call.
 
 use super::local::Local;
-use crate::pg::call::text;
-use id_gen_core::period::Day;
-use id_gen_core::{Error, Result};
+use crate::pg::text;
+use id_gen_core::{Day, Error, Result};
+
 pub use pgrx::datetime::Date;
 use pgrx::pg_sys;
 use std::cell::{Cell, OnceCell};
@@ -52,6 +52,10 @@ pub struct Timestamp(pub(in crate::pg) i64);
 impl Timestamp {
     /// The end of the year 294276.
     const END_US: i64 = 9_223_371_331_200_000_000;
+
+    pub fn now() -> Self {
+        Self::from_unix_us(now_us())
+    }
 
     pub fn from_unix_us(unix_us: i64) -> Self {
         Self(unix_us.saturating_sub(EPOCH_US))
@@ -115,8 +119,7 @@ impl Calendar {
     }
 
     pub fn of_session() -> Self {
-        // SAFETY: reads a global that is always set.
-        Self::new(unsafe { pg_sys::session_timezone })
+        Self::new(global!(session_timezone))
     }
 
     pub fn named(name: &str) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! Sleeping. Every sleep here answers cancel, `statement_timeout` and the postmaster's death. pgrx's is for
 //! background processes only, and has no sockets or condition variables.
 
+use crate::pg::{report, time};
 use pgrx::pg_sys;
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
@@ -62,14 +63,30 @@ pub fn sleep_us(duration_us: i64, event: Event) {
     }
 }
 
+/// For a background process, which a cancel only wakes.
+pub fn idle_us(duration_us: i64) {
+    report::despite_cancel(|| sleep_us(duration_us, Event::KeeperIdle));
+}
+
+/// False if `is_done` does not hold within that time.
+pub fn until(wait_ms_max: i64, pause_us: i64, event: Event, is_done: impl Fn() -> bool) -> bool {
+    let deadline_ms = time::steady_ms() + wait_ms_max;
+    while !is_done() {
+        if time::steady_ms() >= deadline_ms {
+            return false;
+        }
+        sleep_us(pause_us, event);
+    }
+    true
+}
+
 /// Wakes one process. It lives in shared memory.
 #[derive(Default)]
 pub struct Latch(AtomicPtr<pg_sys::Latch>);
 
 impl Latch {
     pub fn own(&self) {
-        // SAFETY: reads a global.
-        self.0.store(unsafe { pg_sys::MyLatch }, SeqCst);
+        self.0.store(global!(MyLatch), SeqCst);
     }
 
     pub fn set(&self) {

@@ -1,10 +1,9 @@
 //! An authority that has handed over: it grants nothing more, and lets exactly one database take its place.
 
 use super::storage::Storage;
-use crate::error::quoted;
 use crate::protocol::take_over::{Offer, Step};
 use crate::protocol::{Reply, Request};
-use crate::{Error, Result, SqlState};
+use crate::{Error, Result, SqlState, quoted};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HandOver {
@@ -18,13 +17,11 @@ pub struct HandOver {
 impl HandOver {
     pub fn refusal(&self) -> Error {
         match &self.taken_by {
-            None => Error::new(
-                SqlState::WRONG_STATE,
+            None => Error::wrong_state(
                 "the authority has handed over, and waits for its successor",
                 "Call id_gen.take_over() on the new database, or id_gen.resume() on the old one.",
             ),
-            Some(taker) => Error::new(
-                SqlState::WRONG_STATE,
+            Some(taker) => Error::wrong_state(
                 format!("the authority has handed over to {}", quoted(taker)),
                 "Use that database, and point each member's id_gen.coordinator at it. If its id_gen.take_over() did \
                  not commit, call that again there, under the same id_gen.instance_id.",
@@ -80,8 +77,7 @@ pub(super) fn serve(storage: &mut impl Storage, taker: &str, step: &Step) -> Res
 }
 
 fn not_handed_over() -> Error {
-    Error::new(
-        SqlState::WRONG_STATE,
+    Error::wrong_state(
         "the coordinator has not handed over, or has resumed",
         "Call id_gen.hand_over() on the coordinator first.",
     )

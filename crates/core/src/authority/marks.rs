@@ -4,12 +4,11 @@
 //! when the stamp last changed.
 
 use super::pace::Pace;
-use super::stamp::{ADVANCED, Loss};
+use super::stamp::{Doubt, Loss};
 use super::storage::{MarkStorage, Namespace};
-use crate::error::quoted;
 use crate::protocol::Reservation;
 use crate::sizing::{Occasion, failover_skip};
-use crate::{Error, Result, SqlState};
+use crate::{Error, Result, quoted};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Mark {
@@ -114,7 +113,7 @@ pub fn lift<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace, period: i
         None => (current, None),
         Some(loss) => {
             let estimate = estimate(loss, &mark, namespace.cap(period), storage.now_ms());
-            (if loss == Loss::Crash { current } else { ADVANCED.into() }, estimate)
+            (if loss == Loss::Crash { current } else { Doubt::Advanced.stamp().into() }, estimate)
         }
     };
     let last = past.max(mark.max_id + estimate.unwrap_or(0));
@@ -156,8 +155,7 @@ fn after_skip<S: MarkStorage>(
 }
 
 fn unaccounted(namespace: &impl Namespace, mark: &Mark, now_ms: i64) -> Error {
-    Error::new(
-        SqlState::WRONG_STATE,
+    Error::wrong_state(
         format!(
             "namespace {} was restored, and has too little room to skip what it may have issued since",
             quoted(namespace.name())
@@ -208,8 +206,7 @@ fn lock_or_insert<S: MarkStorage>(storage: &mut S, namespace: &S::Namespace, per
 }
 
 fn lost(namespace: &impl Namespace) -> Error {
-    Error::new(
-        SqlState::WRONG_STATE,
+    Error::wrong_state(
         format!("namespace {} has lost its mark", quoted(namespace.name())),
         "Restore table id_gen.id_segment, or call id_gen.advance with the greatest ID ever issued.",
     )

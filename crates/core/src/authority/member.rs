@@ -5,10 +5,10 @@
 
 use super::storage::{MarkStorage, Namespace, Storage, WorkerStorage};
 use super::{leases, marks, membership};
-use crate::lease::{self, Ring};
+use crate::lease::Ring;
 use crate::protocol::{Call, Reply, Request, Reservation};
 use crate::sizing::Order;
-use crate::{Error, Result, SqlState};
+use crate::{Error, Result, SqlState, lease};
 
 /// What a buffer needs.
 #[derive(Clone, Copy, Debug)]

@@ -42,7 +42,7 @@ pub fn route(target: Target, is_member: bool, is_standby: bool) -> Result<Route>
 pub(super) fn admit(storage: &mut impl MembershipStorage, joined: Option<&str>) -> Result<String> {
     if storage.joined()?.is_some() {
         let hint = "Point id_gen.coordinator at that database's own coordinator.";
-        return Err(Error::new(SqlState::WRONG_STATE, "the coordinator is itself a member of another", hint));
+        return Err(Error::wrong_state("the coordinator is itself a member of another", hint));
     }
     name_copy(storage)?;
     let name = storage.own_names()?.into_iter().find(|name| joined.is_none_or(|joined| joined == name));
@@ -90,8 +90,7 @@ fn names_another() -> Error {
 
 /// The refusal of a member to take grants from anyone but its authority, itself included.
 pub fn wrong_authority(cause: &str) -> Error {
-    Error::new(
-        SqlState::WRONG_STATE,
+    Error::wrong_state(
         format!("this database is bound to one coordinator, and {cause}"),
         "Point id_gen.coordinator at that coordinator. To leave it, and risk collisions with its members, call id_gen.detach().",
     )

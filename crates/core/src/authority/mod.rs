@@ -16,9 +16,8 @@ pub mod stamp;
 pub mod storage;
 pub mod worker;
 
-use crate::error::quoted;
 use crate::protocol::{Answer, Call, Identity, Reply, Request, Reservation};
-use crate::{Error, Result, SqlState};
+use crate::{Error, Result, quoted};
 use storage::{Namespace, Storage};
 
 /// Serves this database's own keeper, or one request of a member.
@@ -67,8 +66,7 @@ fn serve_member(storage: &mut impl Storage, request: &Request) -> Result<Reply> 
 
 fn verified<S: Storage>(storage: &mut S, identity: &Identity) -> Result<S::Namespace> {
     let namespace = storage.find_namespace(&identity.namespace)?.ok_or_else(|| {
-        Error::new(
-            SqlState::WRONG_STATE,
+        Error::wrong_state(
             format!("namespace {} does not exist on the coordinator", quoted(&identity.namespace)),
             "Register namespaces on the coordinator, and call id_gen.sync_namespaces() on each member.",
         )

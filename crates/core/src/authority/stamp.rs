@@ -2,10 +2,25 @@
 
 use std::fmt;
 
-/// Of a row that a dump has brought.
-pub const RESTORED: &str = "restored";
-/// Of a mark in doubt whose position an admin has given since.
-pub const ADVANCED: &str = "advanced";
+/// Stands in for the stamp of a row whose history is known to be another's.
+#[derive(Clone, Copy)]
+pub enum Doubt {
+    /// A mark of a former authority.
+    Inherited,
+    /// A lease of one. An empty stamp is that of a row which was inserted by hand.
+    Detached,
+    /// A dump has brought it.
+    Restored,
+    /// It was one of those, and an admin has given its position since.
+    Advanced,
+}
+
+impl Doubt {
+    pub const fn stamp(self) -> &'static str {
+        ["", "detached", "restored", "advanced"][self as usize]
+    }
+}
+
 /// Begins the name of a copy of the data directory, unless it was started as a standby.
 pub const COPY: &str = "copy-";
 
@@ -52,13 +67,13 @@ pub enum Loss {
 
 impl Loss {
     pub fn between(written: &str, current: &str) -> Option<Self> {
-        Some(match (written, Stamp::parse(written).zip(Stamp::parse(current))) {
+        Some(match Stamp::parse(written).zip(Stamp::parse(current)) {
             _ if written == current => return None,
-            (RESTORED, _) => Self::Restore,
-            (ADVANCED, _) => Self::Advanced,
-            (_, Some((then, now))) if then.table != now.table => Self::Restore,
-            (_, Some((then, now))) if then.copy != now.copy && now.copy.starts_with(COPY) => Self::Restore,
-            (_, Some((then, now))) if Stamp { crash: now.crash, ..then } == now => Self::Crash,
+            _ if written == Doubt::Restored.stamp() => Self::Restore,
+            _ if written == Doubt::Advanced.stamp() => Self::Advanced,
+            Some((then, now)) if then.table != now.table => Self::Restore,
+            Some((then, now)) if then.copy != now.copy && now.copy.starts_with(COPY) => Self::Restore,
+            Some((then, now)) if Stamp { crash: now.crash, ..then } == now => Self::Crash,
             _ => Self::Failover,
         })
     }

@@ -8,13 +8,12 @@ use super::marks::Mark;
 use super::membership::Home;
 use super::pace::Pace;
 use super::worker::Worker;
-use crate::Result;
 use crate::lease::Ring;
 use crate::log::Entry;
 use crate::protocol::fleet::{Changes, Heartbeat, Position};
 use crate::protocol::take_over::{Page, Part};
 use crate::protocol::{Identity, RegistryRow};
-use crate::text::Key;
+use crate::{Key, Result};
 
 pub trait Environment {
     fn now_ms(&self) -> i64;
@@ -67,26 +66,15 @@ pub trait MarkStorage: Environment {
     /// The row is locked.
     fn update_mark(&mut self, namespace: &Self::Namespace, period: i32, mark: &Mark) -> Result<()>;
 
-    fn log_segment(
-        &mut self,
-        namespace: &Self::Namespace,
-        period: i32,
-        range: (i64, i64),
-        instance_id: &str,
-    ) -> Result<()>;
+    /// `by` is the holder's instance.
+    fn log_segment(&mut self, namespace: &Self::Namespace, period: i32, range: (i64, i64), by: &str) -> Result<()>;
 
     /// `update_mark`, for a give-back.
     fn lower_mark(&mut self, namespace: &Self::Namespace, period: i32, mark: &Mark) -> Result<()> {
         self.update_mark(namespace, period, mark)
     }
 
-    fn log_give_back(
-        &mut self,
-        namespace: &Self::Namespace,
-        period: i32,
-        range: (i64, i64),
-        instance_id: &str,
-    ) -> Result<()>;
+    fn log_give_back(&mut self, namespace: &Self::Namespace, period: i32, range: (i64, i64), by: &str) -> Result<()>;
 }
 
 /// `id_worker`, and the history that follows from it.

@@ -1,12 +1,10 @@
 //! BUSINESS: a snowflake, printed as an order number.
 
-use crate::error::Result;
 use crate::generator::{Description, Generator, Hiding, Results, Source};
-use crate::layout::Layout;
 use crate::options::Options;
-use crate::period::Day;
-use crate::text::order_no::{self, HIDDEN};
-use crate::text::{Alphabet, Cause, Domain, Form, Shape, Text, foreign_id, number, prefix};
+use crate::text::order_no::HIDDEN;
+use crate::text::{Alphabet, Cause, Domain, Form, Shape, foreign_id, number, order_no, prefix};
+use crate::{Day, Layout, Result, Text};
 use serde_json::{Value, json};
 
 /// A zone's rules may be corrected after a number was printed, by this much at most.

@@ -1,6 +1,6 @@
 //! CODE: a counter that is always hidden, and stops while its texts are still hard to guess.
 
-use crate::error::Result;
+use crate::Result;
 use crate::generator::{Description, Generator, Hiding, Results, Source};
 use crate::options::Options;
 use crate::text::{Alphabet, Domain, code, prefix};

@@ -1,9 +1,9 @@
 //! COMPOSITE: a key that follows from the caller's parts.
 
-use crate::error::{Error, Result, quoted};
 use crate::generator::{Description, Generator, Results};
 use crate::options::{Options, bad_value};
 use crate::text::{Domain, Form, Identified, Shape};
+use crate::{Error, Result, quoted};
 use serde_json::{Value, json};
 
 const SEPARATOR_BYTES_MAX: usize = 8;

@@ -1,10 +1,10 @@
 //! GAPLESS: a counter for each period and scope, whose numbers a rollback gives back.
 
-use crate::error::Result;
 use crate::generator::{Description, Generator, Results, Source};
 use crate::options::Options;
-use crate::period::{Day, Numbering, Period};
-use crate::text::{Cause, Form, Text, dated, prefix};
+use crate::period::Period;
+use crate::text::{Cause, Form, dated, prefix};
+use crate::{Day, Numbering, Result, Text};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

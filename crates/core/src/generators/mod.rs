@@ -1,6 +1,6 @@
 //! The list of generators. Nothing outside this directory names one.
 
-use crate::error::Result;
+use crate::Result;
 use crate::generator::{Description, Generator};
 use crate::options::Options;
 

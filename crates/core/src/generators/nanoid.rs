@@ -1,9 +1,9 @@
 //! NANOID: random characters of an alphabet.
 
-use crate::error::{Error, Result};
 use crate::generator::{Description, Generator, Inputs, Results};
 use crate::options::{Options, bad_value};
-use crate::text::{Form, Identified, Text};
+use crate::text::{Form, Identified};
+use crate::{Error, Result, Text};
 use serde_json::{Value, json};
 
 const DEFAULT_ALPHABET: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";

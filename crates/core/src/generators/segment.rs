@@ -1,9 +1,9 @@
 //! SEGMENT: a counter.
 
-use crate::error::{Error, Result};
 use crate::generator::{Description, Generator, Hiding, Results, Source};
 use crate::options::Options;
 use crate::text::{Alphabet, number};
+use crate::{Error, Result};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,10 +1,9 @@
 //! SNOWFLAKE: the time, a leased worker ID and a sequence number.
 
-use crate::error::Result;
 use crate::generator::{Description, Generator, Hiding, Results, Source};
-use crate::layout::Layout;
 use crate::options::Options;
 use crate::text::{Alphabet, number};
+use crate::{Layout, Result};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,9 +1,9 @@
 //! TYPEID: a type's name, and a UUIDv7 in lower-case base32.
 
-use crate::error::Result;
 use crate::generator::{Description, Generator, Inputs, Results};
 use crate::options::Options;
-use crate::text::{Form, Identified, Text, prefix, wide};
+use crate::text::{Form, Identified, prefix, wide};
+use crate::{Result, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TypeId;

@@ -1,9 +1,9 @@
 //! ULID: the bits of a UUIDv7, in Crockford's base32.
 
-use crate::error::Result;
 use crate::generator::{Description, Generator, Inputs, Results};
 use crate::options::Options;
-use crate::text::{Form, Identified, Text, wide};
+use crate::text::{Form, Identified, wide};
+use crate::{Result, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ulid;

@@ -1,9 +1,9 @@
 //! UUIDV7: the time, a counter and random bits.
 
-use crate::error::Result;
 use crate::generator::{Description, Generator, Inputs, Results};
 use crate::options::Options;
-use crate::text::{Form, Identified, Text, wide};
+use crate::text::{Form, Identified, wide};
+use crate::{Result, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UuidV7;

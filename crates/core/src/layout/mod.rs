@@ -2,7 +2,7 @@
 
 mod text;
 
-use crate::error::{Error, Result, SqlState};
+use crate::{Error, Result, SqlState};
 
 const DEFAULT_EPOCH_MS: i64 = 1_704_067_200_000;
 /// IDs spread evenly over this many shards, or fewer.

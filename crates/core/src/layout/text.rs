@@ -1,7 +1,8 @@
 //! A layout as text: a name, or a list of fields.
 
 use super::{Field, Layout};
-use crate::error::{Error, Result, check_input_size, quoted};
+use crate::error::check_input_size;
+use crate::{Error, Result, quoted};
 use std::fmt;
 
 const TICK_MS_MAX: i64 = 1000;

@@ -4,7 +4,7 @@
 pub mod client;
 pub mod holder;
 
-use crate::layout::Layout;
+use crate::Layout;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 

@@ -1,7 +1,7 @@
 //! How a member makes itself known, and how a follower learns of changes to its coordinator's registry.
 
 use super::RegistryRow;
-use crate::text::Key;
+use crate::Key;
 use serde::{Deserialize, Serialize};
 
 /// What a member says of itself, every few seconds.

@@ -1,10 +1,8 @@
 //! What a member and its coordinator must agree on, before they share a namespace's IDs.
 
 use crate::definition::{Definition, Traits, differences};
-use crate::error::quoted;
 use crate::key_wrapping::key_hash;
-use crate::text::Key;
-use crate::{Error, Result, SqlState};
+use crate::{Error, Key, Result, quoted};
 use serde::{Deserialize, Serialize};
 
 /// A namespace, as one database knows it.
@@ -42,6 +40,6 @@ impl Identity {
             return Ok(());
         };
         let message = format!("namespace {} differs from the coordinator's", quoted(&self.namespace));
-        Err(Error::new(SqlState::WRONG_STATE, message, hint).with_detail(detail))
+        Err(Error::wrong_state(message, hint).with_detail(detail))
     }
 }

@@ -13,8 +13,7 @@ pub use identity::Identity;
 
 use crate::log::Entry;
 use crate::sizing::Order;
-use crate::text::Key;
-use crate::{Error, Result, SqlState, lease};
+use crate::{Error, Key, Result, SqlState, lease};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

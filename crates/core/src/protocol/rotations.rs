@@ -3,10 +3,8 @@
 //! A lease names no namespace, so the keys travel beside the replies: with each answer to a member that lacks them.
 
 use super::{Identity, Request};
-use crate::layout::Layout;
-use crate::lease;
 use crate::text::Rotation;
-
+use crate::{Layout, lease};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! The steps by which a member takes over from its coordinator.
 
 use super::RegistryRow;
-use crate::text::Key;
+use crate::Key;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

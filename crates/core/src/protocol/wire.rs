@@ -2,8 +2,7 @@
 
 use super::rotations::Rotations;
 use super::{Answer, Call, Reply, Request, VERSION, unavailable, unexpected_reply};
-use crate::error::quoted;
-use crate::{Error, Result, SqlState};
+use crate::{Error, Result, quoted};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -96,8 +95,7 @@ fn require_version(message: &Value, sender: &str, sides: impl Fn(u64) -> (u64, u
     if member == coordinator {
         return Ok(());
     }
-    Err(Error::new(
-        SqlState::WRONG_STATE,
+    Err(Error::wrong_state(
         format!("the member uses protocol version {member}, and the coordinator version {coordinator}"),
         if member > coordinator { UPGRADE_COORDINATOR } else { UPGRADE_MEMBER },
     ))
@@ -105,7 +103,7 @@ fn require_version(message: &Value, sender: &str, sides: impl Fn(u64) -> (u64, u
 
 fn too_old(side: &str) -> Error {
     let hint = format!("Upgrade id_gen on the {side}, and run ALTER EXTENSION id_gen UPDATE there.");
-    Error::new(SqlState::WRONG_STATE, format!("the {side} has id_gen 0.1.0, which this version cannot work with"), hint)
+    Error::wrong_state(format!("the {side} has id_gen 0.1.0, which this version cannot work with"), hint)
 }
 
 const UPGRADE_COORDINATOR: &str = "Upgrade id_gen on the coordinator first.";
@@ -121,7 +119,7 @@ fn from_member<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
 }
 
 fn unreadable_call(what: &str, cause: &serde_json::Error) -> Error {
-    let refusal = |message| Error::new(SqlState::WRONG_STATE, message, UPGRADE_COORDINATOR);
+    let refusal = |message| Error::wrong_state(message, UPGRADE_COORDINATOR);
     match unknown_name(cause) {
         Some(name) => refusal(format!("the coordinator does not know {name} in the member's {what}")),
         None => refusal(format!("the coordinator cannot read the {what}"))
@@ -131,11 +129,9 @@ fn unreadable_call(what: &str, cause: &serde_json::Error) -> Error {
 
 fn from_coordinator<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|cause| match unknown_name(&cause) {
-        Some(name) => Error::new(
-            SqlState::WRONG_STATE,
-            format!("the member does not know {name} in the coordinator's answer"),
-            UPGRADE_MEMBER,
-        ),
+        Some(name) => {
+            Error::wrong_state(format!("the member does not know {name} in the coordinator's answer"), UPGRADE_MEMBER)
+        }
         None => unreadable_answer(),
     })
 }

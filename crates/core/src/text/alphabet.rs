@@ -2,7 +2,7 @@
 
 use super::digits::{CROCKFORD, DECIMAL};
 use super::{Cause, Domain, Form, Text, check, typed};
-use crate::error::Result;
+use crate::Result;
 use crate::options::{Options, not_one_of};
 use serde_json::{Value, json};
 

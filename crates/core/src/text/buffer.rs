@@ -1,7 +1,7 @@
 //! An ID's text, on the stack.
 
 use super::prefix;
-use crate::error::{Error, Result, SqlState};
+use crate::{Error, Result, SqlState};
 use arrayvec::ArrayString;
 use std::fmt;
 

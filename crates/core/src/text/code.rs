@@ -2,7 +2,7 @@
 
 use super::buffer::too_long;
 use super::{Alphabet, Cause, Domain, Form, Permutation, Text};
-use crate::error::Result;
+use crate::Result;
 
 /// With the check digit.
 pub const LENGTH_MAX: u32 = 20;

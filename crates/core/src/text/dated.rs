@@ -1,9 +1,8 @@
 //! The text of a running number: the period's digits, then the padded counter.
 
-use super::digits::{self, DECIMAL};
-use super::{Cause, Form, Text, foreign_id};
-use crate::error::Result;
-use crate::period::Numbering;
+use super::digits::DECIMAL;
+use super::{Cause, Form, Text, digits, foreign_id};
+use crate::{Numbering, Result};
 
 #[inline]
 pub fn length(numbering: Numbering) -> usize {

@@ -3,10 +3,10 @@
 use super::fitness::Fitness;
 use super::{Alphabet, Cause, Format, Key, Permutation, Rotation, Text, foreign_id, invalid, rotation, typed};
 use crate::definition::Definition;
-use crate::error::{Error, INPUT_BYTES_MAX, Result, check_input_size};
+use crate::error::{INPUT_BYTES_MAX, check_input_size};
 use crate::generator::{Generator, Inputs, Source};
 use crate::generators::{Any, dispatch};
-use crate::period::Day;
+use crate::{Day, Error, Result};
 
 const TOO_GREAT: &str = "this namespace cannot have issued it";
 pub(crate) const WRONG_DATE: &str = "its date is not that of its ID, so this namespace did not issue it";

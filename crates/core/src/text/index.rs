@@ -1,8 +1,9 @@
 //! Finds the few namespaces that a typed text may belong to, by what their texts start with.
 
 use super::{Form, typed};
+use crate::Result;
 use crate::definition::Definition;
-use crate::error::{Result, check_input_size};
+use crate::error::check_input_size;
 use std::collections::{BTreeSet, HashMap};
 
 /// It needs no keys, and leaves the last word to `Form::identify`.

@@ -29,7 +29,7 @@ pub use permutation::{Domain, Key, Permutation};
 pub use rotation::Rotation;
 pub use shape::Shape;
 
-use crate::error::{Error, SqlState, quoted};
+use crate::{Error, SqlState, quoted};
 
 /// Why a text is no ID, as the end of a sentence.
 pub type Cause = String;

@@ -1,8 +1,8 @@
 //! The default text of a `bigint`: decimal, or a code if the namespace is hidden.
 
-use super::digits::{self, DECIMAL};
-use super::{Alphabet, Cause, Domain, Form, Shape, Text, code};
-use crate::error::{Error, Result};
+use super::digits::DECIMAL;
+use super::{Alphabet, Cause, Domain, Form, Shape, Text, code, digits};
+use crate::{Error, Result};
 
 /// `domain`, for a generator without the option `alphabet`.
 pub const DOMAIN: Domain = code::domain(14);

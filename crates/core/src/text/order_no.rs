@@ -2,10 +2,10 @@
 //! characters, unless a namespace has an alphabet.
 
 use super::buffer::too_long;
-use super::digits::{self, BASE36, DECIMAL};
-use super::{Alphabet, Cause, Form, Shape, Text, check, invalid, prefix, typed};
-use crate::error::{Error, Result, check_input_size};
-use crate::period::Day;
+use super::digits::{BASE36, DECIMAL};
+use super::{Alphabet, Cause, Form, Shape, Text, check, digits, invalid, prefix, typed};
+use crate::error::check_input_size;
+use crate::{Day, Error, Result};
 
 pub const DEFAULT_PREFIX: &str = "ORD";
 /// Added to a permuted ID, so that hidden and plain numbers never meet.

@@ -1,7 +1,7 @@
 //! What a prefix may be.
 
 use super::typed::PUNCTUATION;
-use crate::error::{Error, Result, quoted};
+use crate::{Error, Result, quoted};
 
 pub const REGISTERED_BYTES_MAX: usize = 32;
 pub const TYPEID_BYTES_MAX: usize = 63;

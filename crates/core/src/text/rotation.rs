@@ -2,7 +2,7 @@
 
 use super::Key;
 use crate::definition::Definition;
-use crate::error::{Error, Result, SqlState};
+use crate::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -41,12 +41,11 @@ pub fn check_next(definition: &Definition, earlier: &[Rotation], boundary: i64) 
     };
     if earlier.len() >= ROTATIONS_MAX {
         let message = format!("its key cannot be rotated more than {ROTATIONS_MAX} times");
-        return Err(Error::new(SqlState::WRONG_STATE, message, ANOTHER));
+        return Err(Error::wrong_state(message, ANOTHER));
     }
     let least = earlier.last().map_or(0, |last| last.boundary.saturating_add(1));
     if boundary < least {
-        return Err(Error::new(
-            SqlState::WRONG_STATE,
+        return Err(Error::wrong_state(
             format!("the boundary {boundary} of a rotation is below {least}"),
             "Restore all of the namespace's keys from one dump.",
         ));

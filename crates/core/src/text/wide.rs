@@ -1,8 +1,8 @@
 //! The forms wider than a bigint: ULID, UUID, TypeID and KSUID, each read as its spec says.
 
 use super::{Cause, Identified, Text, invalid, prefix};
-use crate::error::{Result, SqlState, check_input_size};
-use crate::layout::Layout;
+use crate::error::check_input_size;
+use crate::{Layout, Result, SqlState};
 use svix_ksuid::{Ksuid, KsuidLike};
 use ulid::Ulid;
 use uuid::{Uuid, Variant};

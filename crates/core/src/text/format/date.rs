@@ -1,6 +1,7 @@
 //! A format's date fields. Those that the ID's period does not hold are *free*: they print the document's day.
 
-use crate::period::{Day, Period};
+use crate::Day;
+use crate::period::Period;
 use std::ops::RangeInclusive;
 
 /// The first of the hundred years that `{yy}` tells apart.

@@ -7,10 +7,10 @@ mod read;
 mod rules;
 mod stored;
 
-use crate::error::{Error, Result, quoted};
 use crate::generator::Source;
-use crate::period::{Numbering, Period};
+use crate::period::Period;
 use crate::text::Shape;
+use crate::{Error, Numbering, Result, quoted};
 use date::DateField;
 
 /// No two pairs of an ID and a scope print alike under one.

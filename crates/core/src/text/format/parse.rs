@@ -1,7 +1,7 @@
 //! Splits a format's pattern into literals and fields.
 
 use super::{COUNTER_DIGITS_MAX, Check, DateField, Part, Refusal, refuse};
-use crate::error::quoted;
+use crate::quoted;
 
 const LITERAL_BYTES_MAX: usize = 128;
 /// Room for the fields, and for literals that are all braces.

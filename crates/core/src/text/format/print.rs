@@ -2,10 +2,9 @@
 
 use super::date::{Date, DateField};
 use super::{Check, Format, Part};
-use crate::error::{Error, Result, SqlState, quoted};
-use crate::period::Day;
-use crate::text::digits::{self, DECIMAL};
-use crate::text::{Text, check, foreign_id, typed};
+use crate::text::digits::DECIMAL;
+use crate::text::{check, digits, foreign_id, typed};
+use crate::{Day, Error, Result, SqlState, Text, quoted};
 
 impl Format {
     /// Fills an empty text. Only a format with a free date needs the document's `day`.

@@ -4,8 +4,8 @@
 
 use super::date::Date;
 use super::{Format, Part};
-use crate::error::quoted;
-use crate::text::{Cause, Decoded, Text, check, typed};
+use crate::text::{Cause, Decoded, check, typed};
+use crate::{Text, quoted};
 use std::ops::Range;
 
 /// How much a text may differ from the printed one. Each level allows what those before it do.

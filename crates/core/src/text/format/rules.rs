@@ -5,9 +5,9 @@
 //! character that is no digit. That must be the format's own: then it does not matter what a scope holds.
 
 use super::{Check, DateField, Format, Part, Refusal, refuse};
-use crate::kind::Kind;
 use crate::period::Period;
-use crate::text::{Text, typed};
+use crate::text::typed;
+use crate::{Kind, Text};
 
 pub(super) fn check(format: &Format, has_scopes: bool) -> Result<(), Refusal> {
     let Some(counter) = only_place(format, "{n}", |part| matches!(part, Part::Counter { .. }))? else {

@@ -4,8 +4,9 @@
 
 use super::date::{Date, DateField};
 use super::{Format, Part};
-use crate::period::{Numbering, Period};
-use crate::text::{Decoded, Text, typed};
+use crate::period::Period;
+use crate::text::{Decoded, typed};
+use crate::{Numbering, Text};
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 

@@ -1,12 +1,10 @@
 //! Writing the secret keys. No statement here has an unwrapped one as a parameter, which could reach a log line.
 
-use super::{template_keys, write};
-use crate::pg::db::table::Table;
-use crate::registry;
-use crate::registry::stored_keys::{self, StoredKey};
+use crate::pg::Table;
+use crate::registry::{self, StoredKey, stored_keys};
+use crate::store::{template_keys, write};
 use id_gen_core::key_wrapping::WrappedKey;
-use id_gen_core::text::Key;
-use id_gen_core::{Error, Result, SqlState};
+use id_gen_core::{Error, Key, Result};
 
 /// False if there is one already.
 pub fn create_wrapping_key() -> Result<bool> {
@@ -36,7 +34,7 @@ pub fn wrapped(key: StoredKey) -> Result<Vec<u8>> {
     };
     let wrapping_key = stored_keys::wrapping_key()?.ok_or_else(|| {
         let hint = "As a superuser, call id_gen._create_wrapping_key(). Then load the keys from a dump.";
-        Error::new(SqlState::WRONG_STATE, "this database has lost its wrapping key", hint)
+        Error::wrong_state("this database has lost its wrapping key", hint)
     })?;
     Ok(WrappedKey::new(&key, &wrapping_key).to_bytes())
 }
@@ -71,7 +69,7 @@ pub fn supply(name: &str, key: Option<Key>) -> Result<bool> {
                TABLE first UNION TABLE rotated UNION TABLE spare";
     let has_changed = write(sql, &[&name, &for_row_of(registry::table(c"id_key")?, StoredKey::Usable(key))?])?;
     if has_changed {
-        registry::namespaces_table()?.announce_change();
+        registry::announce_change()?;
     }
     Ok(has_changed)
 }

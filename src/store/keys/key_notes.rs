@@ -3,9 +3,9 @@
 //! Marks and leases show that a key was used, but not which key. A dump's arrive before or after its key, maybe in
 //! other transactions, so each step of a load notes what the next could no longer tell.
 
-use super::{rows, write};
 use crate::registry::Registration;
 use crate::settings;
+use crate::store::{rows, write};
 use id_gen_core::Result;
 
 /// The key came from a dump, or a dump had the same. So the dump's marks and leases speak of it.
@@ -27,7 +27,7 @@ pub fn with_id(fact: &str, id: i64) -> String {
 
 pub fn greatest_id(namespace: &str, fact: &str) -> Result<Option<i64>> {
     let sql = "SELECT max(split_part(fact, ': ', 2)::bigint) FROM id_gen._key_note WHERE namespace = $1 AND split_part(fact, ': ', 1) = $2";
-    Ok(super::row(sql, &[&namespace, &fact], |row| row.value())?.flatten())
+    Ok(crate::store::row(sql, &[&namespace, &fact], |row| row.value())?.flatten())
 }
 
 pub fn has(namespace: &str, fact: &str) -> Result<bool> {

@@ -4,21 +4,19 @@
 //! reaches, and writes the marks just before the transaction commits or is prepared. The same goes for the new
 //! incarnation that a reset makes.
 
-use super::private_lease::PrivateLease;
-use crate::pg::db::table::Table;
-use crate::pg::db::transaction;
-use crate::pg::db::transaction_end::{self, Listener, Outcome};
-use crate::pg::process::local::Local;
-use crate::registry::{self, Namespace, Registration, hand_over, uncommitted};
+mod private_lease;
+
+pub use private_lease::PrivateLease;
+
+use crate::pg::{Listener, Local, Outcome, Table, transaction, transaction_end};
+use crate::registry::{Namespace, Registration, hand_over, uncommitted};
 use crate::requests::coordinator;
-use crate::settings;
-use crate::shmem::database;
-use crate::shmem::slots::{LeaseKey, NamespaceKey, PinnedNamespace};
-use crate::store::log::{self, Entry};
-use crate::store::{Tables, replication};
+use crate::shmem::{LeaseKey, NamespaceKey, PinnedNamespace, database};
+use crate::store::log::Entry;
+use crate::store::{Tables, log, replication};
+use crate::{registry, settings};
 use id_gen_core::authority::{marks, membership};
-use id_gen_core::error::quoted;
-use id_gen_core::{Error, Result, Run, SqlState};
+use id_gen_core::{Error, Result, Run, quoted};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -85,8 +83,7 @@ pub fn require_authority(registration: &Registration) -> Result<()> {
         pending(|pending| pending.is_known_authority = true);
         return Ok(());
     };
-    Err(Error::new(
-        SqlState::WRONG_STATE,
+    Err(Error::wrong_state(
         format!("namespace {} is not committed yet, and a member cannot issue from it", quoted(registration.name())),
         "Register it on the coordinator, call id_gen.sync_namespaces() here, and commit before you issue.",
     )
@@ -114,7 +111,7 @@ pub fn take(registration: &Namespace, period: i32, count: i64) -> Result<Run> {
             "namespace {} cannot issue in the transaction that merges a dump into it",
             quoted(registration.name())
         );
-        return Err(Error::new(SqlState::WRONG_STATE, message, "Commit the load first."));
+        return Err(Error::wrong_state(message, "Commit the load first."));
     }
     registration.check_printable(period, "")?;
     let Cursor { first_issued, issued, last } = cursor(registration, period)?;

@@ -1,10 +1,11 @@
 //! A worker lease for the transaction that creates the extension.
 
 use crate::keeper::leases;
-use crate::pg::process::time;
+use crate::pg::time;
 use crate::settings;
+use crate::shmem::LeaseKey;
 use crate::shmem::positions::PrivateCounter;
-use crate::shmem::slots::{LeaseKey, SharedCounter};
+use crate::shmem::slots::SharedCounter;
 use crate::store::Tables;
 use id_gen_core::Result;
 use id_gen_core::authority::private_lease::PrivateRing;

@@ -1,9 +1,12 @@
 //! `id_counter`: the counters that callers lock.
 
-use super::{deferred_counters, rewinds, row, write};
-use crate::pg::db::spi::{self, List};
-use crate::pg::db::{role, transaction};
+pub mod deferred_counters;
+pub mod rewinds;
+
+use crate::pg::db::spi::List;
+use crate::pg::{role, spi, transaction};
 use crate::registry::Registration;
+use crate::store::{row, write};
 use id_gen_core::{Result, SqlState};
 
 /// Adds `count` and returns the new value; none if that would exceed the cap. The row stays locked.
@@ -23,7 +26,7 @@ pub fn add(registration: &Registration, scope: &str, period: i32, count: i64) ->
                   VALUES ($1, $2, $3, $4, $5)
                   ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = c.last_value + $4
                   WHERE c.last_value + $4 <= $6 RETURNING last_value";
-    let scope_hash = super::hash(scope);
+    let scope_hash = crate::store::hash(scope);
     let run = |sql| row(sql, &[&registration.name(), &scope, &period, &count, &scope_hash, &cap], |row| row.value());
     let last = run(update)?.map_or_else(|| run(upsert), |last| Ok(Some(last)))?;
     Ok(last.inspect(|last| deferred_counters::note_write(registration, scope, period, *last)))
@@ -97,7 +100,7 @@ pub fn pass_all(registration: &Registration, numbers: &[(&str, i32, i64)]) -> Re
 /// With arrays of the scopes, periods, numbers and hashes, in the order of the index.
 fn write_each(sql: &'static str, registration: &Registration, numbers: &[(&str, i32, i64)]) -> Result<bool> {
     let mut rows: Vec<_> =
-        numbers.iter().map(|&(scope, period, number)| (period, super::hash(scope), scope, number)).collect();
+        numbers.iter().map(|&(scope, period, number)| (period, crate::store::hash(scope), scope, number)).collect();
     rows.sort_unstable();
     let (periods, hashes, scopes, numbers): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = rows.into_iter().collect();
     write(sql, &[&registration.name(), &List(&scopes), &List(&periods), &List(&numbers), &List(&hashes)])
@@ -115,13 +118,13 @@ pub fn all(registration: &Registration) -> Result<Vec<(String, i32, i64)>> {
         all.push((scope, period, last));
         Ok(())
     };
-    role::acting_as(super::owner()?, || spi::scan(None, &sql, read)).map(|()| all)
+    role::acting_as(crate::store::owner()?, || spi::scan(None, &sql, read)).map(|()| all)
 }
 
 pub fn read(registration: &Registration, scope: &str, period: i32) -> Result<Option<i64>> {
     let sql = "SELECT last_value FROM id_gen.id_counter WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
     match deferred_counters::get(registration, scope, period) {
-        None => row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.value()),
+        None => row(sql, &[&registration.name(), &period, &crate::store::hash(scope)], |row| row.value()),
         deferred => Ok(deferred),
     }
 }
@@ -134,7 +137,7 @@ pub fn lift(registration: &Registration, scope: &str, period: i32, past: i64) ->
     let sql = "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
                SELECT $1, $2, $3, $4, $5 WHERE $4 > 0
                ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = $4 WHERE c.last_value < $4";
-    write(sql, &[&registration.name(), &scope, &period, &past, &super::hash(scope)])
+    write(sql, &[&registration.name(), &scope, &period, &past, &crate::store::hash(scope)])
 }
 
 /// Enough for a row that was raised by other means. Returns the deferred value as it was, if there is one.
@@ -148,7 +151,7 @@ pub fn lift_deferred(registration: &Registration, scope: &str, period: i32, past
 pub fn is_held_here(registration: &Registration, scope: &str, period: i32) -> Result<bool> {
     let sql =
         "SELECT xmin::text::bigint FROM id_gen.id_counter WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
-    Ok(row(sql, &[&registration.name(), &period, &super::hash(scope)], |row| row.value())?
+    Ok(row(sql, &[&registration.name(), &period, &crate::store::hash(scope)], |row| row.value())?
         .is_some_and(transaction::is_current))
 }
 

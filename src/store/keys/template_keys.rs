@@ -3,9 +3,9 @@
 //! Until the copy has a name of its own, that is each key but those noted as its own. From then on, it is those noted as
 //! inherited. So any other database needs no notes.
 
-use super::{Tables, key_notes, write};
 use crate::pg::{Oid, process};
-use crate::{registry, settings};
+use crate::registry;
+use crate::store::{Tables, key_notes, write};
 use id_gen_core::Result;
 use id_gen_core::authority::membership::{Home, is_template};
 
@@ -17,12 +17,11 @@ fn own() -> String {
 
 /// As it is committed now, and without a lock that would hold up the rotation.
 fn facts(name: &str) -> Result<(bool, Vec<String>)> {
-    let timeout_ms = settings::wait_timeout_ms();
-    let homes = registry::table(c"_home")?.scan(None, timeout_ms, |row| {
+    let homes = registry::scan(c"_home", None, |row| {
         Ok(Home { database: row.get::<Oid>(c"database")?.to_u32(), system: row.get(c"system")? })
     })?;
     let is_unnamed_copy = homes.into_iter().any(|home| is_template(&Tables, home));
-    Ok((is_unnamed_copy, registry::table(c"_key_note")?.scan(Some(name), timeout_ms, |row| row.get(c"fact"))?))
+    Ok((is_unnamed_copy, registry::scan(c"_key_note", Some(name), |row| row.get(c"fact"))?))
 }
 
 pub fn is_inherited(name: &str) -> Result<bool> {

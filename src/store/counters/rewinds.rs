@@ -2,9 +2,9 @@
 //!
 //! A row speaks only while its counter still stands where an `advance` left it, in this history of this table.
 
-use super::authority::stamp_across_crashes;
-use super::{counters, deferred_counters, hash, row, write};
 use crate::registry::Registration;
+use crate::store::authority::stamp_across_crashes;
+use crate::store::{counters, deferred_counters, hash, row, write};
 use id_gen_core::Result;
 
 pub struct Position {
