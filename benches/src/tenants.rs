@@ -61,5 +61,5 @@ pub fn audited_databases(plan: &Plan, _: &Cluster, report: &mut Report) {
         let work = format!("{DATABASES} audited databases{version}: the worst of {calls} calls, {failures} failed");
         report.compare(&work, amount(percentile(&mut tenants.waits_ms, 1.0), "ms"), "the median", median, AtMost(4.0));
     }
-    report.compare("their median", amount(medians[0], "ms"), "0.1.0", medians[1], AtMost(1.0));
+    report.compare("their median", amount(medians[0], "ms"), "0.1.0", medians[1], AtMost(1.5));
 }

@@ -1,4 +1,4 @@
-//! Starting keepers. When more databases need one than may run, they take turns, in the order of asking.
+//! Starting keepers. When more databases need one than may run, they take turns.
 
 use crate::pg::{Oid, background, time};
 use crate::shmem::database::KeeperState;
@@ -9,6 +9,9 @@ use std::sync::atomic::Ordering::SeqCst;
 /// A launched keeper has this long to connect before another is launched.
 const LAUNCH_MS: u64 = 1000;
 const RETRY_MS: u64 = 5;
+/// The latest to ask goes first, unless another has waited this long. In order, every call of an overload would wait for all the
+/// others; this way most hardly wait, and the rest little longer.
+const OVERDUE_MS: u64 = 700;
 
 /// Tells the database's keeper that there is work, and starts one if none runs. It does not wait.
 pub fn wake(database: &Database) {
@@ -56,12 +59,15 @@ fn is_running(keeper: &KeeperState) -> bool {
 
 /// Counts the database that it returns as running. If there is none, the idlest keepers beyond `limit` must yield.
 fn next_to_start(databases: &[(Oid, &Database)], limit: usize) -> Option<Oid> {
+    let now_ms = time::steady_ms();
     let keepers = databases.iter().map(|(oid, database)| (*oid, &database.keeper));
     let (mut running, mut waiting): (Vec<_>, Vec<_>) = keepers.partition(|(_, keeper)| is_running(keeper));
     waiting.retain(|(_, keeper)| keeper.wanted_since_ms.load(SeqCst) != 0);
-    let first = waiting.iter().min_by_key(|(_, keeper)| keeper.wanted_since_ms.load(SeqCst));
+    let waited_ms = |(_, keeper): &&(Oid, &KeeperState)| now_ms.abs_diff(keeper.wanted_since_ms.load(SeqCst));
+    let overdue = waiting.iter().max_by_key(waited_ms).filter(|longest| waited_ms(longest) >= OVERDUE_MS);
+    let first = overdue.or_else(|| waiting.iter().min_by_key(waited_ms));
     if let Some((oid, keeper)) = first.filter(|_| running.len() < limit) {
-        keeper.launched_at_ms.store(time::steady_ms(), SeqCst);
+        keeper.launched_at_ms.store(now_ms, SeqCst);
         return Some(*oid);
     }
     let excess = (running.len() + waiting.len()).saturating_sub(limit);
