@@ -26,8 +26,9 @@ const USAGE: &str = "make bench ARGS='[--scale N] [--rounds N] [--clients 1,2,8,
 type Suite = fn(&Plan, &Cluster, &mut Report);
 
 /// Each with its usual number of clients.
-const SUITES: [(&str, u64, Suite); 23] = [
+const SUITES: [(&str, u64, Suite); 24] = [
     ("rows", 1, per_row::generators),
+    ("release", 1, per_row::against_last_release),
     ("batches", 1, per_row::batches),
     ("inserts", 1, per_row::inserts),
     ("namespaces", 1, per_row::namespaces),

@@ -5,7 +5,7 @@ use crate::crowd::{Crowd, per_row};
 use crate::measure::medians;
 use crate::report::Target::{self, AtLeast};
 use crate::report::{Report, cost};
-use id_gen_tests::Cluster;
+use id_gen_tests::{Builder, Cluster, Release};
 
 const NEXTVAL: &str = "nextval('plain')";
 const CACHED: &str = "nextval('cached')";
@@ -144,4 +144,15 @@ fn many_namespaces(plan: &Plan, count: u64, target: f64, report: &mut Report) {
         );
         session.run("DROP TABLE names");
     }
+}
+
+/// Many short turns, as the difference is smaller than the machine's drift.
+pub fn against_last_release(plan: &Plan, cluster: &Cluster, report: &mut Report) {
+    let release = Release::all().last().expect("a full clone has the releases");
+    let earlier = release.start(Builder::start);
+    earlier.cluster.session().run("SELECT id_gen.register('bench.segment', 'SEGMENT')");
+    let mut crowds = [cluster, &earlier.cluster].map(|cluster| Crowd::of(cluster, plan.clients));
+    let measure = |crowd: &mut Crowd| crowd.ns_per_row("id_next_int64('bench.segment')", 1_000_000 * plan.scale);
+    let costs = medians(10 * plan.rounds, &mut crowds, measure);
+    report.compare("SEGMENT, an ID per row", cost(costs[0], "ns"), &release.version, costs[1], AtLeast(0.97));
 }
