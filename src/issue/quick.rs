@@ -109,14 +109,10 @@ fn next_untracked(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
     let next_counter = || from_buffer(access, || buffer.take(1, access.id_max)).map(|run| run.first);
     match access.counter {
         QuickCounter::Plain => next_counter(),
-        QuickCounter::Cached => {
-            let next_cached = || namespace.cached.take(1, view.floor()).map(|run| run.first);
-            next_cached().or_else(|| {
-                let take = || view.take(buffer, view.read()?, namespace.cache, access.id_max);
-                namespace.cached.fill(from_buffer(access, take)?);
-                next_cached()
-            })
-        }
+        QuickCounter::Cached => match namespace.cached.take_one(view.floor()) {
+            None => refill_cache(namespace, access),
+            id => id,
+        },
         QuickCounter::Other => match namespace.definition.kind.source() {
             Source::Segment(None) => next_counter(),
             Source::Segment(Some(numbering)) => {
@@ -128,6 +124,13 @@ fn next_untracked(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
             _ => None,
         },
     }
+}
+
+#[cold]
+fn refill_cache(namespace: &Namespace, access: &QuickAccess) -> Option<i64> {
+    let take = || access.view.take(&access.hot.buffer, access.view.read()?, namespace.cache, access.id_max);
+    namespace.cached.fill(from_buffer(access, take)?);
+    namespace.cached.take_one(access.view.floor())
 }
 
 /// The slot is not pinned, so what it gives is another namespace's if it has changed hands.

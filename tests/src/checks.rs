@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Debug;
 use std::hash::Hash;
-use std::io::Write;
+
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -57,9 +57,4 @@ pub fn assert_ascending<T: Ord + Debug>(ids: &[T], count_min: usize) {
 #[track_caller]
 pub fn assert_next_code(counter: i64, expected: i64) {
     assert!((expected..expected + 4).contains(&counter), "{counter} came in place of {expected}");
-}
-
-/// Straight to the stream, as the test runner hides what a passing test prints.
-pub fn say_skipped(what_and_why: &str) {
-    std::io::stderr().write_all(format!("skipped {what_and_why}\n").as_bytes()).unwrap();
 }

@@ -16,7 +16,7 @@ mod scenes;
 mod session;
 mod vectors;
 
-pub use checks::{assert_ascending, assert_distinct, assert_next_code, eventually, lasting, say_skipped};
+pub use checks::{assert_ascending, assert_distinct, assert_next_code, eventually, lasting};
 pub use clients::{Clients, Seen};
 pub use cluster::{Builder, Cluster};
 pub use fleet::{GRANTED, PASSING_STATES, Traffic, coordinator_among};

@@ -21,6 +21,7 @@ impl Release {
             let pairs = listing.lines().map(|line| line.split_once(' ').unwrap());
             pairs.map(|(version, files)| Release { version: version.into(), files: files.into() }).collect()
         });
+        assert!(!ALL.is_empty(), "this clone lacks the history that the releases are built from");
         &ALL
     }
 

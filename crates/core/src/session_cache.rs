@@ -28,6 +28,12 @@ impl SessionCache {
         (issued < last).then(|| Run::consecutive(issued + 1, last - issued))
     }
 
+    #[inline(always)]
+    pub fn take_one(&self, floor: i64) -> Option<i64> {
+        let issued = self.issued.get().max(floor);
+        (issued < self.last.get()).then(|| issued + 1).inspect(|id| self.issued.set(*id))
+    }
+
     /// Takes up to `want` of those.
     #[inline]
     pub fn take(&self, want: i64, floor: i64) -> Option<Run> {

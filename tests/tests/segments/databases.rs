@@ -67,9 +67,7 @@ fn a_database_in_use_can_be_copied_renamed_and_dropped() {
 #[test]
 fn a_database_whose_oid_comes_back_starts_afresh() {
     let cluster = with_seed(Cluster::builder());
-    if cluster.session().one("SELECT current_setting('server_version_num')::int < 150000") {
-        return println!("skipped: CREATE DATABASE takes an OID from version 15");
-    }
+
     for _ in 0..3 {
         let mut session = cluster.new_database("reborn", "TEMPLATE seed OID 50000");
         assert_eq!([issue_both(&mut session), issue_both(&mut session)], [1, 2]);

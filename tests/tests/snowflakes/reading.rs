@@ -4,8 +4,9 @@ use crate::with_flake;
 use id_gen_tests::{Cluster, vectors};
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn published_ids_decode() {
-    let Some(vectors) = vectors("snowflake.tsv") else { return };
+    let vectors = vectors("snowflake.tsv");
     let cluster = Cluster::start();
     let mut session = cluster.session();
     let mut named_count = 0;

@@ -8,15 +8,6 @@ pub struct Database<'a> {
     pub encoding: &'static str,
 }
 
-/// False, with a note, for an encoding that this PostgreSQL does not have.
-pub fn has_encoding(cluster: &Cluster, encoding: &str) -> bool {
-    let has_it: bool = cluster.session().one(&format!("SELECT pg_char_to_encoding('{encoding}') >= 0"));
-    if !has_it {
-        println!("skipped: this PostgreSQL has no {encoding}");
-    }
-    has_it
-}
-
 impl<'a> Database<'a> {
     /// A database with the extension. Its name is stored as UTF-8, whatever its own encoding is.
     pub fn create(cluster: &'a Cluster, name: &str, encoding: &'static str) -> Self {

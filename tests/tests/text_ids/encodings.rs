@@ -1,6 +1,6 @@
 //! Names, scopes and keys in every server encoding.
 
-use crate::encoded::{Database, has_encoding};
+use crate::encoded::Database;
 use id_gen_tests::{Builder, Cluster, GENERATORS, assert_distinct};
 
 const ENCODINGS: [&str; 4] = ["EUC_CN", "LATIN1", "SQL_ASCII", "MULE_INTERNAL"];
@@ -9,7 +9,7 @@ const ENCODINGS: [&str; 4] = ["EUC_CN", "LATIN1", "SQL_ASCII", "MULE_INTERNAL"];
 fn assert_everything_works(builder: Builder, name: &str, role: &str) {
     let cluster = builder.set("fsync", "off").start();
     cluster.session().run(&format!(r#"CREATE ROLE stewards; CREATE ROLE "{role}" LOGIN IN ROLE stewards"#));
-    for encoding in ENCODINGS.into_iter().filter(|encoding| has_encoding(&cluster, encoding)) {
+    for encoding in ENCODINGS {
         let database = Database::create(&cluster, &format!("{name}{encoding}"), encoding);
         database.text("SELECT id_gen.grant_admin('stewards')");
         let mut issued = Vec::new();
@@ -50,9 +50,7 @@ fn the_servers_labels_need_not_fit_the_databases_encoding() {
 /// Asserts that texts with these bytes stay apart, and whole, as scopes, keys, events and parts.
 fn assert_texts_are_kept(encoding: &'static str, texts: &[&str]) {
     let cluster = Cluster::builder().set("fsync", "off").start();
-    if !has_encoding(&cluster, encoding) {
-        return;
-    }
+
     let database = Database::create(&cluster, "shop", encoding);
     database.text(
         r#"SELECT id_gen.register('invoice', 'GAPLESS', options => '{"period": "never"}'),

@@ -1,6 +1,6 @@
 //! The options `format` and `alphabet`, and columns that hold such texts.
 
-use id_gen_tests::{Cluster, Session, assert_distinct, literal, say_skipped};
+use id_gen_tests::{Cluster, Session, assert_distinct, literal};
 
 pub const INVOICE: &str = r#"SELECT id_gen.register('invoice', 'GAPLESS', options =>
     '{"period": "year", "fiscal_year_start": "04-01", "format": "INV/{scope}/{yyyy}-{yy+1}/{n:5}"}')"#;
@@ -149,9 +149,7 @@ fn each_alphabet_prints_only_its_characters_and_decodes() {
 fn health_names_a_collation_that_breaks_order_or_uniqueness() {
     let cluster = Cluster::start();
     let mut session = cluster.session();
-    if !session.one::<bool>("SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu')") {
-        return say_skipped("the collations of ICU: this PostgreSQL was built without it");
-    }
+
     session.run(
         r#"SELECT id_gen.register('event', 'KSUID'), id_gen.register('link', 'NANOID'), id_gen.register('draft', 'ULID');
            CREATE COLLATION words (provider = icu, locale = 'und');

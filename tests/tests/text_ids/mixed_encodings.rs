@@ -1,6 +1,6 @@
 //! A member and its coordinator need not share an encoding.
 
-use crate::encoded::{Database, has_encoding};
+use crate::encoded::Database;
 use id_gen_tests::{Cluster, GRANTED, assert_distinct};
 
 /// An encoding, and the bytes of two labels in it.
@@ -19,9 +19,6 @@ fn assert_pairs_work(name: &str, pairs: &[(Labels, Labels, Option<&str>)]) {
     let labelled = server().set("id_gen.instance_id", "café").set("id_gen.region_code", "oé");
     let shard = labelled.set("id_gen.coordinator", &coordinator.conninfo()).start();
     for (number, ((theirs, labels), (ours, _), first_label)) in pairs.iter().enumerate() {
-        if !has_encoding(&shard, theirs) || !has_encoding(&shard, ours) {
-            continue;
-        }
         eprintln!("a coordinator in {theirs} and a member in {ours}");
         // The member finds the coordinator's database by its own name.
         let name = format!("{name}{number}");

@@ -1,6 +1,6 @@
 //! PostgreSQL's own errors pass through id_gen's functions and its keeper as they are.
 
-use id_gen_tests::{Cluster, Failure, Session, Signal, server_command, signal};
+use id_gen_tests::{Cluster, Failure, Session, Signal, run, server_command, signal};
 use std::ffi::OsStr;
 use std::process::{Child, Stdio};
 use std::thread;
@@ -104,19 +104,13 @@ fn an_error_in_the_keeper_keeps_its_text_in_any_encoding() {
 fn a_translated_error_keeps_its_text() {
     const LOCALE: &str = "de_DE.ISO-8859-1";
     let cluster = Cluster::builder().set("fsync", "off").start();
-    let mut compile = server_command("localedef");
-    compile.args(["-i", "de_DE", "-f", "ISO-8859-1"]).arg(cluster.directory().join(LOCALE));
-    if !compile.output().is_ok_and(|output| output.status.success()) {
-        return println!("skipped: this machine does not have the locale {LOCALE}");
-    }
+    run(server_command("localedef").args(["-i", "de_DE", "-f", "ISO-8859-1"]).arg(cluster.directory().join(LOCALE)));
     let _server = Restarted::with(&cluster, "LOCPATH", cluster.directory());
     let mut session = database_in(&cluster, "LATIN1");
     // For the keeper, which starts later.
     session.run(&format!("ALTER DATABASE latin1 SET lc_messages = '{LOCALE}'; SET lc_messages = '{LOCALE}'"));
     session.terminate_keepers();
-    if session.postgres_refuses("SELECT 'x'::integer", "22P02").message.is_ascii() {
-        return println!("skipped: this PostgreSQL has no German messages");
-    }
+    assert!(!session.postgres_refuses("SELECT 'x'::integer", "22P02").message.is_ascii());
     assert_reaches_the_caller(&mut session, "PERFORM 'x'::integer");
     assert_passes_the_keeper(&mut session, "PERFORM 'x'::integer");
 }

@@ -3,11 +3,12 @@
 use id_gen_tests::{Cluster, Session, literal, vectors};
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn published_vectors_hold() {
     let cluster = Cluster::start();
     let mut session = cluster.session();
     let mut check = |file: &str, check_row: fn(&mut Session, &[&str])| {
-        let Some(table) = vectors(file) else { return };
+        let table = vectors(file);
         let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|line| line.split('\t').collect()).collect();
         rows.iter().for_each(|row| check_row(&mut session, row));
     };

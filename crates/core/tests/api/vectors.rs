@@ -6,16 +6,12 @@ use id_gen_core::SqlState;
 use id_gen_core::ff1::Ff1;
 use id_gen_core::layout::Layout;
 use id_gen_core::text::{Text, check, wide};
-use std::io::{self, Write};
+
 use std::path::Path;
 
 fn vectors<const COLUMNS: usize>(name: &str) -> Vec<[String; COLUMNS]> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/vectors");
-    if !folder.is_dir() {
-        // Written directly, as the harness hides what a passing test prints.
-        io::stderr().write_all(format!("skipped {name}: ../shared/vectors is absent\n").as_bytes()).unwrap();
-        return Vec::new();
-    }
+
     rows(&std::fs::read_to_string(folder.join(name)).unwrap())
 }
 
@@ -30,6 +26,7 @@ fn printed(push: impl Fn(&mut Text) -> id_gen_core::Result<()>) -> String {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn valid_typeids() {
     for [name, typeid, prefix, uuid] in vectors("typeid_valid.tsv") {
         assert!(wide::is_typeid(&typeid), "{name}");
@@ -39,6 +36,7 @@ fn valid_typeids() {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn invalid_typeids() {
     for [name, json, _] in vectors("typeid_invalid.tsv") {
         assert!(!wide::is_typeid(&serde_json::from_str::<String>(&json).unwrap()), "{name}");
@@ -46,6 +44,7 @@ fn invalid_typeids() {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn ksuids() {
     for [ksuid, seconds, payload] in vectors("ksuid.tsv") {
         let unix_ms = seconds.parse::<i64>().unwrap() * 1000;
@@ -55,6 +54,7 @@ fn ksuids() {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn ulids() {
     for [ulid, unix_ms, hex, valid, why] in vectors("ulid.tsv") {
         if valid == "true" {
@@ -68,6 +68,7 @@ fn ulids() {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn rfc_9562_uuids() {
     for [version, uuid, unix_ms] in vectors("uuid_rfc9562.tsv") {
         assert_eq!(wide::to_bits(&uuid), Ok(bits_of(&uuid)));
@@ -81,6 +82,7 @@ fn rfc_9562_uuids() {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn iso_7064_check_characters() {
     for [body, check] in vectors("iso7064_mod37_36.tsv") {
         assert_eq!(check::mod_37_36(&body).to_string(), check, "{body}");
@@ -88,6 +90,7 @@ fn iso_7064_check_characters() {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn nist_ff1_samples() {
     fn check<Aes: KeyInit + BlockCipherEncrypt<BlockSize = U16>>([key, radix, tweak, plain, hidden]: [String; 5]) {
         let (cipher, radix) = (Aes::new_from_slice(&hex::decode(key).unwrap()).unwrap(), radix.parse().unwrap());
@@ -105,6 +108,7 @@ fn nist_ff1_samples() {
 }
 
 #[test]
+#[cfg_attr(not(has_vectors), ignore = "skipped: ../shared/vectors is absent")]
 fn other_systems_snowflakes() {
     for [system, id, epoch_ms, tick_ms, fields, unix_ms, node, sequence] in vectors("snowflake.tsv") {
         let list = format!("epoch={epoch_ms} tick={tick_ms} {}", fields.replace(':', "=").replace("node", "worker"));
