@@ -1,7 +1,9 @@
 //! For applications that hold IDs in reserve, or make snowflakes themselves.
 
 use crate::issue::{advance, full};
-use crate::pg::{Deadline, Record, Timestamp, sql_functions, transaction, transaction_end};
+use crate::pg::{
+    CallSite, Deadline, InExpression, Notes, Record, Timestamp, sql_functions, transaction, transaction_end,
+};
 use crate::registry::{Namespace, Role, hand_over, stored_rotations};
 use crate::requests::{Message, Peer, catch_up, client, coordinator};
 use crate::shmem::database;
@@ -42,7 +44,30 @@ fn ask(request: Request) -> Result<Reply> {
     }
 }
 
-fn lease(namespace: &Namespace, holder: &str, duration: Interval, token: Option<u128>) -> Result<Record> {
+/// `(id_lease(...)).*` makes a call for each field. Under one token they all get one lease.
+fn new_token(site: Option<CallSite>) -> Uuid {
+    static ROWS: Notes<Vec<(CallSite, Uuid)>> = Notes::new();
+    let random = uuid::Builder::from_random_bytes(rand::random()).into_uuid();
+    let Some(site) = site else { return random };
+    let row = ROWS.of_row(&site);
+    let mut calls = row.borrow_mut();
+    // Each site is called once for a row.
+    if calls.iter().any(|(earlier, _)| *earlier == site) {
+        calls.clear();
+    }
+    let is_field = |earlier: &CallSite| earlier.is_copy_of(&site) && earlier.location() == site.location();
+    let token = calls.iter().find(|(earlier, _)| is_field(earlier)).map_or(random, |(_, token)| *token);
+    calls.push((site, token));
+    token
+}
+
+fn lease(
+    namespace: &Namespace,
+    holder: &str,
+    duration: Interval,
+    token: Option<u128>,
+    new_token: Uuid,
+) -> Result<Record> {
     let ring = ring_of(namespace)?;
     full::admit(namespace)?;
     let refusal = |cause: &str, hint: &str| Err(Error::wrong_state(cause, hint).about(namespace.name()));
@@ -70,7 +95,7 @@ fn lease(namespace: &Namespace, holder: &str, duration: Interval, token: Option<
         holder: holder.into(),
         duration_ms,
         token: token.map(Uuid::from_u128),
-        new_token: uuid::Builder::from_random_bytes(rand::random()).into_uuid(),
+        new_token,
         allowed_ms: first_ms..layout.time_of(namespace.id_max.min(layout.greatest_id())),
     }));
     match reply.about(namespace.name())? {
@@ -93,9 +118,10 @@ fn lease(namespace: &Namespace, holder: &str, duration: Interval, token: Option<
 }
 
 sql_functions! {
-    fn id_lease(namespace: Option<String>, holder: Result<String>, duration: Result<Interval>, token: Option<u128>) -> Result<Record> {
+    fn id_lease(namespace: Option<String>, holder: Result<String>, duration: Result<Interval>, token: Option<u128>, site: InExpression) -> Result<Record> {
         let Some(name) = namespace else { return Ok(Record::NULL) };
-        full::call(&name, |namespace| lease(namespace, holder.as_ref().map_err(Error::clone)?, duration.clone()?, token))
+        let new_token = new_token(site.0);
+        full::call(&name, |namespace| lease(namespace, holder.as_ref().map_err(Error::clone)?, duration.clone()?, token, new_token))
     }
 
     fn id_lease_end(token: u128, last_used: Timestamp) -> Result<bool> {

@@ -191,3 +191,15 @@ fn the_bounds_of_a_reserve_follow_the_namespace_and_the_server() {
     holder.run("BEGIN; LOCK id_gen.id_segment");
     session.fails(epoch, "55P03").says("id_segment");
 }
+
+#[test]
+fn the_fields_of_one_call_are_those_of_one_lease() {
+    let (_cluster, mut session) = with_namespace(Cluster::builder());
+    let (call, leases) =
+        ("id_lease('n', 'app', '5 min')", "SELECT count(*) FROM id_gen.id_worker WHERE instance_id = 'app'");
+    session.run("SELECT id_gen.set_aside_workers('n', 24)");
+    session.run(&format!("CREATE TABLE got AS SELECT ({call}).* FROM generate_series(1, 3)")).prints(leases, "3");
+    let same = "SELECT count(DISTINCT token) FROM got JOIN id_gen.id_worker USING (worker_id)
+                WHERE (token::text, valid_from, valid_until) = (lease_token, lease_from, lease_until)";
+    session.prints(same, "3").confirm(&format!("SELECT ({call}).worker_id <> ({call}).worker_id"));
+}
