@@ -196,10 +196,12 @@ BEGIN
     IF is_forced THEN
         EXECUTE pg_catalog.format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', relation);
     END IF;
+    -- Citus refuses a STABLE function of a column here, so there the trigger fills it.
     EXECUTE pg_catalog.format(
-        'UPDATE %s SET %I = %s.id_encode($1, %I::bigint)
-         WHERE %4$I IS NOT NULL AND pg_catalog.texteq(pg_catalog.btrim(pg_catalog.concat(%2$I)), '''')',
-        relation, column_name, '@extschema@', from_column) USING namespace;
+        'UPDATE %s SET %I = %s WHERE %I IS NOT NULL AND pg_catalog.texteq(pg_catalog.btrim(%2$I::pg_catalog.text), '''') IS NOT FALSE',
+        relation, column_name,
+        CASE WHEN id_gen._is_distributed(relation) THEN 'NULL'
+             ELSE pg_catalog.format('%s.id_encode($1, %I::bigint)', '@extschema@', from_column) END, from_column) USING namespace;
     GET DIAGNOSTICS filled = ROW_COUNT;
     IF is_forced THEN
         EXECUTE pg_catalog.format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', relation);

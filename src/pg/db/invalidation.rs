@@ -1,7 +1,9 @@
 //! Hearing of changes to tables, roles and schemas, which pgrx does not wrap.
 
+use crate::pg::Local;
 use pgrx::pg_sys::SysCacheIdentifier::{self, AUTHMEMROLEMEM, AUTHOID, DATABASEOID, NAMESPACEOID};
 use pgrx::pg_sys::{self, Datum, Oid};
+use std::cell::RefCell;
 use std::ffi::c_int;
 
 /// A database's owner is the member of pg_database_owner.
@@ -9,13 +11,19 @@ pub const ROLES: &[SysCacheIdentifier::Type] = &[AUTHOID, AUTHMEMROLEMEM, DATABA
 pub const SCHEMAS: &[SysCacheIdentifier::Type] = &[NAMESPACEOID];
 
 /// Calls `on_change` when a table may have changed, with an invalid OID if any may have. It must not panic.
+///
+/// All share one callback: a process may have only ten, and Citus and logical decoding need most of them.
 pub fn listen_to_tables(on_change: fn(Oid)) {
-    unsafe extern "C-unwind" fn changed(callback: Datum, table: Oid) {
-        // SAFETY: registered below with this type.
-        (unsafe { std::mem::transmute::<usize, fn(Oid)>(callback.value()) })(table);
+    type Listeners = Vec<fn(Oid)>;
+    static LISTENERS: Local<RefCell<Listeners>> = Local::new(RefCell::new(Vec::new()));
+    unsafe extern "C-unwind" fn changed(_: Datum, table: Oid) {
+        LISTENERS.borrow().iter().for_each(|listener| listener(table));
     }
-    // SAFETY: the callback is static.
-    unsafe { pg_sys::CacheRegisterRelcacheCallback(Some(changed), Datum::from(on_change as usize)) }
+    if LISTENERS.borrow().is_empty() {
+        // SAFETY: the callback is static.
+        unsafe { pg_sys::CacheRegisterRelcacheCallback(Some(changed), Datum::null()) }
+    }
+    LISTENERS.borrow_mut().push(on_change);
 }
 
 /// The same for `ROLES` or `SCHEMAS`.

@@ -28,6 +28,7 @@ fn an_admin_adopts_repairs_derives_and_freezes() {
         dba.fails(call, "55000").says("citus.enable_unsafe_triggers");
     }
     dba.run("SET citus.enable_unsafe_triggers = on").confirm(&triggers[0]).confirm(&triggers[1]);
+    dba.confirm("SELECT count(*) > 500 AND count(*) = count(*) FILTER (WHERE label = id::text) FROM item");
     for mut node in citus.nodes().map(|node| node.session()) {
         node.prints("INSERT INTO item VALUES (5) RETURNING label = id::text", "t");
         node.fails("UPDATE item SET id = 0 WHERE tenant = 5", "23001");
@@ -64,4 +65,30 @@ fn a_serial_or_identity_is_adopted_node_by_node() {
             assert!(if table == "low" { id < 1 << 20 } else { id >> 48 == 3 }, "{table} got {id}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs Citus"]
+fn a_bound_column_numbers_on_the_coordinator_and_raises_on_a_worker() {
+    let citus = Citus::start();
+    let mut session = citus.session();
+    session.run(
+        r#"SELECT id_gen.register('bill', 'GAPLESS', options => '{"period": "never"}');
+           CREATE TABLE here (tenant integer, number bigint); CREATE TABLE spread (LIKE here)"#,
+    );
+    session.run("SELECT create_distributed_table('spread', 'tenant'); SET citus.enable_unsafe_triggers = on");
+    session.confirm("SELECT id_gen.number_column('here', 'number', 'bill')");
+    session.confirm("SELECT id_gen.number_column('spread', 'number', 'bill')");
+    session.fails("INSERT INTO spread VALUES (1)", "55000").says("Citus worker");
+    session.prints("INSERT INTO here VALUES (1) RETURNING number", "1");
+}
+
+#[test]
+#[ignore = "needs Citus"]
+fn a_worker_leases_to_clients_from_the_coordinator() {
+    let citus = Citus::start();
+    citus.session().confirm("SELECT id_gen.set_aside_workers('snowflake', 1)");
+    let lease = "SELECT worker_id FROM id_lease('snowflake', 'app', '1 min')";
+    citus.workers[0].session().prints(lease, "31");
+    citus.session().fails(lease, "53400");
 }
