@@ -7,6 +7,7 @@ use crate::shmem::database;
 use crate::store::counters;
 use id_gen_core::sizing::passable_max;
 use id_gen_core::{Error, Result, quoted};
+use indexmap::IndexMap;
 use std::collections::BTreeMap;
 
 /// Each period that is passed gets a mark, and anyone with a table can make up dates.
@@ -23,7 +24,7 @@ struct Period {
     position: i64,
     limit: i64,
     /// By scope.
-    greatest: BTreeMap<String, i64>,
+    greatest: IndexMap<String, i64, foldhash::fast::RandomState>,
 }
 
 impl<'a> Maxima<'a> {
@@ -50,7 +51,7 @@ impl<'a> Maxima<'a> {
                 until_now.min(namespace.id_max).max(position)
             }
         };
-        Ok(entry.insert(Period { position, limit, greatest: BTreeMap::new() }))
+        Ok(entry.insert(Period { position, limit, greatest: IndexMap::default() }))
     }
 
     /// The greatest ID that may be passed; none if that depends on its period.

@@ -20,7 +20,7 @@ pub fn claim(name: &str, key: &Result<String>, request_hash: Result<Option<Strin
         hand_over::hold_off().about(name)?;
         let claim = Claim::new(name, &key, request_hash.as_deref());
         loop {
-            match claim.find()? {
+            match claim.is_known()?.then(|| claim.find()).transpose()?.flatten() {
                 Some((_, Some(first_hash))) if request_hash.as_ref().is_some_and(|hash| *hash != first_hash) => {
                     return Err(Error::new(
                         SqlState::KEY_CONFLICT,

@@ -1,5 +1,7 @@
 //! `id_claim_record` and `id_consumed_event`: what has been seen before.
 
+use crate::pg::user_table;
+use crate::registry;
 use crate::store::{self, hash, write};
 use id_gen_core::Result;
 use id_gen_core::keys::idempotency_key;
@@ -20,6 +22,14 @@ pub struct Claim<'a> {
 impl<'a> Claim<'a> {
     pub fn new(namespace: &'a str, key: &'a str, request_hash: Option<&'a str>) -> Self {
         Self { namespace, key, key_hash: hash(key), request_hash }
+    }
+
+    /// As it is committed now. Most keys are new, and this costs far less than `find`.
+    pub fn is_known(&self) -> Result<bool> {
+        let table = registry::table(c"id_claim_record")?;
+        table.wait_for_lock(user_table::READ);
+        let keys = [(1, &self.namespace as _), (table.column_number(c"key_hash").unwrap_or(0), &self.key_hash as _)];
+        Ok(!table.scan_by(&keys, 0, |_| Ok(()))?.is_empty())
     }
 
     /// What the key stands for, and the request hash that it was claimed with.

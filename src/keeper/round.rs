@@ -40,7 +40,7 @@ impl Keeper {
         }
         if let Some(ticket) = self.database.sweep.pending() {
             let _locked = sweep::sweep(&self.database);
-            self.database.sweep.conclude(Some(ticket), None);
+            self.database.sweep.answer(ticket);
         }
         let had_requests = local_requests::write_audit_rows(&self.database)
             | local_requests::advance(&self.database)

@@ -29,7 +29,7 @@ pub struct Database {
     /// Since when members get no answer, as a rotation is about to commit. By the steady clock; 0 for not.
     pub rotating_since_ms: AtomicI64,
     /// For the keeper to free the slots of what is gone.
-    pub sweep: Demand,
+    pub sweep: Demand<()>,
     /// A lease has got a slot since the keeper last listed them.
     pub has_new_lease: AtomicBool,
     /// How many log rows found no room in the backlog.

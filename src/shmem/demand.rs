@@ -29,13 +29,17 @@ impl LastFailure {
 /// Each caller draws a ticket. An attempt answers the tickets drawn before it began, so that no
 /// caller fails for a cause that was gone when it asked.
 #[derive(Default)]
-pub struct Demand {
+pub struct Demand<Failure = LastFailure> {
     asked: AtomicU64,
     answered: AtomicU64,
-    pub failure: LastFailure,
+    pub failure: Failure,
 }
 
-impl Demand {
+impl<Failure> Demand<Failure> {
+    pub fn answer(&self, ticket: u64) {
+        self.answered.fetch_max(ticket, SeqCst);
+    }
+
     pub fn ask(&self) -> u64 {
         self.asked.fetch_add(1, SeqCst) + 1
     }
@@ -53,12 +57,14 @@ impl Demand {
     pub fn pending(&self) -> Option<u64> {
         Some(self.asked.load(SeqCst)).filter(|ticket| !self.is_answered(*ticket))
     }
+}
 
+impl Demand {
     /// A failure that may pass answers nothing: the keeper tries again.
     pub fn conclude(&self, ticket: Option<u64>, failure: Option<&Error>) {
         self.failure.record(failure);
         if failure.is_none_or(|error| error.state.is_final()) {
-            self.answered.fetch_max(ticket.unwrap_or(0), SeqCst);
+            self.answer(ticket.unwrap_or(0));
         }
     }
 }

@@ -59,7 +59,7 @@ pub fn write(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<bool> {
 
 /// False until the extension is updated from 0.2.0.
 fn is_updated() -> Result<bool> {
-    Ok(registry::table(c"id_segment")?.has_column(c"pace"))
+    Ok(registry::table(c"id_segment")?.column_number(c"pace").is_some())
 }
 
 /// For a statement on columns that 0.2.0 lacks.

@@ -16,11 +16,11 @@ struct Series {
 
 sql_functions! {
     fn series(table: Oid, column: String) -> Result<Value> {
-        Ok(read(Table(table), &column)?.into_iter().filter_map(|((scope, period), series)| series.row(scope, period)).collect())
+        Ok(read(Table(table), &column)?.into_iter().filter_map(|((scope, period), series)| series.row(scope.unwrap_or_default(), period)).collect())
     }
 }
 
-fn read(table: Table, column: &str) -> Result<BTreeMap<(String, i32), Series>> {
+fn read(table: Table, column: &str) -> Result<BTreeMap<(Option<String>, i32), Series>> {
     let all = bindings::all()?;
     let given = all.iter().find(|binding| binding.table == table && binding.column == column).ok_or_else(|| {
         let hint = "Name a table and a column that id_gen.number_column has bound, in their own letter case.";
@@ -32,6 +32,8 @@ fn read(table: Table, column: &str) -> Result<BTreeMap<(String, i32), Series>> {
     if !is_trusted(table)? && !may_use(crate::pg::db::role::current(), &namespace)? {
         namespace.authorize()?;
     }
+    // To compare two empty texts takes the C library longer than to read a number.
+    let key = |scope: String, period| (Some(scope).filter(|scope| !scope.is_empty()), period);
     let mut series = BTreeMap::<_, Series>::new();
     for binding in all.iter().filter(|binding| binding.is_root && binding.namespace == given.namespace) {
         let counts = binding.table.owner() == table.owner() || is_trusted(binding.table)?;
@@ -42,13 +44,13 @@ fn read(table: Table, column: &str) -> Result<BTreeMap<(String, i32), Series>> {
         spi::scan(Some(binding.table), &sql, |row| {
             let document = Document::new(&namespace, [1, 2, 0].map(|number| row.cell(number)));
             if let Some(Place { scope, period, counter }) = document.place(&namespace, numbering) {
-                series.entry((scope, period)).or_default().stored.push(counter);
+                series.entry(key(scope, period)).or_default().stored.push(counter);
             }
             Ok(())
         })?;
     }
     for (scope, period, last) in counters::all(&namespace)? {
-        series.entry((scope, period)).or_default().last = last;
+        series.entry(key(scope, period)).or_default().last = last;
     }
     Ok(series)
 }

@@ -1,7 +1,7 @@
 //! Reading a table directly, as it is committed now. pgrx's SPI would use the caller's snapshot, which
 //! under REPEATABLE READ may be old.
 
-use super::spi::Row;
+use super::spi::{Parameter, Row};
 use super::transaction;
 use crate::pg::call::value::{FromSql, ToSql};
 use crate::pg::{Event, Local, process, wait};
@@ -60,9 +60,9 @@ impl Table {
         }
     }
 
-    pub fn has_column(self, name: &CStr) -> bool {
+    pub fn column_number(self, name: &CStr) -> Option<i16> {
         // SAFETY: the name is a C string. A column that does not exist has number 0.
-        unsafe { pg_sys::get_attnum(self.0, name.as_ptr()) != 0 }
+        Some(unsafe { pg_sys::get_attnum(self.0, name.as_ptr()) }).filter(|number| *number != 0)
     }
 
     pub fn owner(self) -> Option<Oid> {
@@ -89,25 +89,46 @@ impl Table {
 
     /// Reads the rows whose first column, which leads the primary key, is `key`; or all rows, in any order.
     pub fn scan<T>(self, key: Option<&str>, wait_ms_max: i64, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.scan_by(key.as_ref().map(|key| (1, key as _)).as_slice(), wait_ms_max, read)
+    }
+
+    /// The same for values of the primary key's first columns, each with its number. They are `text` or `bytea`.
+    pub fn scan_by<T>(
+        self,
+        keys: &[(i16, &dyn Parameter)],
+        wait_ms_max: i64,
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
         self.lock(wait_ms_max)?;
-        let mut scan_key = pg_sys::ScanKeyData::default();
+        let mut scan_keys = vec![pg_sys::ScanKeyData::default(); keys.len()];
         let mut rows = Vec::new();
         // SAFETY: the steps of a catalog scan, under the lock. An error's rollback releases everything.
         unsafe {
             let table = pg_sys::table_open(self.0, pg_sys::NoLock as c_int);
-            assert!(key.is_none() || pg_sys::SPI_gettypeid((*table).rd_att, 1) == String::OID);
+            for ((number, value), scan_key) in keys.iter().zip(&mut scan_keys) {
+                let kind = pg_sys::SPI_gettypeid((*table).rd_att, (*number).into());
+                assert!(kind == value.oid() && [String::OID, pg_sys::BYTEAOID].contains(&kind));
+                let equals = Oid::from(if kind == String::OID { pg_sys::F_TEXTEQ } else { pg_sys::F_BYTEAEQ });
+                let value = value.to_sql().expect("a key is not NULL");
+                pg_sys::ScanKeyInit(scan_key, *number, pg_sys::BTEqualStrategyNumber as u16, equals, value);
+            }
             pg_sys::list_free(pg_sys::RelationGetIndexList(table));
             let index = (*table).rd_pkindex;
-            let (strategy, equals) = (pg_sys::BTEqualStrategyNumber as u16, Oid::from(pg_sys::F_TEXTEQ));
-            pg_sys::ScanKeyInit(&mut scan_key, 1, strategy, equals, key.to_sql().unwrap_or(Datum::null()));
+
             // REINDEX locks the index alone; then the heap serves, as it does best for all rows.
-            let has_index = key.is_some() && index != Oid::INVALID && Self(index).try_lock();
+            let has_index = !keys.is_empty() && index != Oid::INVALID && Self(index).try_lock();
             // Always fresh for a table with no system cache, and allowed in parallel mode.
             let snapshot = pg_sys::RegisterSnapshot(pg_sys::GetCatalogSnapshot(self.0));
             // Scanning with that snapshot would take predicate locks for a SERIALIZABLE caller.
             let every_version = &raw mut pg_sys::SnapshotAnyData;
-            let scan =
-                pg_sys::systable_beginscan(table, index, has_index, every_version, key.is_some().into(), &mut scan_key);
+            let scan = pg_sys::systable_beginscan(
+                table,
+                index,
+                has_index,
+                every_version,
+                keys.len() as c_int,
+                scan_keys.as_mut_ptr(),
+            );
             let is_visible = (*(*table).rd_tableam).tuple_satisfies_snapshot.expect("every access method has it");
             loop {
                 let tuple = pg_sys::systable_getnext(scan);
