@@ -14,7 +14,7 @@ import (
 func BenchmarkLocal(b *testing.B) {
 	db := must(sql.Open("postgres", "sslmode=disable"))
 	must(db.Exec(`CREATE EXTENSION IF NOT EXISTS id_gen; SELECT id_gen.set_aside_workers('local', 4)
-		FROM id_gen.register('local', 'SNOWFLAKE', options => '{"layout": "time:41,worker:3,sequence:19"}')`))
+		FROM id_gen.register('local', 'SNOWFLAKE', options => '{"layout": "time=41 worker=3 sequence=19"}')`))
 	client := must(idgen.New(db, idgen.Options{Local: []idgen.Namespace{"local"}}))
 	defer client.Close()
 	ctx := context.Background()

@@ -26,7 +26,7 @@
     <dependency>
       <groupId>me.ahoo.cosid</groupId>
       <artifactId>cosid-jdbc</artifactId>
-      <version>2.13.1</version>
+      <version>4.1.1</version>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>

@@ -38,7 +38,7 @@ public class Calls {
     public void start() throws SQLException {
         pool = connect("""
                 SELECT id_gen.register('segment', 'SEGMENT'), id_gen.set_aside_workers('local', 4)
-                FROM id_gen.register('local', 'SNOWFLAKE', options => '{"layout": "time:41,worker:3,sequence:19"}');
+                FROM id_gen.register('local', 'SNOWFLAKE', options => '{"layout": "time=41 worker=3 sequence=19"}');
                 CREATE TABLE IF NOT EXISTS cosid (name text PRIMARY KEY, last_max_id bigint, last_fetch_time bigint);
                 INSERT INTO cosid VALUES ('bench.segment', 0, 0) ON CONFLICT DO NOTHING""");
         ids = new IdGenClient(pool, Options.DEFAULTS.withLocal(Set.of("local")));
