@@ -50,7 +50,7 @@ public class Calls {
     @TearDown
     public void stop() {
         ids.close();
-        PrefetchWorkerExecutorService.DEFAULT.shutdown();
+        PrefetchWorkerExecutorService.shared().shutdown();
         pool.close();
     }
 
