@@ -63,6 +63,11 @@ func New(db *sql.DB, options Options) (*Client, error) {
 // NextInt64 returns the namespace's next ID. It allocates nothing when the buffer has one, or the namespace is Local.
 func (c *Client) NextInt64(ctx context.Context, ns Namespace) (int64, error) {
 	if l := c.local(ns); l != nil && ctx != nil {
+		if w := l.window.Load(); w != nil && !isDone(ctx) {
+			if id, wait := w.next(c.now()); wait == 0 {
+				return id, nil
+			}
+		}
 		if id, isMade := l.next(ctx); isMade {
 			return id, nil
 		}
