@@ -36,7 +36,31 @@ id_gen_health:
     - namespace: { usage: LABEL }
     - status: { usage: GAUGE, description: "0 for ok, 1 for warning, 2 for critical." }
 
-# No view that pg_monitor reads has the worker IDs or the buckets, so these two take them from metrics().
+# No view that pg_monitor reads has the horizons, the worker IDs or the buckets, so these take them from metrics().
+id_gen_horizon_lag:
+  query: |
+    SELECT split_part(sample, '"', 2) AS namespace,
+           max(split_part(sample, ' ', 2)::float8) FILTER (WHERE sample LIKE '%_seconds{%') AS seconds,
+           max(split_part(sample, ' ', 2)::float8) FILTER (WHERE sample LIKE '%_ids{%') AS ids
+    FROM string_to_table(id_gen.metrics(), E'\n') AS sample
+    WHERE starts_with(sample, 'id_gen_horizon_lag_')
+    GROUP BY namespace
+  metrics:
+    - namespace: { usage: LABEL }
+    - seconds: { usage: GAUGE, description: How long a transaction has held back a horizon that is polled. }
+    - ids: { usage: GAUGE, description: How far that horizon is below the last ID. }
+
+id_gen_client:
+  query: |
+    SELECT line[1] AS layout, line[2] AS datacenter, line[3]::float8 AS leases
+    FROM string_to_table(id_gen.metrics(), E'\n') AS sample,
+         regexp_matches(sample, '^id_gen_client_leases\{layout="([^"]+)",datacenter="(\d+)"\} (\d+)$') AS line
+    WHERE starts_with(sample, 'id_gen_client_leases')
+  metrics:
+    - layout: { usage: LABEL }
+    - datacenter: { usage: LABEL }
+    - leases: { usage: GAUGE, description: "Worker IDs under a client's live lease." }
+
 id_gen_workers:
   query: |
     SELECT line[2] AS layout, line[3] AS datacenter,

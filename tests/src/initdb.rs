@@ -1,4 +1,4 @@
-//! New data directories. initdb costs more than most tests do, so they share one run of it.
+//! New data directories. initdb costs more than most tests do, so they share its runs.
 
 use crate::process::{run, server_command, server_user};
 use std::cell::Cell;
@@ -16,21 +16,19 @@ pub(crate) fn server_directory() -> TempDir {
     directory
 }
 
-/// A test's first cluster is a copy. Its later ones are not, so each has a system identifier of its own.
+/// Each cluster of a test is a copy of another template, and so has a system identifier of its own.
 pub(crate) fn create(bin: &Path, data: &Path) {
     /// They go with the temporary files of scripts/with-postgres.
-    static TEMPLATES: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
-    thread_local!(static HAS_COPIED: Cell<bool> = const { Cell::new(false) });
+    static TEMPLATES: Mutex<BTreeMap<(PathBuf, u32), PathBuf>> = Mutex::new(BTreeMap::new());
+    thread_local!(static CREATED: Cell<u32> = const { Cell::new(0) });
 
-    if HAS_COPIED.replace(true) {
-        return initdb(bin, data);
-    }
     let make_template = || {
         let template = server_directory().keep().join("data");
         initdb(bin, &template);
         template
     };
-    let template = TEMPLATES.lock().unwrap().entry(bin.into()).or_insert_with(make_template).clone();
+    let key = (bin.into(), CREATED.replace(CREATED.get() + 1));
+    let template = TEMPLATES.lock().unwrap().entry(key).or_insert_with(make_template).clone();
     run(server_command("cp").arg("-a").arg(template).arg(data));
 }
 

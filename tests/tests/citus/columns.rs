@@ -1,6 +1,6 @@
 //! `adopt`, `repair`, `derive` and `freeze_key` on Citus's tables.
 
-use crate::Citus;
+use super::Citus;
 
 const ALONE: &str = "SET citus.enable_ddl_propagation = off";
 

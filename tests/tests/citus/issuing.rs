@@ -1,6 +1,6 @@
 //! DEFAULTs and pushed-down calls.
 
-use crate::Citus;
+use super::Citus;
 use id_gen_tests::eventually;
 use std::io::Write;
 

@@ -1,6 +1,6 @@
 //! Nodes that come, go down, or are not in the metadata.
 
-use crate::Citus;
+use super::Citus;
 use id_gen_tests::{Clients, assert_distinct};
 
 #[test]

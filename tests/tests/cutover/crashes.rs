@@ -1,6 +1,6 @@
 //! A crash at any point of a cutover is mended by calling `id_gen.take_over` again.
 
-use crate::{HAND_OVER, RESUME, SETTING, TAKE_OVER, assert_issues_nothing, authority, builder, member};
+use super::{HAND_OVER, RESUME, SETTING, TAKE_OVER, assert_issues_nothing, authority, builder, member};
 use id_gen_tests::{Cluster, assert_distinct};
 use std::thread;
 

@@ -1,6 +1,6 @@
 //! `id_gen.hand_over`, `id_gen.resume` and `id_gen.detach`.
 
-use crate::{HAND_OVER, RESUME, SETTING, SYNC, TAKE_OVER, assert_issues_nothing, authority, builder, member};
+use super::{HAND_OVER, RESUME, SETTING, SYNC, TAKE_OVER, assert_issues_nothing, authority, builder, member};
 use id_gen_tests::{assert_distinct, eventually, run};
 use std::thread;
 

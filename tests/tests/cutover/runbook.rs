@@ -1,6 +1,6 @@
 //! Runs the scripts of docs/cutover.md under load. `scripts/test-upgrade` gives the old server an earlier version.
 
-use crate::{authority, builder};
+use super::{authority, builder};
 use id_gen_tests::{Cluster, Session, assert_distinct, eventually, project_root, run, server_command};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;

@@ -1,6 +1,6 @@
 //! `id_gen.take_over`.
 
-use crate::{HAND_OVER, RESUME, SETTING, SYNC, TAKE_OVER, assert_issues_nothing, authority, builder, member};
+use super::{HAND_OVER, RESUME, SETTING, SYNC, TAKE_OVER, assert_issues_nothing, authority, builder, member};
 use id_gen_tests::{Cluster, assert_distinct, assert_next_code, together};
 
 const CLAIMS: &str =

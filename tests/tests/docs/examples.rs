@@ -1,7 +1,7 @@
 //! Runs each page's SQL on servers of its own.
 
-use crate::page::Page;
-use crate::script::{self, Shown, Statement, Step};
+use super::page::Page;
+use super::script::{self, Shown, Statement, Step};
 use id_gen_tests::{Cluster, Session};
 
 /// Returns how many statements ran.

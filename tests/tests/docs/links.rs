@@ -1,6 +1,6 @@
 //! Relative links lead to files and headings that exist.
 
-use crate::page::{Page, is_markdown};
+use super::page::{Page, is_markdown};
 use pulldown_cmark::{Event, Tag};
 
 fn relative_links(page: &Page) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! The reference names all that the installed extension offers.
 
-use crate::page::Page;
+use super::page::Page;
 use id_gen_tests::Cluster;
 use pulldown_cmark::Event;
 use std::collections::HashSet;

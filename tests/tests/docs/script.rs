@@ -1,6 +1,6 @@
 //! What a page asks to have run. docs/development.md describes the marks.
 
-use crate::page::Page;
+use super::page::Page;
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
 const OTHER_LANGUAGES: [&str; 10] =

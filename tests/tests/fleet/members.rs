@@ -1,6 +1,6 @@
 //! The fleet at a glance.
 
-use crate::{SETTING, address, coordinator, follower};
+use crate::setup::followers::{SETTING, address, coordinator, follower};
 use id_gen_tests::{Cluster, eventually};
 
 const SILENT: &str = "SELECT string_agg(instance_id || '=' || is_silent, ' ' ORDER BY instance_id) FROM id_gen.members";

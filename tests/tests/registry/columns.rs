@@ -1,6 +1,6 @@
 //! Each column's default, and whether it may change.
 
-use crate::{cluster_with_namespaces, columns_of, update};
+use crate::setup::registry::{cluster_with_namespaces, columns_of, update};
 use id_gen_tests::Cluster;
 use std::thread;
 

@@ -1,6 +1,6 @@
 //! `id_gen.definitions()` brings the namespaces to a database that has only the schema.
 
-use crate::{columns_of, update};
+use crate::setup::registry::{columns_of, update};
 use id_gen_tests::{Cluster, Session, assert_distinct, assert_next_code, literal, run};
 
 const DEFINITIONS: &str = "SELECT id_gen.definitions()";

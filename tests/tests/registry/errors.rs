@@ -1,6 +1,6 @@
 //! Calls that cannot be served, and what they say.
 
-use crate::{REGISTER, cluster_with_namespaces, columns_of};
+use crate::setup::registry::{REGISTER, cluster_with_namespaces, columns_of};
 use id_gen_tests::Cluster;
 
 const CALLS: [&str; 6] = [

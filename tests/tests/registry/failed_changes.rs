@@ -1,6 +1,6 @@
 //! A change that did not commit leaves nothing in its session's cache.
 
-use crate::update;
+use crate::setup::registry::update;
 use id_gen_tests::{Cluster, Session};
 
 /// Ways to make a change, `?`, let the session read it, and lose it. Each is a list of calls, whose errors are 22012.

@@ -1,6 +1,6 @@
 //! The three statuses, and `id_gen.forget`.
 
-use crate::{cluster_with_namespaces, update};
+use crate::setup::registry::{cluster_with_namespaces, update};
 
 #[test]
 fn disabling_binds_open_transactions() {

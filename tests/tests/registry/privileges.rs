@@ -1,6 +1,6 @@
 //! Who may issue, and who may administer.
 
-use crate::{cluster_with_namespaces, columns_of, update};
+use crate::setup::registry::{cluster_with_namespaces, columns_of, update};
 use id_gen_tests::Session;
 
 const ADMIN_CALLS: [&str; 6] = [

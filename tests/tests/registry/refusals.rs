@@ -1,6 +1,6 @@
 //! What the tables refuse: bad values, and changes that could lead to reuse.
 
-use crate::{cluster_with_namespaces, update};
+use crate::setup::registry::{cluster_with_namespaces, update};
 
 #[test]
 fn bad_values_are_refused_by_name() {

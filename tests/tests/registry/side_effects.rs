@@ -1,6 +1,6 @@
 //! Issuing leaves the caller's session and transaction as they were.
 
-use crate::{cluster_with_namespaces, update};
+use crate::setup::registry::{cluster_with_namespaces, update};
 use id_gen_tests::assert_ascending;
 
 #[test]

@@ -1,6 +1,6 @@
 //! A namespace that is gone gives its place in shared memory to another.
 
-use crate::{REGISTER, update};
+use crate::setup::registry::{REGISTER, update};
 use id_gen_tests::{Clients, Cluster, Session, assert_distinct};
 
 const SLOTS: usize = 4;

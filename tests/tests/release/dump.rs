@@ -1,6 +1,6 @@
 //! A dump from any release opens, and what was printed from it stays valid.
 
-use crate::fixture::Fixture;
+use super::fixture::Fixture;
 use id_gen_tests::{Cluster, run};
 
 #[test]

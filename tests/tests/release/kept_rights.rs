@@ -1,8 +1,8 @@
 //! A release's admins and members can do all that fresh ones can, after a restore or an update.
 
-use crate::dump::restored_copy;
-use crate::update::{GRANTS, assert_equals_fresh};
-use crate::upgrade::administer;
+use super::dump::restored_copy;
+use super::update::{GRANTS, assert_equals_fresh};
+use super::upgrade::administer;
 use id_gen_tests::{Builder, Cluster, Host, Release, assert_distinct};
 
 const DRY_RUN: &str = "SELECT * FROM id_gen.repair(dry_run => true)";

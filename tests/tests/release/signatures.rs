@@ -1,7 +1,7 @@
 //! What a release's scripts, dumps and callers name is still there.
 
-use crate::fixture::Fixture;
-use crate::update::GRANTS;
+use super::fixture::Fixture;
+use super::update::GRANTS;
 use id_gen_tests::{Builder, Cluster, Release};
 use std::fs;
 

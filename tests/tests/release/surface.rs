@@ -1,6 +1,6 @@
 //! The SQL surface is what tests/fixtures/surface.txt says.
 
-use crate::differences;
+use super::differences;
 use id_gen_tests::{Cluster, project_root};
 use std::fs;
 

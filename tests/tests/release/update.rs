@@ -1,8 +1,8 @@
 //! An extension updated from any release equals a fresh one.
 
-use crate::differences;
-use crate::dump::assert_data_is_alive;
-use crate::fixture::Fixture;
+use super::differences;
+use super::dump::assert_data_is_alive;
+use super::fixture::Fixture;
 use id_gen_tests::{Cluster, Session, run};
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! One server's way from a real release: the package, the restart, the update, and then a dump.
 
-use crate::dump::{claims_and_triggers_still_hold, new_ids_exceed_the_old, old_ids_read_the_same, restored_copy};
-use crate::update::{GRANTS, assert_equals_fresh, definitions};
+use super::dump::{claims_and_triggers_still_hold, new_ids_exceed_the_old, old_ids_read_the_same, restored_copy};
+use super::update::{GRANTS, assert_equals_fresh, definitions};
 use id_gen_tests::{Builder, Cluster, Host, Release, Session};
 
 const OWN_RIGHTS: &str = "
