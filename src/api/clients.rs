@@ -1,9 +1,7 @@
 //! For applications that hold IDs in reserve, or make snowflakes themselves.
 
 use crate::issue::{advance, full};
-use crate::pg::{
-    CallSite, Deadline, InExpression, Notes, Record, Timestamp, sql_functions, transaction, transaction_end,
-};
+use crate::pg::{CallSite, Record, RowNotes, Timestamp, sql_functions, transaction, transaction_end};
 use crate::registry::{Namespace, Role, hand_over, stored_rotations};
 use crate::requests::{Message, Peer, catch_up, client, coordinator};
 use crate::shmem::database;
@@ -11,9 +9,9 @@ use crate::store::{authority, changes, client_workers, log, membership, replicat
 use crate::{settings, shmem};
 use id_gen_core::authority::membership::standby_without_coordinator;
 use id_gen_core::lease::Ring;
-use id_gen_core::lease::client::{DURATION_MS_MAX, HOLDER_BYTES_MAX, Lease, Reply, Request};
-use id_gen_core::protocol::{Call, unexpected_reply};
-use id_gen_core::{About, Error, Result, SqlState, protocol};
+use id_gen_core::lease::client::{ClientReply, ClientRequest, DURATION_MS_MAX, HOLDER_BYTES_MAX, Lease};
+use id_gen_core::protocol::{Reply, Request, unexpected_reply};
+use id_gen_core::{About, Error, Result, SqlState};
 use pgrx::datetime::Interval;
 use serde_json::json;
 use uuid::Uuid;
@@ -26,7 +24,7 @@ fn ring_of(namespace: &Namespace) -> Result<Ring> {
 }
 
 /// The reply is durable, whatever becomes of this transaction.
-fn ask(request: Request) -> Result<Reply> {
+fn ask(request: ClientRequest) -> Result<ClientReply> {
     let peer = if hand_over::current()?.is_successor { None } else { coordinator::connect_once()? };
     let Some(Peer::Coordinator(mut coordinator)) = peer else {
         if membership::joined()?.is_some() {
@@ -35,30 +33,19 @@ fn ask(request: Request) -> Result<Reply> {
         }
         return client::ask(database::attach()?, &Message::ClientLease(request));
     };
-    let requests = vec![protocol::Request::ClientLease(request)];
-    let call = Call { authority_id: membership::coordinator_name()?, rotations: String::new(), requests };
-    let mut deadline = Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) };
-    match coordinator.call(&call, &mut deadline)?.replies.pop().transpose()? {
-        Some(protocol::Reply::ClientLease(reply)) => Ok(reply),
+    match coordinator.ask(Request::ClientLease(request))?.replies.pop().transpose()? {
+        Some(Reply::ClientLease(reply)) => Ok(reply),
         _ => Err(unexpected_reply()),
     }
 }
 
 /// `(id_lease(...)).*` makes a call for each field. Under one token they all get one lease.
-fn new_token(site: Option<CallSite>) -> Uuid {
-    static ROWS: Notes<Vec<(CallSite, Uuid)>> = Notes::new();
+fn new_token(site: CallSite) -> Uuid {
+    static ROWS: RowNotes<Uuid> = RowNotes::new();
     let random = uuid::Builder::from_random_bytes(rand::random()).into_uuid();
-    let Some(site) = site else { return random };
-    let row = ROWS.of_row(&site);
-    let mut calls = row.borrow_mut();
-    // Each site is called once for a row.
-    if calls.iter().any(|(earlier, _)| *earlier == site) {
-        calls.clear();
-    }
-    let is_field = |earlier: &CallSite| earlier.is_copy_of(&site) && earlier.location() == site.location();
-    let token = calls.iter().find(|(earlier, _)| is_field(earlier)).map_or(random, |(_, token)| *token);
-    calls.push((site, token));
-    token
+    let of_field =
+        |place, copies: Vec<(i32, Uuid)>| copies.iter().find(|copy| copy.0 == place).map_or(random, |copy| copy.1);
+    ROWS.add(site, of_field).unwrap_or(random)
 }
 
 fn lease(
@@ -89,7 +76,7 @@ fn lease(
     let layout = ring.layout;
     let first_ms =
         if namespace.floor < 0 { layout.epoch_ms() } else { layout.next_tick_after(layout.time_of(namespace.floor)) };
-    let reply = ask(Request::Lease(Lease {
+    let reply = ask(ClientRequest::Lease(Lease {
         ring,
         namespace: namespace.name().into(),
         holder: holder.into(),
@@ -99,37 +86,37 @@ fn lease(
         allowed_ms: first_ms..layout.time_of(namespace.id_max.min(layout.greatest_id())),
     }));
     match reply.about(namespace.name())? {
-        Reply::Granted { token, worker_id, from_ms, until_ms } => {
+        ClientReply::Granted { token, worker_id, from_ms, until_ms } => {
             let (from, until) = (Timestamp::from_unix_ms(from_ms)?, Timestamp::from_unix_ms(until_ms)?);
             Ok(Record::new(&[&token.as_u128(), &layout.describe(), &ring.datacenter_code, &worker_id, &from, &until]))
         }
-        Reply::InDoubt { for_ms } => {
+        ClientReply::InDoubt { for_ms } => {
             let message =
                 format!("a promotion or a restore may have lost leases that last {} s longer", for_ms / 1000 + 1);
             Err(Error::new(SqlState::NOT_IN_TIME, message, "Fetch IDs from the server until then.")
                 .about(namespace.name()))
         }
-        Reply::NoneFree => {
+        ClientReply::NoneFree => {
             let hint = "An admin can give clients more with id_gen.set_aside_workers.";
             Err(Error::new(SqlState::NO_ROOM, "no worker ID is free for a client", hint).about(namespace.name()))
         }
-        Reply::Found(_) => Err(unexpected_reply()),
+        ClientReply::Found(_) => Err(unexpected_reply()),
     }
 }
 
 sql_functions! {
-    fn id_lease(namespace: Option<String>, holder: Result<String>, duration: Result<Interval>, token: Option<u128>, site: InExpression) -> Result<Record> {
+    fn id_lease(namespace: Option<String>, holder: Result<String>, duration: Result<Interval>, token: Option<u128>, site: CallSite) -> Result<Record> {
         let Some(name) = namespace else { return Ok(Record::NULL) };
-        let new_token = new_token(site.0);
+        let new_token = new_token(site);
         full::call(&name, |namespace| lease(namespace, holder.as_ref().map_err(Error::clone)?, duration.clone()?, token, new_token))
     }
 
     fn id_lease_end(token: u128, last_used: Timestamp) -> Result<bool> {
         shmem::require_preloaded()?;
         let token = Uuid::from_u128(token);
-        let Reply::Found(Some(name)) = ask(Request::Find(token))? else { return Ok(false) };
+        let ClientReply::Found(Some(name)) = ask(ClientRequest::Find(token))? else { return Ok(false) };
         catch_up::namespace(&name)?.authorize()?;
-        Ok(ask(Request::End { token, last_used_ms: last_used.unix_ms() })? != Reply::Found(None))
+        Ok(ask(ClientRequest::End { token, last_used_ms: last_used.unix_ms() })? != ClientReply::Found(None))
     }
 
     fn set_aside_workers(namespace: String, workers: i32) -> Result<bool> {

@@ -3,12 +3,12 @@
 use crate::issue::uncommitted;
 use crate::keys::{rotate, rotations};
 use crate::monitor::disposable;
-use crate::pg::{Deadline, Timestamp, Trigger, report, sql_functions, transaction, trigger_function};
+use crate::pg::{Timestamp, Trigger, report, sql_functions, transaction, trigger_function};
 use crate::registry::cache;
 use crate::requests::{Peer, coordinator};
 use crate::shmem::{clients, database};
 use crate::store::{Tables, authority, log, namespaces};
-use crate::{registry, settings, shmem, store};
+use crate::{registry, shmem, store};
 use id_gen_core::authority::membership;
 use id_gen_core::protocol::{Call, Reply, Request, unexpected_reply, wire};
 use id_gen_core::{Error, Result, SqlState};
@@ -52,8 +52,7 @@ sql_functions! {
                 return Err(Error::wrong_state("id_gen.coordinator is not set", hint));
             }
         };
-        let call = Call { authority_id: store::membership::coordinator_name()?, rotations: String::new(), requests: vec![Request::Namespaces] };
-        let answer = coordinator.call(&call, &mut Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })?;
+        let answer = coordinator.ask(Request::Namespaces)?;
         let mut has_copied = false;
         for reply in answer.replies {
             let Reply::Namespaces(rows) = reply? else { return Err(unexpected_reply()) };

@@ -3,14 +3,14 @@
 use crate::issue::{self, batch, claim, claim_rows, dated, horizon, quick};
 use crate::pg::call::planning::SupportNode;
 use crate::pg::call::quick::quick_sql_function;
-use crate::pg::{Array, Date, InExpression, IsOnlyPlanned, Record, Timestamp, sql_functions, transaction};
+use crate::pg::{Array, CallSite, Date, IsOnlyPlanned, Record, Timestamp, sql_functions, transaction};
 use crate::registry::{hand_over, role};
 use id_gen_core::{Error, Result, Text, keys};
 
-quick_sql_function!(id_next_int64, quick::int64, |namespace| issue::int64(namespace, Ok(None)));
-quick_sql_function!(id_next_string, quick::text, |namespace| issue::text(namespace, Ok(None)));
-quick_sql_function!(id_next_uuid, quick::uuid, issue::uuid);
-quick_sql_function!(keyed id_next_in_shard, quick::in_shard, issue::in_shard);
+quick_sql_function!(id_next_int64, enter_quickly, quick::int64, |namespace| issue::int64(namespace, Ok(None)));
+quick_sql_function!(id_next_string, enter_quickly, quick::text, |namespace| issue::text(namespace, Ok(None)));
+quick_sql_function!(id_next_uuid, enter_quickly, quick::uuid, issue::uuid);
+quick_sql_function!(id_next_in_shard, enter_quickly_with_key, quick::in_shard, issue::in_shard);
 
 fn given(scope: &Result<String>) -> Result<Option<&str>> {
     scope.as_deref().map(Some).map_err(Error::clone)
@@ -30,8 +30,8 @@ sql_functions! {
         namespace.map(|namespace| issue::full::uuid_at(&namespace, at)).transpose()
     }
 
-    fn id_horizon(namespace: String, site: InExpression) -> Result<i64> {
-        horizon::horizon(&namespace, site.0)
+    fn id_horizon(namespace: String, site: CallSite) -> Result<i64> {
+        horizon::horizon(&namespace, site)
     }
 
     fn id_next_dated(namespace: Option<String>, day: Result<Date>, scope: Result<String>) -> Result<Option<Text>> {
@@ -62,10 +62,10 @@ sql_functions! {
         Ok(request.mark_call())
     }
 
-    fn id_claim(namespace: Option<String>, key: Result<String>, request_hash: Result<Option<String>>, site: InExpression) -> Result<Record> {
+    fn id_claim(namespace: Option<String>, key: Result<String>, request_hash: Result<Option<String>>, site: CallSite) -> Result<Record> {
         let Some(namespace) = namespace else { return Ok(Record::NULL) };
         let (claimed, is_new) = claim::claim(&namespace, &key, request_hash)?;
-        let is_new = site.0.zip(key.ok()).map_or(is_new, |(site, key)| claim::is_new_in_row(site, (namespace, key), is_new));
+        let is_new = claim::is_new_in_row(site, (namespace, key?), is_new);
         Ok(Record::new(&[&claimed.id, &claimed.value, &is_new]))
     }
 

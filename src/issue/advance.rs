@@ -47,10 +47,8 @@ fn split(namespace: &Namespace, value: i64, period_max: i32) -> Result<(i32, i64
 /// Takes back an `advance` of a locked counter, in the caller's transaction. True if that changed anything.
 pub fn rewind(namespace: &Namespace, to_value: i64, scope: &str) -> Result<bool> {
     let name = quoted(namespace.name());
-    if !namespace.definition.kind.locks_row() {
-        let hint = format!("Leave the gap. Only {} records which numbers were issued.", Kind::names(Kind::locks_row));
-        return Err(Error { hint, ..namespace.definition.has_no("counter to rewind") });
-    }
+    let hint = |only| format!("Leave the gap. Only {only} records which numbers were issued.");
+    namespace.definition.require(Kind::locks_row, "counter to rewind", hint)?;
     if to_value < 0 {
         let hint = "Pass the last number that was issued, or 0 if there was none.";
         return Err(Error::bad_argument(format!("cannot rewind namespace {name} to {to_value}"), hint));

@@ -100,10 +100,8 @@ pub fn uuids(name: &str, size: Result<i64>) -> Result<Array<u128>> {
 pub fn ranges(name: &str, size: Result<i64>) -> Result<Array<i64>> {
     call(name, |namespace| {
         let size = admitted_size(namespace, &size, RANGES_SIZE_MAX)?;
-        if !namespace.definition.kind.has_ranges() {
-            let hint = format!("Take a batch instead: only {} has ranges.", Kind::names(Kind::has_ranges));
-            return Err(Error { hint, ..namespace.definition.has_no("ranges") });
-        }
+        let hint = |only| format!("Take a batch instead: only {only} has ranges.");
+        namespace.definition.require(Kind::has_ranges, "ranges", hint)?;
         let mut ends = Array::of_int64(2);
         take_all(namespace, size, |_, run| {
             match ends.values().last_mut() {

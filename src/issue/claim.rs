@@ -2,7 +2,7 @@
 
 use super::claim_rows::{Claim, Claimed};
 use super::full;
-use crate::pg::{CallSite, Notes, transaction, wait};
+use crate::pg::{CallSite, QueryNotes, RowNotes, transaction, wait};
 use crate::registry::{Namespace, hand_over, role};
 use id_gen_core::{About, Error, Result, SqlState, quoted};
 use std::collections::HashSet;
@@ -62,13 +62,6 @@ fn claim_first(namespace: &Namespace, claim: &Claim) -> Result<Option<Claimed>> 
     Ok(Some(claimed))
 }
 
-/// A call in the row that is being evaluated.
-struct RowCall {
-    site: CallSite,
-    claim: (String, String),
-    is_new: bool,
-}
-
 /// The claims that a query has made, each until a row's second call has taken it over. It holds their hashes, as a
 /// query may make millions.
 #[derive(Default)]
@@ -79,23 +72,21 @@ struct NewClaims {
 
 /// `is_new` for the whole row. `(id_claim(...)).*` makes a call for each field, and only the first makes the claim.
 pub fn is_new_in_row(site: CallSite, claim: (String, String), made_claim: bool) -> bool {
-    static ROWS: Notes<Vec<RowCall>> = Notes::new();
-    static QUERIES: Notes<NewClaims> = Notes::new();
-    let (row, query) = (ROWS.of_row(&site), QUERIES.of_query(&site));
-    let (mut row, mut query) = (row.borrow_mut(), query.borrow_mut());
-    // Each site is called once for a row.
-    if row.iter().any(|call| call.site == site) {
-        row.clear();
-    }
-    let hash = query.hashers.each_ref().map(|hasher| hasher.hash_one((site.location(), &claim)));
-    let is_new = match row.iter().rfind(|call| call.claim == claim && call.site.is_copy_of(&site)) {
-        // With ORDER BY on one field, that field's calls for all rows have come before.
-        Some(earlier) => query.hashes.remove(&hash) || earlier.is_new,
-        None => {
-            query.hashes.extend(made_claim.then_some(hash));
-            made_claim
-        }
-    };
-    row.push(RowCall { site, claim, is_new });
-    is_new
+    static ROWS: RowNotes<((String, String), bool)> = RowNotes::new();
+    static QUERIES: QueryNotes<NewClaims> = QueryNotes::new();
+    let Some(query) = QUERIES.get(site) else { return made_claim };
+    let noted = ROWS.add(site, |place, copies| {
+        let NewClaims { hashers, hashes } = &mut *query.borrow_mut();
+        let hash = hashers.each_ref().map(|hasher| hasher.hash_one((place, &claim)));
+        let is_new = match copies.iter().rfind(|(_, (earlier, _))| *earlier == claim) {
+            // With ORDER BY on one field, that field's calls for all rows have come before.
+            Some((_, (_, was_new))) => hashes.remove(&hash) || *was_new,
+            None => {
+                hashes.extend(made_claim.then_some(hash));
+                made_claim
+            }
+        };
+        (claim, is_new)
+    });
+    noted.map_or(made_claim, |(_, is_new)| is_new)
 }

@@ -51,10 +51,8 @@ pub fn uuid_at(name: &str, at: Result<Timestamp>) -> Result<u128> {
     call(name, |namespace| {
         let at = at.clone().about(name)?;
         admit(namespace)?;
-        if !namespace.definition.kind.description().has_ordered_uuid {
-            let hint = format!("Use {}.", Kind::names(|kind| kind.description().has_ordered_uuid));
-            return Err(Error { hint, ..namespace.definition.has_no("UUID with a time") });
-        }
+        let has_time = |kind: &Kind| kind.description().has_ordered_uuid;
+        namespace.definition.require(has_time, "UUID with a time", |only| format!("Use {only}."))?;
         let bits = ordered::at(at.unix_us(), ServerInputs::new()?.random_u128()).ok_or_else(|| {
             Error::bad_argument(format!("a UUID cannot hold the time {at}"), "Pass a time of the years 1970 to 10889.")
                 .about(name)

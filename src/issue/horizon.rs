@@ -2,7 +2,7 @@
 
 use super::full;
 use crate::pg::db::snapshot::Snapshot;
-use crate::pg::{CallSite, Local, Notes, Oid, Timestamp, role, snapshot};
+use crate::pg::{CallSite, Local, Oid, QueryNotes, Timestamp, role, snapshot};
 use crate::registry::{Namespace, Role};
 use crate::requests::catch_up;
 use crate::shmem::{self, PinnedNamespace, ended_takers, takers};
@@ -26,7 +26,7 @@ impl Answers {
 }
 
 /// A cursor's query outlasts the statement that opened it.
-static OF_QUERIES: Notes<Answers> = Notes::new();
+static OF_QUERIES: QueryNotes<Answers> = QueryNotes::new();
 /// And a statement spans the queries of the STABLE functions that it calls.
 static OF_STATEMENT: Local<RefCell<Option<(Timestamp, Answers)>>> = Local::new(RefCell::new(None));
 
@@ -37,23 +37,21 @@ fn of_statement<T>(snapshot: &Snapshot, body: impl FnOnce(&mut BTreeMap<String, 
 }
 
 /// One statement gets one answer: a rollback must not raise it in the middle of a scan.
-pub fn horizon(name: &str, site: Option<CallSite>) -> Result<i64> {
+pub fn horizon(name: &str, site: CallSite) -> Result<i64> {
     let Some(snapshot) = Snapshot::active() else {
         // A standby has an error of its own.
         return admitted(name).and_then(|(namespace, _)| require_authority(&namespace)).and(Err(too_old(name)));
     };
-    let of_query = site.map(|site| OF_QUERIES.of_query(&site));
-    if let Some(horizon) =
-        of_query.as_ref().and_then(|answers| answers.borrow_mut().under(&snapshot).get(name).copied())
-    {
-        return Ok(horizon);
+    let of_query = OF_QUERIES.get(site).unwrap_or_default();
+    if let Some(horizon) = of_query.borrow_mut().under(&snapshot).get(name) {
+        return Ok(*horizon);
     }
     let horizon = match of_statement(&snapshot, |answers| answers.get(name).copied()) {
         Some(horizon) => horizon,
         None => find(name, &snapshot)?,
     };
     of_statement(&snapshot, |answers| answers.insert(name.into(), horizon));
-    of_query.inspect(|answers| _ = answers.borrow_mut().under(&snapshot).insert(name.into(), horizon));
+    of_query.borrow_mut().under(&snapshot).insert(name.into(), horizon);
     Ok(horizon)
 }
 
@@ -61,10 +59,8 @@ fn admitted(name: &str) -> Result<(std::rc::Rc<Namespace>, Option<PinnedNamespac
     shmem::require_preloaded()?;
     let namespace = catch_up::namespace(name)?;
     namespace.authorize()?;
-    if !namespace.definition.kind.has_ranges() {
-        let hint = format!("Take the IDs of the rows that are polled from {}.", Kind::names(Kind::has_ranges));
-        return Err(Error { hint, ..namespace.definition.has_no("horizon") });
-    }
+    let hint = |only| format!("Take the IDs of the rows that are polled from {only}.");
+    namespace.definition.require(Kind::has_ranges, "horizon", hint)?;
     if namespace.cache > 1 {
         return Err(none(name, "sessions cache its IDs", "Set its cache to 1 in id_gen.id_namespace."));
     }

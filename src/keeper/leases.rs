@@ -4,13 +4,13 @@ use crate::pg::time;
 use crate::settings;
 use crate::shmem::{LeaseKey, PinnedLease};
 use id_gen_core::lease::holder::Situation;
-use id_gen_core::lease::{Reply, Request};
+use id_gen_core::lease::{LeaseReply, LeaseRequest};
 use id_gen_core::{Error, Result, SqlState};
 use std::sync::atomic::Ordering::SeqCst;
 
 pub struct Step {
     pub slot: PinnedLease,
-    pub request: Request,
+    pub request: LeaseRequest,
     ticket: Option<u64>,
 }
 
@@ -29,9 +29,9 @@ pub fn situation<'a>(instance_id: &'a str, region_code: &'a str, wanted: bool, s
 }
 
 /// What a reply that grants nothing means to a caller.
-pub fn refusal(key: &LeaseKey, reply: Reply) -> Option<Error> {
+pub fn refusal(key: &LeaseKey, reply: LeaseReply) -> Option<Error> {
     match reply {
-        Reply::NoneFree => Some(Error::new(
+        LeaseReply::NoneFree => Some(Error::new(
             SqlState::NOT_IN_TIME,
             format!(
                 "no worker ID is free in datacenter {} of layout \"{}\"",
@@ -39,10 +39,10 @@ pub fn refusal(key: &LeaseKey, reply: Reply) -> Option<Error> {
             ),
             "Retry when a lease has expired, or set a DISABLED row of id_gen.id_worker to EXPIRED.",
         )),
-        Reply::ClockBehind { by_ms } if by_ms > settings::MAX_CLOCK_WAIT_MS.get().into() => {
+        LeaseReply::ClockBehind { by_ms } if by_ms > settings::MAX_CLOCK_WAIT_MS.get().into() => {
             Some(Error::clock_behind(by_ms))
         }
-        Reply::ClockBehind { by_ms } => Some(Error::transient(format!("the clock is {by_ms} ms behind"))),
+        LeaseReply::ClockBehind { by_ms } => Some(Error::transient(format!("the clock is {by_ms} ms behind"))),
         _ => None,
     }
 }
@@ -83,7 +83,7 @@ impl Step {
     }
 
     /// The reply must be durable. Returns the worker ID if its lease was lost.
-    pub fn apply(&self, reply: Reply) -> Result<Option<i32>> {
+    pub fn apply(&self, reply: LeaseReply) -> Result<Option<i32>> {
         let (Self { slot, request, .. }, key) = (self, self.slot.key());
         let clock_ms = time::now_ms();
         let lost = slot.holder.with(|holder| holder.apply(&key.ring, &slot.counter, request, reply, clock_ms));
@@ -99,7 +99,7 @@ impl Step {
             self.slot.switch_from.store(0, SeqCst);
         }
         // A caller waits for what follows a release.
-        if !matches!(self.request, Request::Release(_)) {
+        if !matches!(self.request, LeaseRequest::Release(_)) {
             self.slot.demand.conclude(self.ticket, failure);
         }
     }

@@ -1,6 +1,5 @@
 //! One round of the keeper's work: gather what is asked, take it to the authority, and apply the replies.
 
-use super::batch::Batch;
 use super::jobs::Job;
 use super::leases::Step;
 use super::local_requests;
@@ -94,14 +93,7 @@ impl Keeper {
     fn run(&mut self, jobs: Vec<Job>, durability: Durability, wait_ms_max: i64) {
         let database = self.database;
         let mut meanwhile = || while_waiting(&database, durability == Durability::Replicated);
-        let batch = Batch {
-            database: &database,
-            database_name: &self.database_name,
-            instance_id: &self.instance_id,
-            durability,
-            jobs: &jobs,
-        };
-        let replies = batch.run(&mut self.link, &mut Deadline { wait_ms_max, meanwhile: &mut meanwhile });
+        let replies = self.replies(&jobs, durability, &mut Deadline { wait_ms_max, meanwhile: &mut meanwhile });
         jobs.into_iter().zip(replies).for_each(|(job, reply)| self.finish(job, reply));
         database.progress.wake_all();
     }

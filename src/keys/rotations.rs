@@ -15,7 +15,7 @@ use id_gen_core::{Error, Layout, Result, quoted};
 pub fn insert(name: &str, rotation: &Rotation) -> Result<()> {
     let table = registry::table(c"id_key_rotation")?;
     let key = key_rows::for_row_of(table, StoredKey::Usable(rotation.key))?;
-    table.insert_secretly([&name, &rotation.boundary, &key, &Timestamp::now()]);
+    table.insert_secretly(&[&name, &rotation.boundary, &key, &Timestamp::now()]);
     Ok(())
 }
 

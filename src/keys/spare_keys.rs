@@ -19,7 +19,7 @@ fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Resul
     if spares.iter().any(|spare| spare.hash() == key.hash()) {
         return key_rows::supply(namespace, key.usable()).map(|_| false);
     }
-    table.insert_secretly([&namespace, &key_rows::for_row_of(table, key)?, &set_aside_at]);
+    table.insert_secretly(&[&namespace, &key_rows::for_row_of(table, key)?, &set_aside_at]);
     Ok(true)
 }
 

@@ -17,8 +17,8 @@ pub mod net;
 pub mod process;
 
 pub use call::value::{Json, Jsonb, LongText};
-pub use call::{InExpression, IsOnlyPlanned, Record, expression, report, text, trigger};
-pub use call::{array::Array, site::CallSite, site::Notes, trigger::Trigger};
+pub use call::{IsOnlyPlanned, Record, expression, report, text, trigger};
+pub use call::{array::Array, site::CallSite, site::QueryNotes, site::RowNotes, trigger::Trigger};
 pub(crate) use call::{sql_functions, trigger::trigger_function};
 pub use db::transaction_end::{self, Listener, Outcome};
 pub use db::{concurrent, guc, invalidation, role, snapshot, spi, transaction, user_table};

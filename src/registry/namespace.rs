@@ -102,11 +102,8 @@ impl Namespace {
     }
 
     pub fn require_scopes(&self, scope: Option<&str>) -> Result<()> {
-        if scope.is_none() || self.definition.kind.locks_row() {
-            return Ok(());
-        }
-        let hint = format!("Leave the scope out: only {} has them.", Kind::names(Kind::locks_row));
-        Err(Error { hint, ..self.definition.has_no("scopes") })
+        let hint = |only| format!("Leave the scope out: only {only} has them.");
+        scope.map_or(Ok(()), |_| self.definition.require(Kind::locks_row, "scopes", hint))
     }
 
     /// Prints an ID that is about to be issued into an empty text. False if it is to be passed over.

@@ -203,6 +203,11 @@ impl Registration {
         stored_keys::require(self.name(), "id_key", stored_keys::first(self.name())?).map(Some)
     }
 
+    /// For a list, in which one lost key must not hold up the other namespaces.
+    pub fn key_unless_lost(&self) -> Result<Option<Key>> {
+        self.key().or_else(|error| if error.state.is_final() { Ok(None) } else { Err(error) })
+    }
+
     /// With all its keys.
     pub fn form(&self) -> Result<Form> {
         let Some(key) = self.key()? else { return Ok(Form::new(&self.definition, None)) };

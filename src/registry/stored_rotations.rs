@@ -63,8 +63,7 @@ pub fn held() -> Result<Rc<Rotations>> {
 
 fn load() -> Result<Rc<Rotations>> {
     let read = |registration: Registration| {
-        // One lost key must not hold up the other namespaces.
-        let key = registration.key().or_else(|error| if error.state.is_final() { Ok(None) } else { Err(error) })?;
+        let key = registration.key_unless_lost()?;
         Ok(Rotated { identity: Identity::new(&registration.definition, key), rotations: of(registration.name())? })
     };
     let names = rotated_names()?;

@@ -2,7 +2,7 @@
 
 use super::launch;
 use super::message::Message;
-use crate::pg::process::wait::Listener;
+use crate::pg::process::wait::Waiter;
 use crate::pg::{Event, process, time, transaction, wait};
 use crate::registry::following;
 use crate::settings::{self, coordinator};
@@ -25,7 +25,7 @@ pub struct Wait {
     event: Event,
     deadline_ms: i64,
     ticket: Option<u64>,
-    listener: Option<Listener<'static>>,
+    waiter: Option<Waiter<'static>>,
 }
 
 impl Wait {
@@ -38,7 +38,7 @@ impl Wait {
             return Err(membership::standby_without_coordinator());
         }
         let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
-        Ok(Self { database, event, deadline_ms, ticket: None, listener: None })
+        Ok(Self { database, event, deadline_ms, ticket: None, waiter: None })
     }
 
     /// Asks the keeper to fill a buffer, or sleeps until it may have. The caller looks again after each call.
@@ -76,10 +76,10 @@ impl Wait {
             return Err(self.timed_out(cause()));
         }
         launch::start_if_absent(&self.database);
-        match &self.listener {
+        match &self.waiter {
             // The caller looks once more, as the answer may have come before this.
-            None => self.listener = Some(self.database.progress.listen()),
-            Some(listener) => listener.sleep(left_ms.min(SLEEP_MS), self.event),
+            None => self.waiter = Some(self.database.progress.listen()),
+            Some(waiter) => waiter.sleep(left_ms.min(SLEEP_MS), self.event),
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use crate::pg::{Deadline, libpq, process, text, time, transaction};
 use crate::registry::{citus, following, hand_over};
 use crate::settings::{self, coordinator};
 use crate::store::membership;
-use id_gen_core::protocol::{Answer, Call, unavailable, wire};
+use id_gen_core::protocol::{Answer, Call, Request, unavailable, wire};
 use id_gen_core::{Error, Result, SqlState};
 use std::ffi::CStr;
 
@@ -110,6 +110,13 @@ impl Coordinator {
     /// After an error, drop the coordinator and connect again.
     pub fn call(&mut self, call: &Call, deadline: &mut Deadline) -> Result<Answer> {
         self.send(call).and_then(|()| self.receive(call, deadline))
+    }
+
+    /// `call`, for a backend with one request.
+    pub fn ask(&mut self, request: Request) -> Result<Answer> {
+        let call =
+            Call { authority_id: membership::coordinator_name()?, rotations: String::new(), requests: vec![request] };
+        self.call(&call, &mut Deadline { wait_ms_max: settings::wait_timeout_ms(), meanwhile: &mut || Ok(()) })
     }
 
     /// The first half of `call`.

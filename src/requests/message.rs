@@ -3,7 +3,7 @@
 use super::raise::Advance;
 use crate::shmem::NamespaceKey;
 use crate::store::log::{Caller, Entry};
-use id_gen_core::lease::client;
+use id_gen_core::lease::client::ClientRequest;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -24,8 +24,8 @@ pub enum Message {
         /// Only if the key is still a template's. Otherwise the reply is -1.
         if_inherited: bool,
     },
-    /// The reply is a `client::Reply`.
-    ClientLease(client::Request),
+    /// The reply is a `ClientReply`.
+    ClientLease(ClientRequest),
     /// Ask the coordinator for changes now, and for the named namespace.
     Follow(Option<String>),
 }

@@ -65,7 +65,6 @@ fn changed(registration: Registration) -> Result<Changed> {
                    WHERE namespace = $1";
         rows(sql, &[&registration.name()], |row| Ok((row.get(c"period")?, row.get(c"floor")?)))?
     };
-    // One lost key must not hold up the other namespaces.
-    let key = registration.key().or_else(|error| if error.state.is_final() { Ok(None) } else { Err(error) })?;
+    let key = registration.key_unless_lost()?;
     Ok(Changed { row: namespaces::exported(registration.row), key, floors })
 }

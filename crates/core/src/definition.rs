@@ -3,8 +3,8 @@
 use crate::generator::{Generator, Hiding};
 use crate::generators::dispatch;
 use crate::options::{OPTIONAL, one_of};
-use crate::text::{Domain, Format, Shape, prefix};
-use crate::{About, Error, Kind, Result, SqlState, quoted};
+use crate::text::{Alphabet, Domain, Format, Shape, prefix};
+use crate::{About, Error, Kind, Numbering, Result, SqlState, quoted};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -125,7 +125,12 @@ impl Definition {
             ("start_value", json!(self.start_value)),
         ];
         traits.extend(self.time_zone.as_ref().map(|zone| ("time_zone", json!(zone.to_ascii_uppercase()))));
-        traits.extend(dispatch!(&self.kind.0, generator => generator.options()));
+        traits.extend(self.kind.layout().map(|layout| ("layout", json!(layout))));
+        traits.extend(self.kind.numbering().into_iter().flat_map(Numbering::options));
+        dispatch!(&self.kind.0, generator => {
+            traits.extend(generator.format().map(|format| ("format", json!(format))));
+            traits.extend(generator.alphabet().map(Alphabet::option).into_iter().chain(generator.options()));
+        });
         traits.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
@@ -135,6 +140,11 @@ impl Definition {
             format!("namespace {} is {}, which has no {what}", quoted(&self.name), self.generator_type),
             format!("Call {} with this namespace.", self.kind.functions()),
         )
+    }
+
+    /// Fails unless its generator passes `test`. `hint` gets the names of those that do.
+    pub fn require(&self, test: fn(&Kind) -> bool, what: &str, hint: fn(String) -> String) -> Result<()> {
+        if test(&self.kind) { Ok(()) } else { Err(Error { hint: hint(Kind::names(test)), ..self.has_no(what) }) }
     }
 
     /// A call gives a shard key if, and only if, the layout has a field for it.

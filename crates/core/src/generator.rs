@@ -16,7 +16,7 @@ pub trait Generator: Sized {
     fn new(options: &mut Options) -> Result<Self>;
 
     /// Every option that `new` read, in one spelling, but those of `options::OPTIONAL` only if they were given. Two
-    /// registrations are the same only if these are.
+    /// registrations are the same only if these are. Those behind `source`, `format` and `alphabet` are added.
     fn options(&self) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
@@ -55,11 +55,14 @@ pub trait Generator: Sized {
         false
     }
 
-    /// The most characters after the prefix, for IDs up to `id_max`. None if there is no bound.
-    fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize>;
+    /// The most characters after the prefix, for IDs up to `id_max`. None if there is no bound. The default suits
+    /// the default `push_id`.
+    fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize> {
+        let number = || number::length_max(id_max, is_hidden, self.alphabet());
+        Some(self.source().numbering().map_or_else(number, dated::length))
+    }
 
-    /// Every text that it can print with this prefix. The default suits `number::push` and `dated::push`, and is none
-    /// for random texts.
+    /// Every text that it can print with this prefix. The default suits the default `push_id`, and is none for random texts.
     fn shape(&self, prefix: &str, hidden: Option<Domain>) -> Option<Shape> {
         let start = Shape::default().literal(prefix).literal(Self::DESCRIPTION.prefix.separator());
         match self.source().numbering() {
@@ -71,7 +74,10 @@ pub trait Generator: Sized {
     /// Appends an ID to a text that holds the prefix. `day_at` gives an instant's day in the namespace's zone.
     #[inline]
     fn push_id(&self, text: &mut Text, id: i64, form: &Form, _day_at: impl Fn(i64) -> Option<Day>) -> Result<()> {
-        number::push(text, id, form)
+        match self.source().numbering() {
+            Some(numbering) => dated::push(text, id, numbering),
+            None => number::push(text, id, form),
+        }
     }
 
     /// Undoes `push_id`. `clean` is the whole text as typed, in capitals and without spaces and hyphens.
@@ -81,7 +87,9 @@ pub trait Generator: Sized {
         form: &Form,
         _day_at: impl Fn(i64) -> Option<Day>,
     ) -> std::result::Result<u128, Cause> {
-        number::read(clean, form)
+        self.source()
+            .numbering()
+            .map_or_else(|| number::read(clean, form), |numbering| dated::read(clean, form, numbering))
     }
 
     /// Appends a new ID to a text that holds the prefix, for a generator that draws on nothing.
@@ -100,8 +108,8 @@ pub trait Generator: Sized {
     }
 
     #[inline]
-    fn next_uuid(&self, _inputs: &mut impl Inputs) -> Option<u128> {
-        None
+    fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
+        Self::DESCRIPTION.has_ordered_uuid.then(|| inputs.ordered_uuid())
     }
 
     fn compose(&self, _prefix: Option<&str>, _parts: &[Option<&str>]) -> Result<String> {

@@ -14,7 +14,7 @@ pub mod value;
 
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
-use site::CallSite;
+
 use value::{FromSql, ToSql};
 
 /// Defines functions that `sql/` declares as `LANGUAGE c`, with arguments of the matching types.
@@ -72,16 +72,6 @@ impl Argument for IsOnlyPlanned {
     unsafe fn read(call: &mut Call, _: &str) -> Result<Self> {
         // SAFETY: it is the current call.
         Ok(Self(unsafe { planning::is_only_planned(call.info) }))
-    }
-}
-
-/// An argument that SQL does not pass: the call's place in an expression, if it has one.
-pub struct InExpression(pub Option<CallSite>);
-
-impl Argument for InExpression {
-    unsafe fn read(call: &mut Call, _: &str) -> Result<Self> {
-        // SAFETY: it is the current call.
-        Ok(Self(unsafe { CallSite::of(call.info) }))
     }
 }
 

@@ -5,29 +5,19 @@ use super::{Argument, Returned, enter};
 use id_gen_core::Result;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
 
-/// Defines a function of one `text` that first tries `$quick`, outside pgrx's guard. One that is `keyed` also takes a
-/// `bigint`, and need not be STRICT.
+/// Defines a function that first tries `$quick`, outside pgrx's guard, by one of the `enter_quickly` functions.
 ///
 /// `$quick` must not panic, nor call anything that can raise an error.
 macro_rules! quick_sql_function {
-    (keyed $name:ident, $quick:expr, $full:expr) => {
+    ($name:ident, $enter:ident, $quick:expr, $full:expr) => {
         #[unsafe(export_name = concat!("id_gen_", stringify!($name)))]
         unsafe extern "C-unwind" fn $name(info: pgrx::pg_sys::FunctionCallInfo) -> pgrx::pg_sys::Datum {
-            // SAFETY: PostgreSQL calls this, with a `text` and a `bigint`.
-            unsafe { $crate::pg::call::quick::enter_quickly_with_key(info, $quick, $full) }
-        }
-        $crate::pg::call::version_1!($name);
-    };
-    ($name:ident, $quick:expr, $full:expr) => {
-        #[unsafe(export_name = concat!("id_gen_", stringify!($name)))]
-        unsafe extern "C-unwind" fn $name(info: pgrx::pg_sys::FunctionCallInfo) -> pgrx::pg_sys::Datum {
-            // SAFETY: PostgreSQL calls this, with one `text` that is not NULL.
-            unsafe { $crate::pg::call::quick::enter_quickly(info, $quick, $full) }
+            // SAFETY: PostgreSQL calls this, with the arguments that `$enter` expects.
+            unsafe { $crate::pg::call::quick::$enter(info, $quick, $full) }
         }
         $crate::pg::call::version_1!($name);
     };
 }
-
 pub(crate) use quick_sql_function;
 
 // Without pgrx's guard, which would cost more than the rest of a quick call.

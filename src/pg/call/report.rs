@@ -182,10 +182,8 @@ fn described<T>(
         // SAFETY: each is null or a C string.
         let [message, context, query] =
             [original.message, original.context, original.internalquery].map(|text| unsafe { read(text) });
+        // A lock timeout does not say what was locked. Its statement does.
         let statement = query.or(context).filter(|_| state == SqlState::NOT_IN_TIME).unwrap_or_default();
-        // PostgreSQL does not say what it waited for. Each of our statements names first the table that it may wait for.
-        let table = statement.split([' ', '\n', '"']).find(|word| word.starts_with("id_gen."));
-        let locked = table.map(|table| format!("another transaction has locked table {table}, or one of its rows"));
-        Err(Error { state, ..Error::transient(locked.or(message).unwrap_or_default()) })
+        Err(Error { state, ..Error::transient(message.unwrap_or_default()).with_detail(statement) })
     })
 }

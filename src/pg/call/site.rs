@@ -1,64 +1,49 @@
 //! Which calls stand for one and the same in a query. PostgreSQL expands `(f()).*` to a call for each field, and pgrx
 //! cannot tell.
 
+use super::{Argument, Call};
 use crate::pg::Local;
+use id_gen_core::Result;
 use pgrx::PgMemoryContexts;
-use pgrx::pg_sys::{self, FmgrInfo, FunctionCallInfo, MemoryContext};
+use pgrx::pg_sys::{self, FmgrInfo, MemoryContext};
 use std::cell::RefCell;
+use std::marker::PhantomData;
 use std::rc::{Rc, Weak};
 
-/// A call in an expression. It is valid until its query ends.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct CallSite {
-    function: *mut FmgrInfo,
+/// An argument that SQL does not pass: the call's place in an expression. A call in FROM has none, and is made once.
+#[derive(Clone, Copy)]
+pub struct CallSite<'call> {
+    function: Option<*mut FmgrInfo>,
     /// Each node of a plan empties its own before it evaluates a row.
     row_memory: MemoryContext,
+    call: PhantomData<&'call ()>,
 }
 
-impl CallSite {
-    /// None for a call in FROM, which is made once.
-    ///
-    /// # Safety
-    /// `info` is that of the current call.
-    pub(in crate::pg) unsafe fn of(info: FunctionCallInfo) -> Option<Self> {
-        // SAFETY: by the contract above.
+impl Argument for CallSite<'_> {
+    unsafe fn read(call: &mut Call, _: &str) -> Result<Self> {
+        // SAFETY: it is the current call.
         unsafe {
-            let function = (*info).flinfo;
-            let is_expression = (*info).resultinfo.is_null() && !function.as_ref()?.fn_expr.is_null();
-            is_expression.then_some(Self { function, row_memory: pg_sys::CurrentMemoryContext })
+            let is_expression = |function: &*mut FmgrInfo| function.as_ref().is_some_and(|it| !it.fn_expr.is_null());
+            let function =
+                Some((*call.info).flinfo).filter(is_expression).filter(|_| (*call.info).resultinfo.is_null());
+            Ok(Self { function, row_memory: pg_sys::CurrentMemoryContext, call: PhantomData })
         }
     }
-
-    /// Where it stands in the query's text. Copies share that.
-    pub fn location(&self) -> i32 {
-        // SAFETY: the site is valid, and has an expression.
-        unsafe { pg_sys::exprLocation((*self.function).fn_expr) }
-    }
-
-    /// Whether it is another site with the same expression.
-    pub fn is_copy_of(&self, other: &Self) -> bool {
-        // SAFETY: as above.
-        self != other && unsafe { pg_sys::equal((*self.function).fn_expr.cast(), (*other.function).fn_expr.cast()) }
-    }
 }
 
-/// A value for each row, or for each query, that is being evaluated.
-pub struct Notes<T>(Local<RefCell<Vec<Note<T>>>>);
+/// A value for each query that is being evaluated.
+pub struct QueryNotes<T>(Local<RefCell<Vec<Note<T>>>>);
 
 type Note<T> = (MemoryContext, Weak<RefCell<T>>);
 
-impl<T: Default> Notes<T> {
+impl<T: Default> QueryNotes<T> {
     pub const fn new() -> Self {
         Self(Local::new(RefCell::new(Vec::new())))
     }
 
-    pub fn of_row(&self, site: &CallSite) -> Rc<RefCell<T>> {
-        self.until_reset_of(site.row_memory)
-    }
-
-    pub fn of_query(&self, site: &CallSite) -> Rc<RefCell<T>> {
-        // SAFETY: the site is valid.
-        self.until_reset_of(unsafe { (*site.function).fn_mcxt })
+    pub fn get(&self, site: CallSite) -> Option<Rc<RefCell<T>>> {
+        // SAFETY: the call is running.
+        site.function.map(|function| self.until_reset_of(unsafe { (*function).fn_mcxt }))
     }
 
     fn until_reset_of(&self, memory: MemoryContext) -> Rc<RefCell<T>> {
@@ -70,5 +55,34 @@ impl<T: Default> Notes<T> {
             all.push((memory, Rc::downgrade(&note)));
             note
         })
+    }
+}
+
+/// A value for each call of the row that is being evaluated.
+pub struct RowNotes<T>(QueryNotes<Vec<(*mut FmgrInfo, i32, T)>>);
+
+impl<T: Clone> RowNotes<T> {
+    pub const fn new() -> Self {
+        Self(QueryNotes::new())
+    }
+
+    /// Notes what `value` makes of this call's place in the query's text, which the copies for a record's fields share,
+    /// and of the places and values of the row's earlier calls with the same expression.
+    pub fn add(&self, site: CallSite, value: impl FnOnce(i32, Vec<(i32, T)>) -> T) -> Option<T> {
+        let (function, row) = (site.function?, self.0.until_reset_of(site.row_memory));
+        let mut calls = row.borrow_mut();
+        // Each site is called once for a row.
+        if calls.iter().any(|(earlier, ..)| *earlier == function) {
+            calls.clear();
+        }
+        // SAFETY: each has an expression, which lasts as long as the row's memory that its note goes with.
+        let (place, copies) = unsafe {
+            let is_copy = |other: *mut FmgrInfo| pg_sys::equal((*other).fn_expr.cast(), (*function).fn_expr.cast());
+            let copies = calls.iter().filter(|call| is_copy(call.0)).map(|(_, place, value)| (*place, value.clone()));
+            (pg_sys::exprLocation((*function).fn_expr), copies.collect())
+        };
+        let value = value(place, copies);
+        calls.push((function, place, value.clone()));
+        Some(value)
     }
 }

@@ -8,6 +8,7 @@ use crate::pg::{Local, report, text};
 use id_gen_core::{Error, Result};
 use pgrx::Spi;
 use pgrx::pg_sys::{self, Datum, Oid};
+use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -132,15 +133,6 @@ impl Row<'_> {
     }
 }
 
-fn prepare(sql: &str, parameters: &[&dyn Parameter]) -> pg_sys::SPIPlanPtr {
-    let mut types: Vec<Oid> = parameters.iter().map(|parameter| parameter.oid()).collect();
-    let sql = text::c_string(text::to_database(sql));
-    // SAFETY: connected, with as many types as are counted.
-    let plan = unsafe { pg_sys::SPI_prepare(sql.as_ptr(), types.len() as i32, types.as_mut_ptr()) };
-    assert!(!plan.is_null());
-    plan
-}
-
 /// Hands over the rows of the last command or fetch, frees them and returns their count.
 fn read_rows(mut read: impl FnMut(&Row) -> Result<()>) -> Result<u64> {
     // SAFETY: SPI has just set both, and the table holds that many rows unless it is null.
@@ -186,27 +178,28 @@ impl Drop for IndexPlans {
 
 /// Runs a statement, whose plan is kept, and returns how many rows it processed.
 pub fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) -> Result<()>) -> Result<u64> {
-    static PLANS: Local<RefCell<BTreeMap<(*const u8, usize), pg_sys::SPIPlanPtr>>> =
-        Local::new(RefCell::new(BTreeMap::new()));
+    /// The statement's address, and the types of its parameters.
+    type Key = ((*const u8, usize), SmallVec<[u32; 12]>);
+    static PLANS: Local<RefCell<BTreeMap<Key, pg_sys::SPIPlanPtr>>> = Local::new(RefCell::new(BTreeMap::new()));
     let _plans = IndexPlans::new();
     Spi::connect(|_| {
-        let key = (sql.as_ptr(), sql.len());
+        let key: Key = ((sql.as_ptr(), sql.len()), parameters.iter().map(|it| it.oid().to_u32()).collect());
         let kept = PLANS.borrow().get(&key).copied();
         let plan = kept.unwrap_or_else(|| {
-            let plan = prepare(sql, parameters);
-            // SAFETY: just prepared.
-            unsafe { pg_sys::SPI_keepplan(plan) };
+            let (sql, mut types) =
+                (text::c_string(text::to_database(sql)), Vec::from_iter(key.1.iter().copied().map(Oid::from)));
+            // SAFETY: connected, with as many types as are counted.
+            let plan = unsafe { pg_sys::SPI_prepare(sql.as_ptr(), types.len() as c_int, types.as_mut_ptr()) };
+            // SAFETY: it refuses a plan that is null.
+            assert_eq!(unsafe { pg_sys::SPI_keepplan(plan) }, 0);
             PLANS.borrow_mut().insert(key, plan);
             plan
         });
-        let (mut values, nulls): (Vec<Datum>, Vec<c_char>) = parameters
-            .iter()
-            .map(|parameter| {
-                parameter.to_sql().map_or((Datum::null(), b'n' as c_char), |datum| (datum, b' ' as c_char))
-            })
-            .unzip();
-        // SAFETY: each statement has one call site, so these are the types that it was prepared with.
-        let status = unsafe { pg_sys::SPI_execute_plan(plan, values.as_mut_ptr(), nulls.as_ptr(), false, 0) };
+        let datums = parameters.iter().map(|parameter| parameter.to_sql());
+        let (mut values, nulls): (Vec<Datum>, Vec<u8>) =
+            datums.map(|datum| datum.map_or((Datum::null(), b'n'), |it| (it, b' '))).unzip();
+        // SAFETY: the plan was prepared for these types.
+        let status = unsafe { pg_sys::SPI_execute_plan(plan, values.as_mut_ptr(), nulls.as_ptr().cast(), false, 0) };
         assert!(status >= 0, "SPI failed with status {status}");
         read_rows(read)
     })

@@ -3,7 +3,7 @@
 
 use super::spi::{Parameter, Row};
 use super::transaction;
-use crate::pg::call::value::{FromSql, ToSql};
+use crate::pg::call::value::FromSql;
 use crate::pg::{Event, Local, process, wait};
 use id_gen_core::{Error, Result};
 use pgrx::PgRelation;
@@ -149,34 +149,36 @@ impl Table {
         rows.into_iter().collect()
     }
 
-    /// Inserts a row without SQL, so that no plan, log line or error can show its values. The table must have these
-    /// columns and only plain indexes; its triggers and checks do not run.
-    pub fn insert_secretly<const COLUMNS: usize>(self, row: [&dyn ToSql; COLUMNS]) {
-        let row = row.map(|value| value.to_sql());
-        let (mut values, mut nulls) =
-            (row.map(|value| value.unwrap_or(Datum::null())), row.map(|value| value.is_none()));
-        // SAFETY: the steps of an insert into a catalog. The caller has checked what `heap_form_tuple` does not.
-        unsafe {
-            let table = pg_sys::table_open(self.0, pg_sys::RowExclusiveLock as c_int);
-            assert_eq!((*(*table).rd_att).natts as usize, COLUMNS);
-            let tuple = pg_sys::heap_form_tuple((*table).rd_att, values.as_mut_ptr(), nulls.as_mut_ptr());
-            pg_sys::CatalogTupleInsert(table, tuple);
-            pg_sys::table_close(table, pg_sys::NoLock as c_int);
-            pg_sys::CommandCounterIncrement();
-        }
+    /// Inserts a row without SQL, so that no plan, log line or error can show its values. Its indexes must be plain; its
+    /// triggers and checks do not run.
+    pub fn insert_secretly(self, row: &[&dyn Parameter]) {
+        // SAFETY: the steps of an insert into a catalog.
+        self.insert_by(row, |table, tuple| unsafe { pg_sys::CatalogTupleInsert(table, tuple) })
     }
 
-    /// Inserts a row that logical decoding passes over, into a heap with one `bytea` column and no index.
-    pub fn insert_undecoded(self, value: &Vec<u8>) {
-        let (mut values, mut nulls) = ([value.to_sql().unwrap_or(Datum::null())], [false]);
-        // SAFETY: the heap and its one column are checked, and it is opened under its lock.
+    /// Inserts a row that logical decoding passes over, into a table with no index.
+    pub fn insert_undecoded(self, row: &[&dyn Parameter]) {
+        let options = pg_sys::HEAP_INSERT_NO_LOGICAL as c_int;
+        // SAFETY: the table is a heap.
+        self.insert_by(row, |table, tuple| unsafe {
+            pg_sys::heap_insert(table, tuple, pg_sys::GetCurrentCommandId(true), options, std::ptr::null_mut())
+        })
+    }
+
+    fn insert_by(self, row: &[&dyn Parameter], insert: impl FnOnce(pg_sys::Relation, pg_sys::HeapTuple)) {
+        let datums = row.iter().map(|value| value.to_sql());
+        let (mut values, mut nulls): (Vec<_>, Vec<_>) =
+            datums.map(|it| (it.unwrap_or(Datum::null()), it.is_none())).unzip();
+        // SAFETY: it is opened under its lock, and is checked to be a heap whose columns are stored as these values are.
         unsafe {
             let table = pg_sys::table_open(self.0, pg_sys::RowExclusiveLock as c_int);
-            assert!((*table).rd_tableam == pg_sys::GetHeapamTableAmRoutine() && (*(*table).rd_att).natts == 1);
-            assert_eq!(pg_sys::SPI_gettypeid((*table).rd_att, 1), pg_sys::BYTEAOID);
-            let tuple = pg_sys::heap_form_tuple((*table).rd_att, values.as_mut_ptr(), nulls.as_mut_ptr());
-            let (command, options) = (pg_sys::GetCurrentCommandId(true), pg_sys::HEAP_INSERT_NO_LOGICAL as c_int);
-            pg_sys::heap_insert(table, tuple, command, options, std::ptr::null_mut());
+            let columns = (*table).rd_att;
+            let fits = |(number, value): (c_int, &&dyn Parameter)| {
+                pg_sys::IsBinaryCoercible(pg_sys::SPI_gettypeid(columns, number), value.oid())
+            };
+            assert!((*table).rd_tableam == pg_sys::GetHeapamTableAmRoutine() && (*columns).natts as usize == row.len());
+            assert!((1..).zip(row).all(fits));
+            insert(table, pg_sys::heap_form_tuple(columns, values.as_mut_ptr(), nulls.as_mut_ptr()));
             pg_sys::table_close(table, pg_sys::NoLock as c_int);
             pg_sys::CommandCounterIncrement();
         }

@@ -10,8 +10,6 @@ use std::io;
 use std::net::{IpAddr, ToSocketAddrs};
 use std::thread::{self, JoinHandle};
 
-const SLEEP_US_MAX: i64 = 20_000;
-
 type Lookup = JoinHandle<io::Result<Vec<IpAddr>>>;
 
 /// A lookup that outlasts one wait serves the next, so that threads do not pile up behind a silent resolver.
@@ -22,15 +20,9 @@ pub fn addresses(host: &str, deadline: &mut Deadline) -> Result<Vec<IpAddr>> {
     if !LOOKUPS.borrow().contains_key(host) {
         LOOKUPS.borrow_mut().insert(host.into(), start(host.into()).map_err(|cause| failure(cause.to_string()))?);
     }
-    let (deadline_ms, mut sleep_us) = (time::steady_ms() + deadline.wait_ms_max, 100);
-    while !LOOKUPS.borrow().get(host).is_some_and(Lookup::is_finished) {
-        if time::steady_ms() >= deadline_ms {
-            return Err(failure(format!("no answer came within {} ms", deadline.wait_ms_max)));
-        }
-        wait::sleep_us(sleep_us, Event::Coordinator);
-        sleep_us = (2 * sleep_us).min(SLEEP_US_MAX);
-        (deadline.meanwhile)().map_err(|error| failure(error.message))?;
-    }
+    let is_finished = || LOOKUPS.borrow().get(host).is_some_and(Lookup::is_finished);
+    let sleep = |sleep_ms| wait::until(sleep_ms, 1000, Event::Coordinator, is_finished);
+    deadline.wait(time::steady_ms() + deadline.wait_ms_max, sleep).map_err(|error| failure(error.message))?;
     let outcome = LOOKUPS.borrow_mut().remove(host).and_then(|lookup| lookup.join().ok());
     outcome.unwrap_or(Err(io::ErrorKind::Interrupted.into())).map_err(|cause| failure(cause.to_string()))
 }

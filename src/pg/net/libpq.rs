@@ -25,6 +25,19 @@ pub struct Deadline<'a> {
     pub meanwhile: &'a mut dyn FnMut() -> Result<()>,
 }
 
+impl Deadline<'_> {
+    /// Repeats `sleep`, which gets its longest time, until that returns true.
+    pub(super) fn wait(&mut self, end_ms: i64, sleep: impl Fn(i64) -> bool) -> Result<()> {
+        while !sleep((end_ms - time::steady_ms()).min(SLEEP_MS)) {
+            if time::steady_ms() >= end_ms {
+                return Err(Error::transient(format!("no answer came within {} ms", self.wait_ms_max)));
+            }
+            (self.meanwhile)()?;
+        }
+        Ok(())
+    }
+}
+
 /// The options that a connection string sets. The cause of a failure is withheld: it may quote a password.
 pub fn parse(conninfo: &CStr) -> Option<Options> {
     // SAFETY: the result is null, or a list that ends in a null keyword and is freed after it is copied.
@@ -187,13 +200,7 @@ impl Connection {
         if socket < 0 {
             return Err(self.failure());
         }
-        while !wait::on_socket(socket, events, (deadline_ms - time::steady_ms()).min(SLEEP_MS), Event::Coordinator) {
-            if time::steady_ms() >= deadline_ms {
-                return Err(Error::transient(format!("no answer came within {} ms", deadline.wait_ms_max)));
-            }
-            (deadline.meanwhile)()?;
-        }
-        Ok(())
+        deadline.wait(deadline_ms, |sleep_ms| wait::on_socket(socket, events, sleep_ms, Event::Coordinator))
     }
 
     fn failure(&self) -> Error {

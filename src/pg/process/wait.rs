@@ -117,16 +117,16 @@ impl Condition {
     }
 
     /// From now until the result is dropped, no wake-up is missed.
-    pub fn listen(&self) -> Listener<'_> {
+    pub fn listen(&self) -> Waiter<'_> {
         // SAFETY: as above.
         unsafe { pg_sys::ConditionVariablePrepareToSleep(self.0.get()) };
-        Listener(self)
+        Waiter(self)
     }
 }
 
-pub struct Listener<'a>(&'a Condition);
+pub struct Waiter<'a>(&'a Condition);
 
-impl Listener<'_> {
+impl Waiter<'_> {
     pub fn sleep(&self, timeout_ms: i64, event: Event) {
         // SAFETY: as for `Condition`.
         unsafe { pg_sys::ConditionVariableTimedSleep(self.0.0.get(), timeout_ms.max(1), event.code()) };
@@ -135,7 +135,7 @@ impl Listener<'_> {
     }
 }
 
-impl Drop for Listener<'_> {
+impl Drop for Waiter<'_> {
     fn drop(&mut self) {
         // SAFETY: it raises no error, so it may run while one unwinds.
         unsafe { pg_sys::ConditionVariableCancelSleep() };

@@ -12,7 +12,7 @@ pub fn create_wrapping_key() -> Result<bool> {
     holder.wait_for_lock(pgrx::pg_sys::ExclusiveLock);
     let is_missing = stored_keys::wrapping_key()?.is_none();
     if is_missing {
-        holder.insert_undecoded(&rand::random::<Key>().to_vec());
+        holder.insert_undecoded(&[&rand::random::<Key>().to_vec()]);
     }
     Ok(is_missing)
 }
@@ -53,7 +53,7 @@ pub fn for_row_of(table: Table, key: StoredKey) -> Result<Vec<u8>> {
 /// For a name that has no first key.
 pub fn insert_first(name: &str, key: StoredKey) -> Result<()> {
     let table = registry::table(c"id_key")?;
-    table.insert_secretly([&name, &for_row_of(table, key)?]);
+    table.insert_secretly(&[&name, &for_row_of(table, key)?]);
     template_keys::note_own(name)
 }
 

@@ -4,16 +4,16 @@
 use super::leases::Expiry;
 use super::storage::ClientStorage;
 use super::worker::{Status, Worker};
-use crate::lease::client::{DURATION_MS_MAX, LABEL, Lease, Reply, Request};
+use crate::lease::client::{ClientReply, ClientRequest, DURATION_MS_MAX, LABEL, Lease};
 use crate::{Error, Result, SqlState};
 
-pub fn serve(storage: &mut impl ClientStorage, request: &Request) -> Result<Reply> {
+pub fn serve(storage: &mut impl ClientStorage, request: &ClientRequest) -> Result<ClientReply> {
     let (token, last_used_ms) = match *request {
-        Request::Lease(ref request) => return lease(storage, request),
-        Request::Find(token) => (token, None),
-        Request::End { token, last_used_ms } => (token, Some(last_used_ms)),
+        ClientRequest::Lease(ref request) => return lease(storage, request),
+        ClientRequest::Find(token) => (token, None),
+        ClientRequest::End { token, last_used_ms } => (token, Some(last_used_ms)),
     };
-    let Some((ring, row)) = storage.lock_token(token)? else { return Ok(Reply::Found(None)) };
+    let Some((ring, row)) = storage.lock_token(token)? else { return Ok(ClientReply::Found(None)) };
     let namespace = row.region_code.strip_prefix(LABEL).map(String::from);
     if let Some(last_used_ms) = last_used_ms.filter(|_| namespace.is_some()) {
         let until_ms = ring.layout.next_tick_after(last_used_ms.min(row.until_ms)).clamp(row.from_ms, row.until_ms);
@@ -23,19 +23,19 @@ pub fn serve(storage: &mut impl ClientStorage, request: &Request) -> Result<Repl
             &Worker { token: String::new(), status, until_ms, last_used_ms: until_ms - 1, ..row },
         )?;
     }
-    Ok(Reply::Found(namespace))
+    Ok(ClientReply::Found(namespace))
 }
 
-fn lease(storage: &mut impl ClientStorage, request: &Lease) -> Result<Reply> {
+fn lease(storage: &mut impl ClientStorage, request: &Lease) -> Result<ClientReply> {
     let (ring, layout, now_ms) = (&request.ring, &request.ring.layout, storage.now_ms());
     let worker_ids = storage.first_client_worker(ring)?..layout.worker_count();
     if worker_ids.is_empty() {
-        return Ok(Reply::NoneFree);
+        return Ok(ClientReply::NoneFree);
     }
     // A renewal too: in what is lost, its lease may have lapsed and gone to another.
     let doubt_ms = storage.doubt_until(ring, now_ms + DURATION_MS_MAX)? - now_ms;
     if doubt_ms > 0 {
-        return Ok(Reply::InDoubt { for_ms: doubt_ms });
+        return Ok(ClientReply::InDoubt { for_ms: doubt_ms });
     }
     let round_up = |unix_ms: i64| layout.next_tick_after(unix_ms.saturating_sub(1));
     let end_ms = layout.round_down(now_ms + request.duration_ms.clamp(0, DURATION_MS_MAX)).min(request.allowed_ms.end);
@@ -97,15 +97,15 @@ fn lease(storage: &mut impl ClientStorage, request: &Lease) -> Result<Reply> {
             "a server or another transaction still has the worker ID that is free for a client",
         ));
     }
-    Ok(Reply::NoneFree)
+    Ok(ClientReply::NoneFree)
 }
 
-fn grant(storage: &mut impl ClientStorage, request: &Lease, row: Worker) -> Result<Reply> {
+fn grant(storage: &mut impl ClientStorage, request: &Lease, row: Worker) -> Result<ClientReply> {
     let row = Worker { stamp: storage.stamp()?, ..row };
     storage.store_worker(&request.ring, &row)?;
     let expiry =
         Expiry { except_worker_id: row.worker_id, now_ms: storage.now_ms(), stamp: &row.stamp, instance_id: None };
     storage.expire_leases(&request.ring, &expiry)?;
     let token = row.token.parse().unwrap_or(request.new_token);
-    Ok(Reply::Granted { token, worker_id: row.worker_id, from_ms: row.from_ms, until_ms: row.until_ms })
+    Ok(ClientReply::Granted { token, worker_id: row.worker_id, from_ms: row.from_ms, until_ms: row.until_ms })
 }

@@ -2,7 +2,7 @@
 
 use super::storage::WorkerStorage;
 use super::worker::{self, Status, Worker};
-use crate::lease::{Acquire, Release, Renew, Reply, Request, Ring};
+use crate::lease::{Acquire, LeaseReply, LeaseRequest, Release, Renew, Ring};
 use crate::{Error, Result};
 
 /// How many worker IDs an acquisition passes over, because others are writing them, before it starts again.
@@ -30,12 +30,12 @@ impl Expiry<'_> {
     }
 }
 
-pub fn serve(storage: &mut impl WorkerStorage, ring: &Ring, request: &Request) -> Result<Reply> {
+pub fn serve(storage: &mut impl WorkerStorage, ring: &Ring, request: &LeaseRequest) -> Result<LeaseReply> {
     check_times(request)?;
     match request {
-        Request::Acquire(request) => acquire(storage, ring, request),
-        Request::Renew(request) => renew(storage, ring, request, 0),
-        Request::Release(request) => release(storage, ring, request),
+        LeaseRequest::Acquire(request) => acquire(storage, ring, request),
+        LeaseRequest::Renew(request) => renew(storage, ring, request, 0),
+        LeaseRequest::Release(request) => release(storage, ring, request),
     }
 }
 
@@ -55,7 +55,7 @@ pub(super) fn outlast_lost_renewals(storage: &mut impl WorkerStorage, ring: &Rin
     storage.read_workers(ring)
 }
 
-fn acquire(storage: &mut impl WorkerStorage, ring: &Ring, request: &Acquire) -> Result<Reply> {
+fn acquire(storage: &mut impl WorkerStorage, ring: &Ring, request: &Acquire) -> Result<LeaseReply> {
     let (mut rows, mut request) = (outlast_lost_renewals(storage, ring, request.ttl_ms)?, request.clone());
     let set_aside = storage.first_client_worker(ring)?..ring.layout.worker_count();
     rows.retain(|row| !set_aside.contains(&row.worker_id.into()));
@@ -77,16 +77,16 @@ fn acquire(storage: &mut impl WorkerStorage, ring: &Ring, request: &Acquire) -> 
     Err(Error::transient("other transactions hold the rows of the free worker IDs"))
 }
 
-fn renew(storage: &mut impl WorkerStorage, ring: &Ring, request: &Renew, until_ms_min: i64) -> Result<Reply> {
+fn renew(storage: &mut impl WorkerStorage, ring: &Ring, request: &Renew, until_ms_min: i64) -> Result<LeaseReply> {
     let is_set_aside = i64::from(request.worker_id) >= storage.first_client_worker(ring)?;
     let row = storage.lock_worker(ring, request.worker_id)?.filter(|_| !is_set_aside);
     let Some(renewed) = row.and_then(|row| worker::renew(&row, request, storage.now_ms())) else {
-        return Ok(Reply::Lost);
+        return Ok(LeaseReply::Lost);
     };
     grant(storage, ring, Worker { until_ms: renewed.until_ms.max(until_ms_min), ..renewed }, false)
 }
 
-fn release(storage: &mut impl WorkerStorage, ring: &Ring, request: &Release) -> Result<Reply> {
+fn release(storage: &mut impl WorkerStorage, ring: &Ring, request: &Release) -> Result<LeaseReply> {
     let stamp = storage.stamp()?;
     let row = storage.lock_worker(ring, request.worker_id)?.map(|row| {
         // The holder's last ID may lie in a renewal that was lost.
@@ -96,10 +96,10 @@ fn release(storage: &mut impl WorkerStorage, ring: &Ring, request: &Release) -> 
     if let Some(released) = row.and_then(|row| worker::release(&row, request)) {
         storage.store_worker(ring, &Worker { stamp, ..released })?;
     }
-    Ok(Reply::Released)
+    Ok(LeaseReply::Released)
 }
 
-fn grant(storage: &mut impl WorkerStorage, ring: &Ring, row: Worker, is_new: bool) -> Result<Reply> {
+fn grant(storage: &mut impl WorkerStorage, ring: &Ring, row: Worker, is_new: bool) -> Result<LeaseReply> {
     let row = Worker { stamp: storage.stamp()?, ..row };
     storage.store_worker(ring, &row)?;
     let instance_id = is_new.then_some(row.instance_id.as_str());
@@ -116,33 +116,38 @@ pub(super) fn spent(storage: &mut impl WorkerStorage, ring: &Ring, clock_ms: i64
 }
 
 /// Keeps a member's copy of what its coordinator replied. A lease that a DBA has ended here is lost.
-pub(super) fn mirror(storage: &mut impl WorkerStorage, ring: &Ring, request: &Request, reply: Reply) -> Result<Reply> {
+pub(super) fn mirror(
+    storage: &mut impl WorkerStorage,
+    ring: &Ring,
+    request: &LeaseRequest,
+    reply: LeaseReply,
+) -> Result<LeaseReply> {
     match (request, reply) {
-        (Request::Acquire(request), Reply::Granted { worker_id, from_ms, until_ms }) => {
+        (LeaseRequest::Acquire(request), LeaseReply::Granted { worker_id, from_ms, until_ms }) => {
             let row = Worker::leased(request, worker_id, from_ms..until_ms, &storage.read_workers(ring)?);
             grant(storage, ring, row, true)
         }
-        (Request::Renew(request), Reply::Granted { until_ms, .. }) => {
-            renew(storage, ring, request, until_ms).map(|own| if own == Reply::Lost { own } else { reply })
+        (LeaseRequest::Renew(request), LeaseReply::Granted { until_ms, .. }) => {
+            renew(storage, ring, request, until_ms).map(|own| if own == LeaseReply::Lost { own } else { reply })
         }
-        (Request::Release(request), _) => release(storage, ring, request),
+        (LeaseRequest::Release(request), _) => release(storage, ring, request),
         _ => Ok(reply),
     }
 }
 
 /// A sum that wrapped would end a window before it began.
-fn check_times(request: &Request) -> Result<()> {
+fn check_times(request: &LeaseRequest) -> Result<()> {
     let fits = |time_ms: &i64| time_ms.unsigned_abs() <= TIME_MS_MAX;
     let is_valid = match request {
-        Request::Acquire(Acquire { clock_ms, ttl_ms, last_used_ms, spent, .. }) => {
+        LeaseRequest::Acquire(Acquire { clock_ms, ttl_ms, last_used_ms, spent, .. }) => {
             *ttl_ms > 0
                 && [clock_ms, ttl_ms, last_used_ms].into_iter().all(fits)
                 && spent.iter().all(|(_, until_ms)| fits(until_ms) || *until_ms == i64::MAX)
         }
-        Request::Renew(Renew { clock_ms, ttl_ms, last_used_ms, .. }) => {
+        LeaseRequest::Renew(Renew { clock_ms, ttl_ms, last_used_ms, .. }) => {
             *ttl_ms > 0 && [clock_ms, ttl_ms, last_used_ms].into_iter().all(fits)
         }
-        Request::Release(Release { last_used_ms, .. }) => fits(last_used_ms),
+        LeaseRequest::Release(Release { last_used_ms, .. }) => fits(last_used_ms),
     };
     let hint = "Check the clock and id_gen.lease_ttl of the server that asks.";
     if is_valid { Ok(()) } else { Err(Error::bad_argument("a time in the lease request is out of range", hint)) }

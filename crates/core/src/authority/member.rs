@@ -5,10 +5,10 @@
 
 use super::storage::{MarkStorage, Namespace, Storage, WorkerStorage};
 use super::{leases, marks, membership};
-use crate::lease::Ring;
+use crate::lease::{LeaseRequest, Ring};
 use crate::protocol::{Call, Reply, Request, Reservation};
 use crate::sizing::Order;
-use crate::{Error, Result, SqlState, lease};
+use crate::{Error, Result, SqlState};
 
 /// What a buffer needs.
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +38,8 @@ pub fn segment_request<S: MarkStorage>(
     Ok(Request::Reserve(Reservation { identity, period, order, instance_id: instance_id.into() }))
 }
 
-pub fn lease_request(storage: &mut impl WorkerStorage, ring: Ring, mut request: lease::Request) -> Result<Request> {
-    if let lease::Request::Acquire(acquire) = &mut request {
+pub fn lease_request(storage: &mut impl WorkerStorage, ring: Ring, mut request: LeaseRequest) -> Result<Request> {
+    if let LeaseRequest::Acquire(acquire) = &mut request {
         acquire.spent = leases::spent(storage, &ring, acquire.clock_ms)?;
     }
     Ok(Request::Lease { ring, request })

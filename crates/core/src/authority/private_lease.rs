@@ -7,7 +7,7 @@ use super::leases::{self, Expiry};
 use super::storage::{Environment, WorkerStorage};
 use super::worker::{Status, Worker};
 use crate::Result;
-use crate::lease::{Reply, Request, Ring};
+use crate::lease::{LeaseReply, LeaseRequest, Ring};
 use std::collections::BTreeMap;
 
 pub struct PrivateRing {
@@ -34,7 +34,7 @@ impl PrivateRing {
         })
     }
 
-    pub fn serve(&mut self, request: &Request, now_ms: i64) -> Result<Reply> {
+    pub fn serve(&mut self, request: &LeaseRequest, now_ms: i64) -> Result<LeaseReply> {
         self.now_ms = now_ms;
         let ring = self.ring;
         leases::serve(self, &ring, request)

@@ -1,6 +1,6 @@
 //! What a lease request makes of the rows of `id_worker`. Each function returns the row to store.
 
-use crate::lease::{Acquire, ClockPolicy, Release, Renew, Reply, Ring};
+use crate::lease::{Acquire, ClockPolicy, LeaseReply, Release, Renew, Ring};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -49,8 +49,8 @@ impl Worker {
         }
     }
 
-    pub fn grant(&self) -> Reply {
-        Reply::Granted { worker_id: self.worker_id, from_ms: self.from_ms, until_ms: self.until_ms }
+    pub fn grant(&self) -> LeaseReply {
+        LeaseReply::Granted { worker_id: self.worker_id, from_ms: self.from_ms, until_ms: self.until_ms }
     }
 
     fn is_held_with(&self, token: Uuid) -> bool {
@@ -63,7 +63,7 @@ impl Worker {
 }
 
 /// Picks a worker ID. `now_ms` is the authority's clock, which alone judges expiry.
-pub fn acquire(ring: &Ring, rows: &[Worker], request: &Acquire, now_ms: i64) -> Result<Worker, Reply> {
+pub fn acquire(ring: &Ring, rows: &[Worker], request: &Acquire, now_ms: i64) -> Result<Worker, LeaseReply> {
     let mut spent: HashMap<i32, i64> = HashMap::new();
     for (worker_id, until_ms) in
         rows.iter().map(|row| (row.worker_id, row.until_ms)).chain(request.spent.iter().copied())
@@ -85,7 +85,7 @@ pub fn acquire(ring: &Ring, rows: &[Worker], request: &Acquire, now_ms: i64) -> 
     let last_used_ms = request.last_used_ms.max(own.map_or(0, |row| row.last_used_ms));
     let is_behind = last_used_ms > request.clock_ms && !request.switch;
     if is_behind && request.policy == ClockPolicy::Wait {
-        return Err(Reply::ClockBehind { by_ms: last_used_ms - request.clock_ms });
+        return Err(LeaseReply::ClockBehind { by_ms: last_used_ms - request.clock_ms });
     }
     let runs_ahead = is_behind && request.policy == ClockPolicy::Monotonic;
     let start_ms = if runs_ahead { last_used_ms + 1 } else { request.clock_ms };
@@ -96,7 +96,7 @@ pub fn acquire(ring: &Ring, rows: &[Worker], request: &Acquire, now_ms: i64) -> 
     let worker_id = own_id
         .filter(|id| runs_ahead || !request.switch && is_open(id))
         .or_else(|| scan(ring, &request.instance_id).filter(|id| !request.switch || Some(*id) != own_id).find(is_open))
-        .ok_or(Reply::NoneFree)?;
+        .ok_or(LeaseReply::NoneFree)?;
 
     let from_ms = spent_until(worker_id).max(if runs_ahead { start_ms } else { ring.layout.round_down(start_ms) });
     Ok(Worker::leased(request, worker_id, from_ms..until_after(from_ms), rows))

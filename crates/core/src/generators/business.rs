@@ -5,7 +5,6 @@ use crate::options::Options;
 use crate::text::order_no::HIDDEN;
 use crate::text::{Alphabet, Cause, Domain, Form, Shape, foreign_id, number, order_no, prefix};
 use crate::{Day, Layout, Result, Text};
-use serde_json::{Value, json};
 
 /// A zone's rules may be corrected after a number was printed, by this much at most.
 const ZONE_SLACK_MS: i64 = 2 * 3_600_000;
@@ -30,10 +29,6 @@ impl Generator for Business {
     fn new(options: &mut Options) -> Result<Self> {
         let layout = Layout::parse(options.text("layout", "default")?)?;
         Ok(Self { layout, alphabet: Alphabet::from_options(options)? })
-    }
-
-    fn options(&self) -> Vec<(&'static str, Value)> {
-        [("layout", json!(self.layout))].into_iter().chain(self.alphabet.map(Alphabet::option)).collect()
     }
 
     #[inline]

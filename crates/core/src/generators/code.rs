@@ -42,7 +42,7 @@ impl Generator for Code {
     }
 
     fn options(&self) -> Vec<(&'static str, Value)> {
-        [("length", json!(self.length))].into_iter().chain(self.alphabet.map(Alphabet::option)).collect()
+        vec![("length", json!(self.length))]
     }
 
     #[inline]

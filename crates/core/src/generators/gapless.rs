@@ -3,9 +3,8 @@
 use crate::generator::{Description, Generator, Results, Source};
 use crate::options::Options;
 use crate::period::Period;
-use crate::text::{Cause, Form, dated, prefix};
-use crate::{Day, Numbering, Result, Text};
-use serde_json::{Value, json};
+use crate::text::prefix;
+use crate::{Numbering, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gapless {
@@ -27,10 +26,6 @@ impl Generator for Gapless {
         Ok(Self { numbering, format: options.optional_text("format", "{yyyy}{MM}{dd}-{n:4}")?.map(String::from) })
     }
 
-    fn options(&self) -> Vec<(&'static str, Value)> {
-        self.numbering.options().into_iter().chain(self.format.iter().map(|format| ("format", json!(format)))).collect()
-    }
-
     #[inline]
     fn source(&self) -> Source<'_> {
         Source::RowLock(self.numbering)
@@ -38,18 +33,5 @@ impl Generator for Gapless {
 
     fn format(&self) -> Option<&str> {
         self.format.as_deref()
-    }
-
-    fn length_max(&self, _id_max: i64, _is_hidden: bool) -> Option<usize> {
-        Some(dated::length(self.numbering))
-    }
-
-    #[inline]
-    fn push_id(&self, text: &mut Text, id: i64, _: &Form, _: impl Fn(i64) -> Option<Day>) -> Result<()> {
-        dated::push(text, id, self.numbering)
-    }
-
-    fn read_id(&self, clean: &str, form: &Form, _: impl Fn(i64) -> Option<Day>) -> std::result::Result<u128, Cause> {
-        dated::read(clean, form, self.numbering)
     }
 }

@@ -4,7 +4,6 @@ use crate::generator::{Description, Generator, Hiding, Results, Source};
 use crate::options::Options;
 use crate::text::{Alphabet, number};
 use crate::{Error, Result};
-use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Segment {
@@ -19,11 +18,6 @@ impl Generator for Segment {
     fn new(options: &mut Options) -> Result<Self> {
         let format = options.optional_text("format", "C-{n:6}")?.map(String::from);
         Ok(Self { format, alphabet: Alphabet::from_options(options)? })
-    }
-
-    fn options(&self) -> Vec<(&'static str, Value)> {
-        let format = self.format.iter().map(|format| ("format", json!(format)));
-        format.chain(self.alphabet.map(Alphabet::option)).collect()
     }
 
     #[inline]
@@ -51,9 +45,5 @@ impl Generator for Segment {
 
     fn format(&self) -> Option<&str> {
         self.format.as_deref()
-    }
-
-    fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize> {
-        Some(number::length_max(id_max, is_hidden, self.alphabet))
     }
 }

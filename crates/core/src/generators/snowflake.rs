@@ -4,7 +4,6 @@ use crate::generator::{Description, Generator, Hiding, Results, Source};
 use crate::options::Options;
 use crate::text::{Alphabet, number};
 use crate::{Layout, Result};
-use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snowflake {
@@ -18,10 +17,6 @@ impl Generator for Snowflake {
     fn new(options: &mut Options) -> Result<Self> {
         let layout = Layout::parse(options.text("layout", "default")?)?;
         Ok(Self { layout, alphabet: Alphabet::from_options(options)? })
-    }
-
-    fn options(&self) -> Vec<(&'static str, Value)> {
-        [("layout", json!(self.layout))].into_iter().chain(self.alphabet.map(Alphabet::option)).collect()
     }
 
     #[inline]
@@ -39,9 +34,5 @@ impl Generator for Snowflake {
 
     fn alphabet(&self) -> Option<Alphabet> {
         self.alphabet
-    }
-
-    fn length_max(&self, id_max: i64, is_hidden: bool) -> Option<usize> {
-        Some(number::length_max(id_max, is_hidden, self.alphabet))
     }
 }

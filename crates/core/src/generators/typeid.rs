@@ -28,11 +28,6 @@ impl Generator for TypeId {
         wide::push_typeid_suffix(text, inputs.ordered_uuid())
     }
 
-    #[inline]
-    fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
-        Some(inputs.ordered_uuid())
-    }
-
     fn identify(&self, text: &str, form: &Form) -> Option<Identified> {
         wide::identify_ulid(form.body(text)?)
     }

@@ -25,11 +25,6 @@ impl Generator for Ulid {
         wide::push_ulid(text, inputs.ordered_uuid())
     }
 
-    #[inline]
-    fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
-        Some(inputs.ordered_uuid())
-    }
-
     fn identify(&self, text: &str, form: &Form) -> Option<Identified> {
         wide::identify_ulid(form.body(text)?)
     }

@@ -25,11 +25,6 @@ impl Generator for UuidV7 {
         wide::push_uuid(text, inputs.ordered_uuid())
     }
 
-    #[inline]
-    fn next_uuid(&self, inputs: &mut impl Inputs) -> Option<u128> {
-        Some(inputs.ordered_uuid())
-    }
-
     fn identify(&self, text: &str, form: &Form) -> Option<Identified> {
         wide::identify_uuid(form.body(text)?, 7)
     }

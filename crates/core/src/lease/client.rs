@@ -27,7 +27,7 @@ pub struct Lease {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub enum Request {
+pub enum ClientRequest {
     Lease(Lease),
     Find(Uuid),
     End { token: Uuid, last_used_ms: i64 },
@@ -35,7 +35,7 @@ pub enum Request {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub enum Reply {
+pub enum ClientReply {
     Granted {
         token: Uuid,
         worker_id: i32,

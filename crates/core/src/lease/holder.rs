@@ -1,6 +1,6 @@
 //! The holder's side of a lease: when to ask, and what each reply does to the counter.
 
-use super::{Acquire, ClockPolicy, Release, Renew, Reply, Request, Ring};
+use super::{Acquire, ClockPolicy, LeaseReply, LeaseRequest, Release, Renew, Ring};
 use crate::atomic::AtomicI64;
 use crate::snowflake::Counter;
 use std::ops::Deref;
@@ -55,14 +55,14 @@ impl Holder {
         ring: &Ring,
         counter: &Counter<impl Deref<Target = [AtomicI64]>>,
         now: &Situation,
-    ) -> Option<Request> {
+    ) -> Option<LeaseRequest> {
         // Sent once: a window that is not given back merely stays spent.
         if let Some(release) = self.to_release.take() {
-            return Some(Request::Release(release));
+            return Some(LeaseRequest::Release(release));
         }
         let last_used_ms = counter.last().map_or(self.last_used_ms, |last| ring.layout.time_of(last));
         if now.switch || self.lease.is_none() && (now.wanted || self.replacing) {
-            return Some(Request::Acquire(Acquire {
+            return Some(LeaseRequest::Acquire(Acquire {
                 token: *self.attempt.get_or_insert(now.fresh_token),
                 instance_id: now.instance_id.into(),
                 region_code: now.region_code.into(),
@@ -83,7 +83,7 @@ impl Holder {
             || since_renewal_ms >= now.ttl_ms as u64 / 3
             || since_renewal_ms >= REPORT_EVERY_MS && last_used_ms > lease.reported_ms;
         let Lease { worker_id, token, .. } = lease;
-        is_due.then_some(Request::Renew(Renew { worker_id, token, clock_ms, ttl_ms: now.ttl_ms, last_used_ms }))
+        is_due.then_some(LeaseRequest::Renew(Renew { worker_id, token, clock_ms, ttl_ms: now.ttl_ms, last_used_ms }))
     }
 
     /// Applies a durable reply, however late it is. Returns the worker ID if its lease was lost.
@@ -91,13 +91,13 @@ impl Holder {
         &mut self,
         ring: &Ring,
         counter: &Counter<impl Deref<Target = [AtomicI64]>>,
-        request: &Request,
-        reply: Reply,
+        request: &LeaseRequest,
+        reply: LeaseReply,
         clock_ms: i64,
     ) -> Option<i32> {
         let holds = |token| self.lease.is_some_and(|lease| lease.token == token);
         match (request, reply) {
-            (Request::Acquire(request), Reply::Granted { worker_id, from_ms, until_ms })
+            (LeaseRequest::Acquire(request), LeaseReply::Granted { worker_id, from_ms, until_ms })
                 if self.attempt == Some(request.token) =>
             {
                 self.stop(ring, counter);
@@ -110,7 +110,7 @@ impl Holder {
                 (self.attempt, self.replacing) = (None, false);
             }
             // An acquisition that was sent twice can leave the token on a later window than ours.
-            (Request::Renew(request), Reply::Granted { from_ms, until_ms, .. })
+            (LeaseRequest::Renew(request), LeaseReply::Granted { from_ms, until_ms, .. })
                 if holds(request.token) && self.lease.is_some_and(|lease| lease.from_ms == from_ms) =>
             {
                 counter.extend(until_ms);
@@ -121,7 +121,7 @@ impl Holder {
                     ..lease
                 });
             }
-            (Request::Renew(request), Reply::Lost | Reply::Granted { .. }) if holds(request.token) => {
+            (LeaseRequest::Renew(request), LeaseReply::Lost | LeaseReply::Granted { .. }) if holds(request.token) => {
                 self.stop(ring, counter);
                 self.replacing = true;
                 return Some(request.worker_id);

@@ -62,7 +62,7 @@ pub struct Release {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Request {
+pub enum LeaseRequest {
     Acquire(Acquire),
     Renew(Renew),
     Release(Release),
@@ -70,7 +70,7 @@ pub enum Request {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub enum Reply {
+pub enum LeaseReply {
     Granted { worker_id: i32, from_ms: i64, until_ms: i64 },
     NoneFree,
     ClockBehind { by_ms: i64 },

@@ -11,9 +11,11 @@ pub mod wire;
 
 pub use identity::Identity;
 
+use crate::lease::client::{ClientReply, ClientRequest};
+use crate::lease::{LeaseReply, LeaseRequest, Ring};
 use crate::log::Entry;
 use crate::sizing::Order;
-use crate::{Error, Key, Result, SqlState, lease};
+use crate::{Error, Key, Result, SqlState};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -26,10 +28,10 @@ pub enum Request {
     #[serde(rename = "Claim")]
     Reserve(Reservation),
     Lease {
-        ring: lease::Ring,
-        request: lease::Request,
+        ring: Ring,
+        request: LeaseRequest,
     },
-    ClientLease(lease::client::Request),
+    ClientLease(ClientRequest),
     /// Compare a namespace with the authority's.
     Verify(Identity),
     /// An audited ID of a standby.
@@ -68,8 +70,8 @@ pub struct Reservation {
 pub enum Reply {
     /// The first and last counter; none if the capacity is used up.
     Range(Option<(i64, i64)>),
-    Lease(lease::Reply),
-    ClientLease(lease::client::Reply),
+    Lease(LeaseReply),
+    ClientLease(ClientReply),
     Done,
     Namespaces(Vec<(RegistryRow, Option<Key>)>),
     Offer(take_over::Offer),
@@ -128,19 +130,19 @@ pub struct Answer {
 impl Request {
     /// Whether an authority could have replied so.
     pub fn admits(&self, reply: &Reply) -> bool {
-        use lease::Reply::{ClockBehind, Granted, Lost, NoneFree, Released};
+        use LeaseReply::{ClockBehind, Granted, Lost, NoneFree, Released};
         match (self, reply) {
             (Self::Reserve(Reservation { order, .. }), Reply::Range(range)) => {
                 range.is_none_or(|(first, last)| order.high_water < first && first <= last && last <= order.cap)
             }
             (Self::Lease { ring, request }, Reply::Lease(reply)) => match (request, *reply) {
-                (lease::Request::Acquire(_), Granted { worker_id, .. }) => {
+                (LeaseRequest::Acquire(_), Granted { worker_id, .. }) => {
                     (0..ring.layout.worker_count()).contains(&worker_id.into())
                 }
-                (lease::Request::Renew(renew), Granted { worker_id, .. }) => worker_id == renew.worker_id,
-                (lease::Request::Acquire(_), NoneFree | ClockBehind { .. })
-                | (lease::Request::Renew(_), Lost)
-                | (lease::Request::Release(_), Released) => true,
+                (LeaseRequest::Renew(renew), Granted { worker_id, .. }) => worker_id == renew.worker_id,
+                (LeaseRequest::Acquire(_), NoneFree | ClockBehind { .. })
+                | (LeaseRequest::Renew(_), Lost)
+                | (LeaseRequest::Release(_), Released) => true,
                 _ => false,
             },
             (Self::Verify(_) | Self::Log(_) | Self::GiveUp { .. }, Reply::Done)

@@ -3,8 +3,9 @@
 //! A lease names no namespace, so the keys travel beside the replies: with each answer to a member that lacks them.
 
 use super::{Identity, Request};
+use crate::Layout;
+use crate::lease::LeaseRequest;
 use crate::text::Rotation;
-use crate::{Layout, lease};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
@@ -58,7 +59,7 @@ impl Request {
     /// Whether its reply could let a namespace with that layout issue IDs.
     pub fn leads_to(&self, namespace: &str, layout: Option<&Layout>) -> bool {
         match self {
-            Self::Lease { request: lease::Request::Release(_), .. } => false,
+            Self::Lease { request: LeaseRequest::Release(_), .. } => false,
             Self::Lease { ring, .. } => layout == Some(&ring.layout),
             _ => self.namespace() == Some(namespace),
         }

@@ -6,6 +6,7 @@ use crate::{Error, Result, quoted};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use serde_value::DeserializerError::{UnknownField, UnknownVariant};
 
 /// Requests and replies are read one by one, so that an unknown one leaves the others standing.
 #[derive(Serialize, Deserialize)]
@@ -115,25 +116,25 @@ pub fn is_unknown_to_coordinator(refusal: &Error) -> bool {
 }
 
 fn from_member<T: DeserializeOwned>(what: &str, value: Value) -> Result<T> {
-    serde_json::from_value(value).map_err(|cause| unreadable_call(what, &cause))
+    T::deserialize(&value).map_err(|cause| match unknown_name::<T>(value) {
+        Some(name) => Error::wrong_state(
+            format!("the coordinator does not know {name} in the member's {what}"),
+            UPGRADE_COORDINATOR,
+        ),
+        None => unreadable_call(what, &cause),
+    })
 }
 
 fn unreadable_call(what: &str, cause: &serde_json::Error) -> Error {
-    let refusal = |message| Error::wrong_state(message, UPGRADE_COORDINATOR);
-    match unknown_name(cause) {
-        Some(name) => refusal(format!("the coordinator does not know {name} in the member's {what}")),
-        None => refusal(format!("the coordinator cannot read the {what}"))
-            .with_detail(format!("The JSON parser reports {}.", quoted(&cause.to_string()))),
-    }
+    Error::wrong_state(format!("the coordinator cannot read the {what}"), UPGRADE_COORDINATOR)
+        .with_detail(format!("The JSON parser reports {}.", quoted(&cause.to_string())))
 }
 
 fn from_coordinator<T: DeserializeOwned>(value: Value) -> Result<T> {
-    serde_json::from_value(value).map_err(|cause| match unknown_name(&cause) {
-        Some(name) => {
-            Error::wrong_state(format!("the member does not know {name} in the coordinator's answer"), UPGRADE_MEMBER)
-        }
-        None => unreadable_answer(),
-    })
+    let refusal = |name| {
+        Error::wrong_state(format!("the member does not know {name} in the coordinator's answer"), UPGRADE_MEMBER)
+    };
+    T::deserialize(&value).map_err(|_| unknown_name::<T>(value).map_or_else(unreadable_answer, refusal))
 }
 
 /// Without the parser's report, which may quote a key.
@@ -141,9 +142,11 @@ fn unreadable_answer() -> Error {
     unavailable("its answer cannot be read")
 }
 
-/// The field or variant that the parser did not know. serde gives it only as text.
-fn unknown_name(cause: &serde_json::Error) -> Option<String> {
-    let report = cause.to_string();
-    let name_after = |start: &str| Some(quoted(report.strip_prefix(start)?.split('`').next()?));
-    name_after("unknown field `").map(|name| format!("field {name}")).or_else(|| name_after("unknown variant `"))
+/// The field or variant that `T` lacks. serde_json's errors have it only as text.
+fn unknown_name<T: DeserializeOwned>(value: Value) -> Option<String> {
+    match serde_value::to_value(value).ok()?.deserialize_into::<T>().err()? {
+        UnknownField(name, _) => Some(format!("field {}", quoted(&name))),
+        UnknownVariant(name, _) => Some(quoted(&name)),
+        _ => None,
+    }
 }

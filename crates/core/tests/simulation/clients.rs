@@ -5,7 +5,7 @@ use crate::database::{Database, SetAside};
 use id_gen_core::authority::storage::ClientStorage;
 use id_gen_core::authority::{client_leases, leases};
 use id_gen_core::layout::Layout;
-use id_gen_core::lease::client::{DURATION_MS_MAX, Lease, Reply, Request};
+use id_gen_core::lease::client::{ClientReply, ClientRequest, DURATION_MS_MAX, Lease};
 use id_gen_core::lease::{self, Acquire, ClockPolicy, Ring};
 use rand::{RngExt, SeedableRng};
 use std::collections::BTreeMap;
@@ -55,7 +55,7 @@ fn run(seed: u64, notes_promotions: bool, outcome: &mut Outcome) {
                 let (_, window) = windows.get_mut(&token).unwrap();
                 let last_used_ms = ring.layout.round_down(rng.random_range(window.start - 1..window.end));
                 window.end = last_used_ms + 1;
-                client_leases::serve(&mut database, &Request::End { token, last_used_ms }).unwrap();
+                client_leases::serve(&mut database, &ClientRequest::End { token, last_used_ms }).unwrap();
             }
             18 if seed.is_multiple_of(2) => {
                 let (instance_id, region_code) = (format!("server{}", rng.random::<u8>()), String::new());
@@ -71,9 +71,9 @@ fn run(seed: u64, notes_promotions: bool, outcome: &mut Outcome) {
                     switch: false,
                     spent,
                 };
-                let reply = leases::serve(&mut database, &ring, &lease::Request::Acquire(acquire)).unwrap();
+                let reply = leases::serve(&mut database, &ring, &lease::LeaseRequest::Acquire(acquire)).unwrap();
                 assert!(
-                    matches!(reply, lease::Reply::Granted { worker_id, .. } if i64::from(worker_id) < first_worker_id),
+                    matches!(reply, lease::LeaseReply::Granted { worker_id, .. } if i64::from(worker_id) < first_worker_id),
                     "{reply:?}"
                 );
             }
@@ -89,8 +89,8 @@ fn run(seed: u64, notes_promotions: bool, outcome: &mut Outcome) {
                     new_token,
                     allowed_ms: 0..i64::MAX,
                 };
-                match client_leases::serve(&mut database, &Request::Lease(lease)) {
-                    Ok(Reply::Granted { token, worker_id, from_ms, until_ms }) => {
+                match client_leases::serve(&mut database, &ClientRequest::Lease(lease)) {
+                    Ok(ClientReply::Granted { token, worker_id, from_ms, until_ms }) => {
                         let end = windows.get(&token).map_or(0, |(_, window)| window.end).max(until_ms);
                         windows.insert(token, (worker_id, from_ms..end));
                         (tokens[client], outcome.grants) = (Some(token), outcome.grants + 1);

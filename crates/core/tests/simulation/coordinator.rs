@@ -7,7 +7,7 @@ use crate::clock::Clock;
 use crate::database::{Database, Tables};
 use crate::ledger::{Event, Ledger, Tally};
 use id_gen_core::authority::worker::Status;
-use id_gen_core::lease::{Reply as LeaseReply, Request as LeaseRequest};
+use id_gen_core::lease::{LeaseReply, LeaseRequest};
 use id_gen_core::protocol::{Answer, Call, Reply, Request};
 use std::collections::BTreeMap;
 

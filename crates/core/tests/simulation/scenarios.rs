@@ -6,7 +6,7 @@ use id_gen_core::authority::private_lease::PrivateRing;
 use id_gen_core::authority::storage::Namespace;
 use id_gen_core::authority::{self, leases, marks, membership};
 use id_gen_core::layout::Layout;
-use id_gen_core::lease::{Acquire, ClockPolicy, Release, Renew, Reply, Request, Ring};
+use id_gen_core::lease::{Acquire, ClockPolicy, LeaseReply, LeaseRequest, Release, Renew, Ring};
 use id_gen_core::protocol::{self, Reservation};
 use id_gen_core::sizing::Order;
 use id_gen_core::{Result, SqlState};
@@ -43,24 +43,24 @@ fn renewal(holder: u128, worker_id: i32, clock_ms: i64) -> Renew {
     Renew { worker_id, token: Uuid::from_u128(holder), clock_ms, ttl_ms: TTL_MS, last_used_ms: clock_ms }
 }
 
-fn release(holder: u128, worker_id: i32, last_used_ms: i64) -> Request {
-    Request::Release(Release { worker_id, token: Uuid::from_u128(holder), last_used_ms })
+fn release(holder: u128, worker_id: i32, last_used_ms: i64) -> LeaseRequest {
+    LeaseRequest::Release(Release { worker_id, token: Uuid::from_u128(holder), last_used_ms })
 }
 
-fn serve(database: &mut Database, now_ms: i64, request: Request) -> Result<Reply> {
+fn serve(database: &mut Database, now_ms: i64, request: LeaseRequest) -> Result<LeaseReply> {
     leases::serve(database.at(now_ms), &ring(), &request)
 }
 
-fn worker_id(reply: Result<Reply>) -> i32 {
-    let Ok(Reply::Granted { worker_id, .. }) = reply else { panic!("{reply:?}") };
+fn worker_id(reply: Result<LeaseReply>) -> i32 {
+    let Ok(LeaseReply::Granted { worker_id, .. }) = reply else { panic!("{reply:?}") };
     worker_id
 }
 
 /// Holders 1 and 2 have both worker IDs. Their renewals, to `NOW_MS + 2 * TTL_MS`, are lost in a promotion.
 fn after_lost_renewals() -> (Database, [i32; 2]) {
     let mut database = database();
-    let held =
-        [1, 2].map(|holder| worker_id(serve(&mut database, NOW_MS, Request::Acquire(acquisition(holder, NOW_MS)))));
+    let held = [1, 2]
+        .map(|holder| worker_id(serve(&mut database, NOW_MS, LeaseRequest::Acquire(acquisition(holder, NOW_MS)))));
     database.timeline += 1;
     (database, held)
 }
@@ -68,16 +68,16 @@ fn after_lost_renewals() -> (Database, [i32; 2]) {
 #[test]
 fn one_holder_s_renewal_does_not_cost_another_its_margin() {
     let ((mut database, [first, _]), now_ms) = (after_lost_renewals(), NOW_MS + TTL_MS + 1);
-    assert_eq!(worker_id(serve(&mut database, now_ms, Request::Renew(renewal(1, first, now_ms)))), first);
-    assert_eq!(serve(&mut database, now_ms, Request::Acquire(acquisition(3, now_ms))), Ok(Reply::NoneFree));
+    assert_eq!(worker_id(serve(&mut database, now_ms, LeaseRequest::Renew(renewal(1, first, now_ms)))), first);
+    assert_eq!(serve(&mut database, now_ms, LeaseRequest::Acquire(acquisition(3, now_ms))), Ok(LeaseReply::NoneFree));
 }
 
 #[test]
 fn a_release_spends_what_a_lost_renewal_granted() {
     let ((mut database, [first, _]), used_ms) = (after_lost_renewals(), NOW_MS + TTL_MS + 500);
-    assert_eq!(serve(&mut database, used_ms, release(1, first, used_ms)), Ok(Reply::Released));
-    let mut acquire_at = |clock_ms| serve(&mut database, clock_ms, Request::Acquire(acquisition(3, clock_ms)));
-    assert_eq!(acquire_at(used_ms), Ok(Reply::NoneFree));
+    assert_eq!(serve(&mut database, used_ms, release(1, first, used_ms)), Ok(LeaseReply::Released));
+    let mut acquire_at = |clock_ms| serve(&mut database, clock_ms, LeaseRequest::Acquire(acquisition(3, clock_ms)));
+    assert_eq!(acquire_at(used_ms), Ok(LeaseReply::NoneFree));
     assert_eq!(worker_id(acquire_at(used_ms + 1)), first);
 }
 
@@ -85,10 +85,10 @@ fn a_release_spends_what_a_lost_renewal_granted() {
 fn a_private_lease_respects_the_margin_and_stores_what_it_spent() {
     let ((mut database, _), now_ms) = (after_lost_renewals(), NOW_MS + TTL_MS + 1);
     let mut private = PrivateRing::load(database.at(now_ms), ring(), TTL_MS).unwrap();
-    let mut acquire_at = |now_ms| private.serve(&Request::Acquire(acquisition(3, now_ms)), now_ms);
-    assert_eq!(acquire_at(now_ms), Ok(Reply::NoneFree));
+    let mut acquire_at = |now_ms| private.serve(&LeaseRequest::Acquire(acquisition(3, now_ms)), now_ms);
+    assert_eq!(acquire_at(now_ms), Ok(LeaseReply::NoneFree));
     let (held, used_ms) = (worker_id(acquire_at(now_ms + TTL_MS)), now_ms + TTL_MS + 5);
-    assert_eq!(private.serve(&release(3, held, used_ms), used_ms), Ok(Reply::Released));
+    assert_eq!(private.serve(&release(3, held, used_ms), used_ms), Ok(LeaseReply::Released));
     private.store(&mut database).unwrap();
     let row = &database.tables.workers[&held];
     assert_eq!((row.instance_id.as_str(), row.until_ms), ("3", used_ms + 1));
@@ -122,12 +122,12 @@ fn a_time_out_of_range_is_refused() {
     let (before, acquire, renew) = (database.tables.workers.clone(), acquisition(1, NOW_MS), renewal(1, first, NOW_MS));
     for time in [i64::MIN, i64::MAX - 1] {
         for request in [
-            Request::Acquire(Acquire { clock_ms: time, ..acquire.clone() }),
-            Request::Acquire(Acquire { ttl_ms: time, ..acquire.clone() }),
-            Request::Acquire(Acquire { last_used_ms: time, ..acquire.clone() }),
-            Request::Acquire(Acquire { spent: vec![(first, time)], ..acquire.clone() }),
-            Request::Renew(Renew { clock_ms: time, ..renew }),
-            Request::Renew(Renew { ttl_ms: time, ..renew }),
+            LeaseRequest::Acquire(Acquire { clock_ms: time, ..acquire.clone() }),
+            LeaseRequest::Acquire(Acquire { ttl_ms: time, ..acquire.clone() }),
+            LeaseRequest::Acquire(Acquire { last_used_ms: time, ..acquire.clone() }),
+            LeaseRequest::Acquire(Acquire { spent: vec![(first, time)], ..acquire.clone() }),
+            LeaseRequest::Renew(Renew { clock_ms: time, ..renew }),
+            LeaseRequest::Renew(Renew { ttl_ms: time, ..renew }),
             release(1, first, time),
         ] {
             assert_eq!(serve(&mut database, NOW_MS, request).unwrap_err().state, SqlState::BAD_ARGUMENT);
@@ -166,7 +166,7 @@ fn a_hand_over_ends_all_grants_and_has_one_taker() {
     };
     let hand_over =
         |successor: &str| Some(HandOver { id: "2".into(), successor: Some(successor.into()), taken_by: None });
-    let lease = protocol::Request::Lease { ring: ring(), request: Request::Acquire(acquisition(1, NOW_MS)) };
+    let lease = protocol::Request::Lease { ring: ring(), request: LeaseRequest::Acquire(acquisition(1, NOW_MS)) };
     let (mut database, refused) = (database(), Some(SqlState::WRONG_STATE));
     assert_eq!([state(&mut database, &lease), state(&mut database, &finish("a", "2"))], [None, refused]);
 

@@ -5,7 +5,7 @@ use crate::database::Database;
 use crate::ledger::{Event, Ledger};
 use crate::segments::Segments;
 use id_gen_core::lease::holder::{Holder, Situation};
-use id_gen_core::lease::{ClockPolicy, Reply, Request, Ring};
+use id_gen_core::lease::{ClockPolicy, LeaseReply, LeaseRequest, Ring};
 use id_gen_core::snowflake::{Counter, Stall};
 use uuid::Uuid;
 
@@ -95,7 +95,7 @@ impl Server {
         false
     }
 
-    pub fn next_request(&mut self, token: u64, true_ms: i64) -> Option<Request> {
+    pub fn next_request(&mut self, token: u64, true_ms: i64) -> Option<LeaseRequest> {
         let situation = Situation {
             clock_ms: self.clock.read(true_ms),
             ttl_ms: self.ttl_ms,
@@ -109,18 +109,18 @@ impl Server {
         self.memory.holder.next_request(&self.ring, &self.memory.counter, &situation)
     }
 
-    pub fn apply(&mut self, request: &Request, reply: Reply, true_ms: i64, ledger: &mut Ledger) {
+    pub fn apply(&mut self, request: &LeaseRequest, reply: LeaseReply, true_ms: i64, ledger: &mut Ledger) {
         let memory = &mut self.memory;
         if memory.holder.apply(&self.ring, &memory.counter, request, reply, self.clock.read(true_ms)).is_some() {
             assert_eq!(memory.counter.last(), None, "a lost lease stops issuing at once");
             ledger.tally.note(Event::LeaseLost);
         }
-        if let Request::Acquire(_) = request {
+        if let LeaseRequest::Acquire(_) = request {
             // Callers that are still stuck ask again.
             (memory.wanted, memory.switch) = (false, false);
-            memory.is_behind = matches!(reply, Reply::ClockBehind { .. });
+            memory.is_behind = matches!(reply, LeaseReply::ClockBehind { .. });
         }
-        if reply == Reply::NoneFree {
+        if reply == LeaseReply::NoneFree {
             ledger.tally.note(Event::NoneFree);
         }
     }
