@@ -1,14 +1,8 @@
 -- Triggers that refuse whatever could lead to an ID being issued twice.
 
 CREATE FUNCTION id_gen._refuse() RETURNS trigger
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RAISE restrict_violation USING
-        MESSAGE = format('this %s of %I.%I could lead to an ID being issued twice', TG_OP, TG_TABLE_SCHEMA, TG_TABLE_NAME),
-        HINT = TG_ARGV[0];
-END
-$$;
-COMMENT ON FUNCTION id_gen._refuse() IS 'Internal: refuses a change, with its argument as the hint.';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_refuse';
+COMMENT ON FUNCTION id_gen._refuse() IS 'Internal: refuses a change that is not the library''s, with its argument as the hint.';
 
 -- ALWAYS, so that a logical subscriber's sessions hear of changes too.
 CREATE TRIGGER check_row BEFORE INSERT OR UPDATE ON id_gen.id_namespace
@@ -17,17 +11,17 @@ CREATE TRIGGER announce_row AFTER INSERT OR UPDATE OR DELETE ON id_gen.id_namesp
     FOR EACH ROW EXECUTE FUNCTION id_gen._namespace_changed();
 ALTER TABLE id_gen.id_namespace ENABLE ALWAYS TRIGGER check_row, ENABLE ALWAYS TRIGGER announce_row;
 
-CREATE TRIGGER refuse_by_hand BEFORE DELETE OR TRUNCATE ON id_gen.id_namespace WHEN (NOT id_gen._is_own_write())
+CREATE TRIGGER refuse_by_hand BEFORE DELETE OR TRUNCATE ON id_gen.id_namespace
     EXECUTE FUNCTION id_gen._refuse('Set status to DISABLED. To remove the namespace for good, then call id_gen.forget().');
-CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_key WHEN (NOT id_gen._is_own_write())
+CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_key
     EXECUTE FUNCTION id_gen._refuse('Printed codes depend on their key. For a new key, call id_gen.rotate_key().');
-CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_key_rotation WHEN (NOT id_gen._is_own_write())
+CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_key_rotation
     EXECUTE FUNCTION id_gen._refuse('Printed codes depend on their key. For a new key, call id_gen.rotate_key().');
-CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_segment WHEN (NOT id_gen._is_own_write())
+CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_segment
     EXECUTE FUNCTION id_gen._refuse('Raise a mark with id_gen.advance(). It cannot be lowered.');
-CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_counter WHEN (NOT id_gen._is_own_write())
+CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_counter
     EXECUTE FUNCTION id_gen._refuse('Raise a counter with id_gen.advance(), and take that back with id_gen.rewind().');
-CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_membership WHEN (NOT id_gen._is_own_write())
+CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_membership
     EXECUTE FUNCTION id_gen._refuse('To leave a coordinator, call id_gen.detach().');
 CREATE TRIGGER refuse_by_hand BEFORE DELETE OR TRUNCATE ON id_gen.id_worker
     EXECUTE FUNCTION id_gen._refuse('Each row records time that is spent. To retire a worker ID, set its status to DISABLED.');

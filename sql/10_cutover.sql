@@ -20,5 +20,5 @@ COMMENT ON FUNCTION id_gen._restore_cutover() IS 'Internal: adds a dump''s cutov
 CREATE TRIGGER restore_row BEFORE INSERT ON id_gen.id_cutover FOR EACH ROW WHEN (NOT id_gen._is_own_write())
     EXECUTE FUNCTION id_gen._restore_cutover();
 ALTER TABLE id_gen.id_cutover ENABLE ALWAYS TRIGGER restore_row;
-CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_cutover WHEN (NOT id_gen._is_own_write())
+CREATE TRIGGER refuse_by_hand BEFORE UPDATE OR DELETE OR TRUNCATE ON id_gen.id_cutover
     EXECUTE FUNCTION id_gen._refuse('To undo a hand-over, call id_gen.resume(). After a take-over, join the successor.');

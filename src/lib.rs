@@ -55,7 +55,7 @@ pub extern "C-unwind" fn _PG_init() {
     }
     settings::define_for_sessions();
     registry::cache::listen();
-    store::bindings::listen();
+    pg::invalidation::listen();
     pg::db::truncate::listen(columns::bound::store::check_truncate);
     pg::db::transaction_end::listen(&[
         shmem::takers::LISTENER,

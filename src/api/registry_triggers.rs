@@ -1,4 +1,4 @@
-//! The triggers on `id_gen.id_namespace`.
+//! The triggers on `id_gen.id_namespace`, and the guard of the other tables.
 
 use crate::pg::{Trigger, process, role, trigger, trigger_function};
 use crate::registry::{self, Origin, Registration, Row, following, overlap, rules, uncommitted};
@@ -8,6 +8,21 @@ use serde_json::{Map, Value, json};
 
 trigger_function!(check_namespace, before_row);
 trigger_function!(namespace_changed, after_row);
+trigger_function!(refuse, refuse_statement);
+
+/// With a WHEN in its place, each statement of ours would have to parse that.
+fn refuse_statement(trigger: &mut Trigger) -> Result<()> {
+    if store::is_internal_write() {
+        return Ok(());
+    }
+    let message = format!(
+        "this {} of id_gen.{} could lead to an ID being issued twice",
+        trigger.operation(),
+        trigger.table_name()
+    );
+    let [hint] = trigger.declared().arguments().unwrap_or_default();
+    Err(Error::new(SqlState::REUSE, message, hint))
+}
 
 fn before_row(trigger: &mut Trigger) -> Result<()> {
     let (Some(new), registry) = (trigger.new_row(), registry::namespaces_table()?) else { return Ok(()) };

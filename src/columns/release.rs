@@ -115,7 +115,7 @@ fn resume_point(namespace: &Registration, period: i32) -> Result<i64> {
 }
 
 /// Over all periods and scopes, as committed now.
-fn greatest_stored(namespace: &Registration, table: &CStr, counter_column: &CStr) -> Result<i64> {
+fn greatest_stored(namespace: &Registration, table: &'static CStr, counter_column: &CStr) -> Result<i64> {
     let ids = registry::scan(table, Some(namespace.name()), |row| {
         Ok(namespace.id_of(row.get(c"period")?, row.get(counter_column)?))
     })?;

@@ -3,7 +3,7 @@
 use super::maxima::Maxima;
 use crate::pg::{Table, UserTable, guc, role, spi, user_table};
 use foldhash::quality::FixedState;
-use id_gen_core::text::Decoded;
+use id_gen_core::text::{Decoded, stored_number};
 use id_gen_core::{Error, Result, quoted};
 use std::collections::HashSet;
 use std::hash::BuildHasher;
@@ -93,7 +93,7 @@ impl Column<'_> {
                 Ok((_, "")) => return Ok(()),
                 Ok((text, _)) if self.holds_text => maxima.namespace.read_stored(text),
                 Ok((_, trimmed)) if column.is_number => Some(unscoped(whole_part(trimmed).unwrap_or(-1))),
-                Ok((_, trimmed)) => trimmed.parse().ok().map(unscoped),
+                Ok((_, trimmed)) => stored_number(trimmed).map(unscoped),
                 Err(_) => None,
             };
             match decoded {

@@ -22,7 +22,7 @@ pub use call::{array::Array, site::CallSite, site::QueryNotes, site::RowNotes, t
 pub(crate) use call::{sql_functions, trigger::trigger_function};
 pub use db::transaction_end::{self, Listener, Outcome};
 pub use db::{concurrent, guc, invalidation, role, snapshot, spi, transaction, user_table};
-pub use db::{table::Table, transaction_map::TransactionMap, user_table::UserTable};
+pub use db::{invalidation::CatalogCache, table::Table, transaction_map::TransactionMap, user_table::UserTable};
 pub use net::libpq::{self, Deadline};
 pub use pgrx::pg_sys::Oid;
 pub use process::memory::{self, Arena, Lock, Locked};

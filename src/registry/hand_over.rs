@@ -31,7 +31,7 @@ fn load() -> Result<Cutover> {
         };
         Ok((row.get::<String>(c"state")? == "HANDED_OVER", hand_over, row.get::<Option<String>>(c"setting_hash")?))
     })?;
-    let is_member = !rows.is_empty() && has_joined()?;
+    let is_member = !rows.is_empty() && joined()?.is_some();
     let has_taken_over = !is_member && rows.iter().any(|(is_handed_over, ..)| !is_handed_over);
     let is_successor = has_taken_over && rows.iter().any(|(.., hash)| *hash == Some(coordinator::hash()));
     // Dumps can bring several. One that was taken must not be hidden by one that could be resumed.
@@ -44,9 +44,9 @@ fn load() -> Result<Cutover> {
     })
 }
 
-/// Whether this database has joined a coordinator, as it is committed now.
-pub fn has_joined() -> Result<bool> {
-    Ok(!registry::scan(c"id_membership", Some("member"), |_| Ok(()))?.is_empty())
+/// The authority that this database has joined, as it is committed now.
+pub fn joined() -> Result<Option<String>> {
+    Ok(registry::scan(c"id_membership", Some("member"), |row| row.get(c"authority_id"))?.pop())
 }
 
 impl Cutover {

@@ -24,17 +24,17 @@ pub use role::Role;
 pub use stored_keys::StoredKey;
 pub use uncommitted::Origin;
 
-use crate::pg::{Local, Table, spi};
+use crate::pg::{Table, spi};
 use crate::settings;
 use crate::shmem::NamespaceKey;
 use id_gen_core::{Error, Result, SqlState, quoted};
-use std::cell::Cell;
+
 use std::ffi::CStr;
 use std::rc::Rc;
 
 /// One of the extension's tables.
-pub fn table(name: &CStr) -> Result<Table> {
-    Table::find(c"id_gen", name).ok_or_else(|| match Table::find(c"id_gen", c"id_namespace") {
+pub fn table(name: &'static CStr) -> Result<Table> {
+    Table::find(name).ok_or_else(|| match Table::find(c"id_namespace") {
         Some(_) => Error::wrong_state(
             "extension id_gen is too old in this database for the library that the server runs",
             "Run ALTER EXTENSION id_gen UPDATE.",
@@ -46,7 +46,7 @@ pub fn table(name: &CStr) -> Result<Table> {
 }
 
 /// The rows of one of them as they are committed now: all, or those whose first column is `key`.
-pub fn scan<T>(name: &CStr, key: Option<&str>, read: impl Fn(&spi::Row) -> Result<T>) -> Result<Vec<T>> {
+pub fn scan<T>(name: &'static CStr, key: Option<&str>, read: impl Fn(&spi::Row) -> Result<T>) -> Result<Vec<T>> {
     table(name)?.scan(key, settings::wait_timeout_ms(), read)
 }
 
@@ -57,13 +57,7 @@ pub fn announce_change() -> Result<()> {
 
 /// Every use of the tables starts here, so this refuses those of 0.1.0, which lack `_change`.
 pub fn namespaces_table() -> Result<Table> {
-    static CHECKED: Local<Cell<Option<Table>>> = Local::new(Cell::new(None));
-    let registry = table(c"id_namespace")?;
-    if CHECKED.get() != Some(registry) {
-        table(c"_change")?;
-        CHECKED.set(Some(registry));
-    }
-    Ok(registry)
+    table(c"_change").and_then(|_| table(c"id_namespace"))
 }
 
 fn rows(name: Option<&str>) -> Result<Vec<Registration>> {

@@ -27,7 +27,7 @@ impl Role {
             Self::Standby
         } else if following::current()?.is_citus_follower() {
             Self::CitusWorker
-        } else if hand_over::has_joined()? {
+        } else if hand_over::joined()?.is_some() {
             Self::Member
         } else if let Some(hand_over) = hand_over::current()?.hand_over {
             Self::HandedOver(hand_over)

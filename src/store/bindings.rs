@@ -1,8 +1,8 @@
 //! The columns that `id_gen.number_column` has bound. Their triggers are the only record of that.
 
-use crate::pg::{Local, Oid, Table, guc, invalidation, role, spi};
+use crate::pg::{CatalogCache, Table, guc, invalidation, role, spi};
 use id_gen_core::Result;
-use std::cell::{Cell, RefCell};
+
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -17,31 +17,17 @@ pub struct Binding {
     pub is_enabled: bool,
 }
 
-static CACHED: Local<RefCell<Option<Rc<[Binding]>>>> = Local::new(RefCell::new(None));
-static CACHED_AT: Local<Cell<u64>> = Local::new(Cell::new(0));
-static CHANGES: Local<Cell<u64>> = Local::new(Cell::new(0));
-
-pub fn listen() {
-    invalidation::listen_to_tables(|_: Oid| CHANGES.update(|changes| changes + 1));
-}
-
-/// A number that differs once any table's triggers or columns may have changed.
-pub fn changes() -> u64 {
-    CHANGES.get()
-}
-
 /// As they are committed now.
 pub fn all() -> Result<Rc<[Binding]>> {
+    static CACHED: CatalogCache<(), Rc<[Binding]>> = CatalogCache::new();
     invalidation::hear_changes();
-    if CACHED_AT.replace(changes()) != changes() {
-        CACHED.take();
-    }
-    if let Some(all) = CACHED.borrow().clone() {
-        return Ok(all);
-    }
+    CACHED.get((), load)
+}
+
+fn load() -> Result<Rc<[Binding]>> {
     let mut all = Vec::new();
     // An extension that is not updated yet has none.
-    if Table::find(c"id_gen", c"_bound_columns").is_some() {
+    if Table::find(c"_bound_columns").is_some() {
         let sql =
             "SELECT namespace, relation::oid, column_name::text, scope_column::text, holds_text, is_root, is_enabled
                    FROM id_gen._bound_columns";
@@ -59,7 +45,7 @@ pub fn all() -> Result<Rc<[Binding]>> {
         };
         role::acting_as(super::owner()?, || guc::with_setting(c"jit", c"off", || spi::scan_latest(None, sql, read)))?;
     }
-    Ok(CACHED.borrow_mut().insert(all.into()).clone())
+    Ok(all.into())
 }
 
 /// A column of the namespace whose triggers fire.

@@ -21,28 +21,33 @@ pub fn read(namespace: &Registration) -> Result<(i64, Vec<String>)> {
     Ok(marks.into_iter().next().unwrap_or((-1, Vec::new())))
 }
 
+/// A copy of this server may have its `id_gen.instance_id`, and must not be taken for it.
+fn name_of(instance_id: &str) -> String {
+    if instance_id == settings::instance_id() { format!("{instance_id} (a namesake)") } else { instance_id.into() }
+}
+
 pub fn add(namespace: &str, instance_id: &str) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment SET holders = coalesce(holders, '{}') || jsonb_build_object($2, extract(epoch FROM now()))
                WHERE (namespace, period) = ($1, 0) AND coalesce((holders -> $2)::numeric < 0, true)";
-    write_if_updated(sql, &[&namespace, &instance_id])
+    write_if_updated(sql, &[&namespace, &name_of(instance_id)])
 }
 
 pub fn offer(instance_id: &str, token: i64) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment SET holders = holders || jsonb_build_object($1, -$2) WHERE holders ? $1";
-    write_if_updated(sql, &[&instance_id, &token])
+    write_if_updated(sql, &[&name_of(instance_id), &token])
 }
 
 pub fn give_up(instance_id: &str, token: i64, kept: &[String]) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment SET holders = nullif(holders - $1, '{}')
                WHERE (holders -> $1)::numeric = -$2 AND namespace <> ALL ($3)";
-    write_if_updated(sql, &[&instance_id, &token, &List(kept)])
+    write_if_updated(sql, &[&name_of(instance_id), &token, &List(kept)])
 }
 
 /// Those that were listed before then, and are no members any more.
 pub fn forget(before: Timestamp) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment
                SET holders = (SELECT jsonb_object_agg(key, value) FROM jsonb_each(holders)
-                              WHERE value::numeric >= extract(epoch FROM $1) OR key IN (SELECT instance_id FROM id_gen._member))
+                              WHERE value::numeric >= extract(epoch FROM $1) OR key IN (SELECT unnest(ARRAY[instance_id, instance_id || ' (a namesake)']) FROM id_gen._member))
                WHERE holders IS NOT NULL";
     write_if_updated(sql, &[&before])
 }

@@ -1,8 +1,10 @@
 //! `id_membership` and `_home`: the names that this database grants under, and the authority that it has joined.
 
-use super::{Tables, row, rows, template_keys, write};
-use crate::pg::{Oid, process};
-use crate::registry::hand_over;
+use super::{Tables, template_keys, write};
+use crate::pg::spi::Row;
+use crate::pg::{Oid, Timestamp, process};
+pub use crate::registry::hand_over::joined;
+use crate::registry::{self, hand_over};
 use crate::shmem::database;
 use id_gen_core::Result;
 use id_gen_core::authority::membership::Home;
@@ -13,8 +15,10 @@ impl MembershipStorage for Tables {
     const UPGRADE_KEEPS_OID: bool = cfg!(not(feature = "pg14"));
 
     fn own_names(&mut self) -> Result<Vec<String>> {
-        let sql = "SELECT authority_id FROM id_gen.id_membership WHERE role = 'authority' ORDER BY since";
-        rows(sql, &[], |row| row.value())
+        let read = |row: &Row| Ok((row.get::<Timestamp>(c"since")?.unix_us(), row.get(c"authority_id")?));
+        let mut names = registry::scan(c"id_membership", Some("authority"), read)?;
+        names.sort();
+        Ok(names.into_iter().map(|(_, name)| name).collect())
     }
 
     fn joined(&mut self) -> Result<Option<String>> {
@@ -33,9 +37,9 @@ impl MembershipStorage for Tables {
     }
 
     fn home(&mut self) -> Result<Option<Home>> {
-        row("SELECT database, system FROM id_gen._home ORDER BY 1", &[], |row| {
-            Ok(Home { database: row.get::<Oid>(c"database")?.to_u32(), system: row.get(c"system")? })
-        })
+        let read =
+            |row: &Row| Ok(Home { database: row.get::<Oid>(c"database")?.to_u32(), system: row.get(c"system")? });
+        Ok(registry::scan(c"_home", None, read)?.into_iter().min_by_key(|home| home.database))
     }
 
     fn move_home(&mut self, former: Home) -> Result<bool> {
@@ -54,10 +58,6 @@ impl MembershipStorage for Tables {
 
 pub fn has(role: &str, authority_id: &str) -> Result<bool> {
     write("SELECT FROM id_gen.id_membership WHERE role = $1 AND authority_id = $2", &[&role, &authority_id])
-}
-
-pub fn joined() -> Result<Option<String>> {
-    row("SELECT authority_id FROM id_gen.id_membership WHERE role = 'member'", &[], |row| row.value())
 }
 
 /// True if it was a member.

@@ -4,13 +4,12 @@ use super::{Document, MOVE, Origin, PENDING, Place, series_of};
 use crate::columns::derive;
 use crate::issue::{dated, full, row_lock};
 use crate::pg::db::spi::Row;
-use crate::pg::{Local, Trigger, transaction, trigger_function};
+use crate::pg::{CatalogCache, Trigger, transaction, trigger_function};
 use crate::registry::Namespace;
-use crate::store::{bindings, counters};
+use crate::store::counters;
 use id_gen_core::error::check_input_size;
 use id_gen_core::{About, Error, Numbering, Result, quoted};
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+
 use std::rc::Rc;
 
 trigger_function!(bound_column, fire);
@@ -31,19 +30,8 @@ struct Declaration {
 
 impl Declaration {
     fn of(trigger: &Trigger) -> Result<Rc<Self>> {
-        /// By the trigger's OID, with `bindings::changes` when the first was read.
-        type Known = (u64, BTreeMap<u32, Rc<Declaration>>);
-        static KNOWN: Local<RefCell<Known>> = Local::new(RefCell::new((0, BTreeMap::new())));
-        let oid = trigger.declared().oid().to_u32();
-        if KNOWN.borrow().0 != bindings::changes() {
-            KNOWN.replace((bindings::changes(), BTreeMap::new()));
-        }
-        if let Some(known) = KNOWN.borrow().1.get(&oid) {
-            return Ok(known.clone());
-        }
-        let read = Rc::new(Self::read(trigger)?);
-        KNOWN.borrow_mut().1.insert(oid, read.clone());
-        Ok(read)
+        static KNOWN: CatalogCache<u32, Rc<Declaration>> = CatalogCache::new();
+        KNOWN.get(trigger.declared().oid().to_u32(), || Self::read(trigger).map(Rc::new))
     }
 
     fn read(trigger: &Trigger) -> Result<Self> {

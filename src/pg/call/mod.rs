@@ -118,8 +118,12 @@ impl Returned for Record {
         unsafe {
             let site = (*info).flinfo;
             if (*site).fn_extra.is_null() {
-                let mut description = std::ptr::null_mut();
-                pg_sys::get_call_result_type(info, std::ptr::null_mut(), &mut description);
+                // A call in FROM has it at hand.
+                let in_from = (*info).resultinfo.cast::<pg_sys::ReturnSetInfo>().as_ref();
+                let mut description = in_from.map_or(std::ptr::null_mut(), |result| result.expectedDesc);
+                if description.is_null() {
+                    pg_sys::get_call_result_type(info, std::ptr::null_mut(), &mut description);
+                }
                 let caller_context = pg_sys::MemoryContextSwitchTo((*site).fn_mcxt);
                 (*site).fn_extra = pg_sys::BlessTupleDesc(pg_sys::CreateTupleDescCopy(description)).cast();
                 pg_sys::MemoryContextSwitchTo(caller_context);

@@ -1,4 +1,4 @@
-//! Row triggers. pgrx's tuples take names and values as UTF-8, and set them past a column's length and domain.
+//! Triggers. pgrx's tuples take names and values as UTF-8, and set them past a column's length and domain.
 
 use super::{Returned, text};
 use crate::pg::db::spi::Row;
@@ -10,7 +10,7 @@ use std::ffi::{CStr, c_int};
 
 use std::slice;
 
-/// Defines a row trigger. Its body may change the new row through the `Trigger`.
+/// Defines a trigger function. Its body may change the new row through the `Trigger`.
 macro_rules! trigger_function {
     ($name:ident, $body:path) => {
         #[unsafe(export_name = concat!("id_gen_", stringify!($name)))]
@@ -82,13 +82,11 @@ impl Trigger {
     /// `info` is that of the current call, which the trigger must not outlive.
     pub unsafe fn new(info: FunctionCallInfo) -> Result<Self> {
         // SAFETY: by the contract above.
-        let call = unsafe { PgTrigger::from_fcinfo(&*info) }.ok().filter(|call| call.event().fired_for_row());
-        let call = call.ok_or_else(misplaced)?;
+        let (call, function) = unsafe { (PgTrigger::from_fcinfo(&*info).map_err(|_| misplaced())?, (*info).flinfo) };
         let (event, data) = (call.event(), call.trigger_data());
-        let old = (!event.fired_by_insert()).then_some(data.tg_trigtuple);
-        let new = if event.fired_by_update() { Some(data.tg_newtuple) } else { old.xor(Some(data.tg_trigtuple)) };
-        // SAFETY: by the contract above.
-        let function = unsafe { (*info).flinfo };
+        let first = event.fired_for_row().then_some(data.tg_trigtuple);
+        let old = first.filter(|_| !event.fired_by_insert());
+        let new = if event.fired_by_update() { first.and(Some(data.tg_newtuple)) } else { old.xor(first) };
         Ok(Self { function, table: call.relation().map_err(|_| misplaced())?, call, old, new })
     }
 
@@ -115,8 +113,14 @@ impl Trigger {
         }
     }
 
+    /// Those of a row trigger.
     pub fn arguments<const COUNT: usize>(&self) -> Result<[String; COUNT]> {
-        Declared(self.call.trigger()).arguments().ok_or_else(misplaced)
+        self.old.or(self.new).and(self.declared().arguments()).ok_or_else(misplaced)
+    }
+
+    /// As `TG_OP`.
+    pub fn operation(&self) -> String {
+        self.call.op().map_or(String::new(), |operation| operation.to_string())
     }
 
     /// The table's triggers, this one among them.

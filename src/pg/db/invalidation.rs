@@ -3,7 +3,8 @@
 use crate::pg::Local;
 use pgrx::pg_sys::SysCacheIdentifier::{self, AUTHMEMROLEMEM, AUTHOID, DATABASEOID, NAMESPACEOID};
 use pgrx::pg_sys::{self, Datum, Oid};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ffi::c_int;
 
 /// A database's owner is the member of pg_database_owner.
@@ -37,6 +38,34 @@ pub fn listen_to(caches: &[SysCacheIdentifier::Type], on_change: fn()) {
         unsafe {
             pg_sys::CacheRegisterSyscacheCallback(*cache as c_int, Some(changed), Datum::from(on_change as usize))
         }
+    }
+}
+
+static CHANGES: Local<Cell<u64>> = Local::new(Cell::new(0));
+
+/// For `CatalogCache`.
+pub fn listen() {
+    listen_to_tables(|_| CHANGES.update(|changes| changes + 1));
+    listen_to(SCHEMAS, || CHANGES.update(|changes| changes + 1));
+}
+
+/// Values that are kept until any table or schema may have changed. Each has `CHANGES` from before its load.
+pub struct CatalogCache<Key, Value>(Local<RefCell<BTreeMap<Key, (u64, Value)>>>);
+
+impl<Key: Ord, Value: Clone> CatalogCache<Key, Value> {
+    pub const fn new() -> Self {
+        Self(Local::new(RefCell::new(BTreeMap::new())))
+    }
+
+    pub fn get<E>(&self, key: Key, load: impl FnOnce() -> Result<Value, E>) -> Result<Value, E> {
+        let changes = CHANGES.get();
+        if let Some((_, value)) = self.0.borrow().get(&key).filter(|(loaded_at, _)| *loaded_at == changes) {
+            return Ok(value.clone());
+        }
+        let value = load()?;
+        let mut values = self.0.borrow_mut();
+        values.retain(|_, (loaded_at, _)| *loaded_at >= changes);
+        Ok(values.entry(key).or_insert((changes, value)).1.clone())
     }
 }
 

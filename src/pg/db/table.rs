@@ -4,7 +4,7 @@
 use super::spi::{Parameter, Row};
 use super::transaction;
 use crate::pg::call::value::FromSql;
-use crate::pg::{Event, Local, process, wait};
+use crate::pg::{CatalogCache, Event, Local, process, wait};
 use id_gen_core::{Error, Result};
 use pgrx::PgRelation;
 use pgrx::pg_sys::{self, Datum, Oid};
@@ -18,27 +18,23 @@ const READ_LOCK: c_int = pg_sys::AccessShareLock as c_int;
 pub struct Table(pub Oid);
 
 impl Table {
-    /// A table of the extension, in the schema of its name. Once an extension is dropped, anyone may
-    /// put a look-alike in its place.
-    pub fn find(extension: &CStr, name: &CStr) -> Option<Self> {
+    /// One of id_gen's tables. Once the extension is dropped, anyone may put a look-alike in its place.
+    pub fn find(name: &'static CStr) -> Option<Self> {
+        static FOUND: CatalogCache<&CStr, Table> = CatalogCache::new();
         static GENUINE: Local<RefCell<BTreeSet<u32>>> = Local::new(RefCell::new(BTreeSet::new()));
         // SAFETY: the arguments are C strings.
-        let oid =
-            unsafe { pg_sys::get_relname_relid(name.as_ptr(), pg_sys::get_namespace_oid(extension.as_ptr(), true)) };
-        if !GENUINE.borrow().contains(&oid.to_u32()) {
-            // SAFETY: as above.
-            let (owner, expected) = unsafe {
-                (
-                    pg_sys::getExtensionOfObject(pg_sys::RelationRelationId, oid),
-                    pg_sys::get_extension_oid(extension.as_ptr(), true),
-                )
-            };
-            if owner == Oid::INVALID || owner != expected {
-                return None;
+        let look_up = || unsafe {
+            let oid = pg_sys::get_relname_relid(name.as_ptr(), pg_sys::get_namespace_oid(c"id_gen".as_ptr(), true));
+            if !GENUINE.borrow().contains(&oid.to_u32()) {
+                let owner = pg_sys::getExtensionOfObject(pg_sys::RelationRelationId, oid);
+                if owner == Oid::INVALID || owner != pg_sys::get_extension_oid(c"id_gen".as_ptr(), true) {
+                    return Err(());
+                }
+                GENUINE.borrow_mut().insert(oid.to_u32());
             }
-            GENUINE.borrow_mut().insert(oid.to_u32());
-        }
-        Some(Self(oid))
+            Ok(Self(oid))
+        };
+        FOUND.get(name, look_up).ok()
     }
 
     /// A table of `pg_catalog`, where only a superuser can put one.

@@ -3,11 +3,11 @@
 //! Until the copy has a name of its own, that is each key but those noted as its own. From then on, it is those noted as
 //! inherited. So any other database needs no notes.
 
-use crate::pg::{Oid, process};
+use crate::pg::process;
 use crate::registry;
 use crate::store::{Tables, key_notes, write};
 use id_gen_core::Result;
-use id_gen_core::authority::membership::{Home, is_template};
+use id_gen_core::authority::membership::is_unnamed_copy;
 
 const INHERITED: &str = "key inherited";
 
@@ -16,17 +16,9 @@ fn own() -> String {
 }
 
 /// As it is committed now, and without a lock that would hold up the rotation.
-fn facts(name: &str) -> Result<(bool, Vec<String>)> {
-    let homes = registry::scan(c"_home", None, |row| {
-        Ok(Home { database: row.get::<Oid>(c"database")?.to_u32(), system: row.get(c"system")? })
-    })?;
-    let is_unnamed_copy = homes.into_iter().any(|home| is_template(&Tables, home));
-    Ok((is_unnamed_copy, registry::scan(c"_key_note", Some(name), |row| row.get(c"fact"))?))
-}
-
 pub fn is_inherited(name: &str) -> Result<bool> {
-    let (is_unnamed_copy, facts) = facts(name)?;
-    Ok(!facts.contains(&own()) && (is_unnamed_copy || facts.iter().any(|fact| fact == INHERITED)))
+    let facts: Vec<String> = registry::scan(c"_key_note", Some(name), |row| row.get(c"fact"))?;
+    Ok(!facts.contains(&own()) && (is_unnamed_copy(&mut Tables)? || facts.iter().any(|fact| fact == INHERITED)))
 }
 
 /// For a key that this database has made, loaded from a dump, or got from its coordinator.

@@ -27,6 +27,17 @@ fn amendments_and_other_paddings_count_as_their_number() {
 }
 
 #[test]
+fn a_text_column_of_bare_numbers_is_read_so_too() {
+    let cluster = Cluster::start();
+    let mut session = cluster.session();
+    session.run(
+        "SELECT id_gen.register('ticket', 'SEGMENT');
+         CREATE TABLE ticket (number text DEFAULT id_next_int64('ticket')); INSERT INTO ticket VALUES ('7'), ('5032-1')",
+    );
+    session.prints("SELECT advanced_past FROM id_gen.repair()", "5032").was_not_warned();
+}
+
+#[test]
 fn adopt_passes_what_a_sequence_has_lent() {
     let cluster = Cluster::start();
     let mut session = cluster.session();

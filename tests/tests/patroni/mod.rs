@@ -1,9 +1,9 @@
 //! Issuing through a switchover and a failover that Patroni conducts.
 
-mod patroni;
+mod nodes;
 
 use id_gen_tests::{PASSING_STATES, Traffic, eventually};
-use patroni::Patroni;
+use nodes::Patroni;
 
 #[test]
 #[ignore = "needs Patroni and etcd: run scripts/test-patroni"]
@@ -11,7 +11,7 @@ fn issuing_resumes_after_a_switchover_and_a_failover() {
     let mut patroni = Patroni::start();
     let (leader, candidate) = patroni.leader_and_synchronous_standby();
     patroni.session(leader).unwrap().run("CREATE EXTENSION id_gen").register_granted();
-    for node in patroni::NODES {
+    for node in nodes::NODES {
         eventually("every node has the namespaces", || {
             patroni.session(node).is_some_and(|mut session| session.try_next("business").is_ok())
         });
@@ -22,7 +22,7 @@ fn issuing_resumes_after_a_switchover_and_a_failover() {
     // A batch this large outruns the buffers, so each node must get a new grant.
     let mut issue_everywhere = |patroni: &Patroni| {
         traffic.wait_for_more(&ports, 1000);
-        for node in patroni::NODES {
+        for node in nodes::NODES {
             batches.extend(patroni.session(node).unwrap().batch_of_each(100_000));
         }
     };

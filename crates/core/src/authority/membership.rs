@@ -79,7 +79,7 @@ pub fn name_copy(storage: &mut impl MembershipStorage) -> Result<()> {
 }
 
 /// Whether `home` is a template of this database. Only `pg_upgrade` takes the files to another cluster.
-pub fn is_template<S: MembershipStorage>(storage: &S, home: Home) -> bool {
+fn is_template<S: MembershipStorage>(storage: &S, home: Home) -> bool {
     let here = storage.location();
     home.database != here.database && (home.system == here.system || S::UPGRADE_KEEPS_OID)
 }

@@ -84,3 +84,15 @@ fn a_successor_knows_who_holds_segments() {
     assert_goes_on(successor.run("INSERT INTO outbox VALUES (1)"), horizon.max(taken));
     successor.fails("SELECT id_horizon('other')", "55000").says("may hold a segment");
 }
+
+#[test]
+fn a_standby_that_inherits_the_instance_id_is_still_another_server() {
+    let (primary, mut session) = with_outbox(builder().set("id_gen.instance_id", "shop"));
+    session.run(INSERT).prints(POLL, "1");
+    let standby = builder().set("id_gen.coordinator", &primary.conninfo()).standby_of(&primary);
+    assert!(standby.session().next("outbox") > 1);
+    session.fails(HORIZON, "55000").says("may hold a segment");
+    session.run("SELECT id_gen.purge('members', '1 day')").fails(HORIZON, "55000");
+    standby.stop();
+    session.prints(POLL, "1");
+}
