@@ -70,7 +70,7 @@ cargo_extension_in() {
         --no-default-features --features "pg$pg_major" "$@"
 }
 
-# The SDK builds with Go 1.19, but pgx and the linter need a recent one, which Go 1.21 and later fetch by themselves.
+# The Go client builds with Go 1.19, but pgx and the linter need a recent one, which Go 1.21 and later fetch by themselves.
 use_go() {
     # The race detector needs a C compiler.
     need_packages gcc libc6-dev

@@ -1,4 +1,4 @@
-// This measures the Go SDK's NextInt64 and SELECT nextval in turns, through one driver. Run it with scripts/bench-go.
+// This measures the Go client's NextInt64 and SELECT nextval in turns, through one driver. Run it with scripts/bench-go.
 package main
 
 import (

@@ -17,9 +17,9 @@ pub fn calls(plan: &Plan, cluster: &Cluster, report: &mut Report) {
     let [nothing, nextval, segment, snowflake] = &mut pgbench::in_turns(plan, cluster, &scripts)[..] else {
         unreachable!()
     };
-    for (kind, ours) in [("SEGMENT", segment), ("SNOWFLAKE", snowflake)] {
+    for (kind, ours, least) in [("SEGMENT", segment, 0.95), ("SNOWFLAKE", snowflake, 0.9)] {
         let work = format!("{kind}, a call a statement");
-        report.compare(&work, amount(ours.per_second, "/s"), "SELECT 1", nothing.per_second, AtLeast(0.9));
+        report.compare(&work, amount(ours.per_second, "/s"), "SELECT 1", nothing.per_second, AtLeast(least));
         if kind == "SEGMENT" {
             report.compare(&work, amount(ours.per_second, "/s"), "nextval", nextval.per_second, AtLeast(1.0));
         }

@@ -15,7 +15,7 @@ pub struct Claimed {
 pub struct Claim<'a> {
     namespace: &'a str,
     key: &'a str,
-    key_hash: Vec<u8>,
+    key_hash: [u8; 32],
     request_hash: Option<&'a str>,
 }
 

@@ -4,7 +4,7 @@
 //! undoes that, so a request that arrives late gives up nothing. The update from 0.2.0 lists every member that it finds.
 
 use super::write_if_updated;
-use crate::pg::db::spi::List;
+
 use crate::pg::{Jsonb, Timestamp};
 use crate::registry::Registration;
 use crate::{registry, settings};
@@ -39,8 +39,8 @@ pub fn offer(instance_id: &str, token: i64) -> Result<()> {
 
 pub fn give_up(instance_id: &str, token: i64, kept: &[String]) -> Result<()> {
     let sql = "UPDATE id_gen.id_segment SET holders = nullif(holders - $1, '{}')
-               WHERE (holders -> $1)::numeric = -$2 AND namespace <> ALL ($3)";
-    write_if_updated(sql, &[&name_of(instance_id), &token, &List(kept)])
+               WHERE (holders -> $1)::numeric = -$2 AND NOT $3::jsonb ? namespace";
+    write_if_updated(sql, &[&name_of(instance_id), &token, &serde_json::json!(kept).to_string()])
 }
 
 /// Those that were listed before then, and are no members any more.

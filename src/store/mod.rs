@@ -78,6 +78,6 @@ pub fn row<T>(sql: &'static str, parameters: &[&dyn Parameter], read: impl Fn(&R
 }
 
 /// What a text of any length is indexed by. The hashes are stored, so this must never change.
-pub fn hash(text: &str) -> Vec<u8> {
-    Sha256::digest(text).to_vec()
+pub fn hash(text: &str) -> [u8; 32] {
+    Sha256::digest(text).into()
 }

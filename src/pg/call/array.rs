@@ -2,13 +2,14 @@
 
 use super::text;
 use super::value::ToSql;
+use crate::pg::spi::Parameter;
 use pgrx::pg_sys::{self, Datum, Oid};
 use std::marker::PhantomData;
 
 /// The header, then the one dimension's length and lower bound.
 const HEADER_BYTES: usize = size_of::<pg_sys::ArrayType>() + 8;
 
-/// A `bigint[]` of `i64`, a `uuid[]` of `u128` or a `text[]` of `String`, without NULLs.
+/// A `bigint[]` of `i64`, a `uuid[]` of `u128`, a `text[]` of `String` or a `bytea[]` of `Vec<u8>`, without NULLs.
 pub struct Array<Element> {
     start: *mut u8,
     capacity_bytes: usize,
@@ -37,6 +38,18 @@ impl<Element> Array<Element> {
         }
         (self.len, self.used_bytes) = (self.len + count, self.used_bytes + bytes);
         self.start.wrapping_add(self.used_bytes - bytes)
+    }
+
+    #[inline]
+    fn push_varlena(&mut self, bytes: &[u8]) {
+        let size = pg_sys::VARHDRSZ + bytes.len();
+        let place = self.grow(1, size.next_multiple_of(4));
+        // SAFETY: the place holds the header, the bytes and the padding, which lies within its last four bytes.
+        unsafe {
+            place.add(size.next_multiple_of(4) - 4).cast::<u32>().write(0);
+            pgrx::varlena::set_varsize_4b(place.cast(), size as i32);
+            place.add(pg_sys::VARHDRSZ).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        }
     }
 }
 
@@ -77,15 +90,24 @@ impl Array<String> {
 
     #[inline]
     pub fn push(&mut self, text: &str) {
-        let bytes = text::to_database(text);
-        let size = pg_sys::VARHDRSZ + bytes.len();
-        let place = self.grow(1, size.next_multiple_of(4));
-        // SAFETY: the place holds the header, the bytes and the padding, which lies within its last four bytes.
-        unsafe {
-            place.add(size.next_multiple_of(4) - 4).cast::<u32>().write(0);
-            pgrx::varlena::set_varsize_4b(place.cast(), size as i32);
-            place.add(pg_sys::VARHDRSZ).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-        }
+        self.push_varlena(&text::to_database(text))
+    }
+}
+
+impl Array<Vec<u8>> {
+    pub fn of_bytea(capacity: usize, bytes: usize) -> Self {
+        Self::new(pg_sys::BYTEAOID, (pg_sys::VARHDRSZ + bytes).next_multiple_of(4) * capacity)
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.push_varlena(bytes)
+    }
+}
+
+impl<Element> Parameter for Array<Element> {
+    fn oid(&self) -> Oid {
+        // SAFETY: no precondition.
+        unsafe { pg_sys::get_array_type(self.element_type) }
     }
 }
 

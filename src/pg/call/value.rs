@@ -194,6 +194,13 @@ impl<T: ToSql> ToSql for Option<T> {
     }
 }
 
+/// A `bytea`.
+impl ToSql for [u8; 32] {
+    fn to_sql(&self) -> Option<Datum> {
+        self.as_slice().into_datum()
+    }
+}
+
 impl ToSql for &str {
     fn to_sql(&self) -> Option<Datum> {
         text::to_datum(self)

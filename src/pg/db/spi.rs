@@ -31,6 +31,12 @@ impl<T: ToSql + FromSql> Parameter for T {
     }
 }
 
+impl Parameter for [u8; 32] {
+    fn oid(&self) -> Oid {
+        pg_sys::BYTEAOID
+    }
+}
+
 impl Parameter for &str {
     fn oid(&self) -> Oid {
         String::OID
@@ -40,29 +46,6 @@ impl Parameter for &str {
 impl Parameter for Option<&str> {
     fn oid(&self) -> Oid {
         String::OID
-    }
-}
-
-/// An array, none of whose elements is NULL.
-pub struct List<'a, T>(pub &'a [T]);
-
-impl<T: Parameter + Default> Parameter for List<'_, T> {
-    fn oid(&self) -> Oid {
-        // SAFETY: no precondition.
-        unsafe { pg_sys::get_array_type(T::default().oid()) }
-    }
-}
-
-impl<T: Parameter + Default> ToSql for List<'_, T> {
-    fn to_sql(&self) -> Option<Datum> {
-        let (mut elements, oid) = (self.0.iter().map(T::to_sql).collect::<Option<Vec<_>>>()?, T::default().oid());
-        let (mut length, mut is_by_value, mut alignment) = (0, false, 0);
-        // SAFETY: the elements are of that type.
-        unsafe {
-            pg_sys::get_typlenbyvalalign(oid, &mut length, &mut is_by_value, &mut alignment);
-            let (count, elements) = (elements.len() as c_int, elements.as_mut_ptr());
-            Some(pg_sys::construct_array(elements, count, oid, length.into(), is_by_value, alignment).into())
-        }
     }
 }
 

@@ -5,7 +5,7 @@
 use crate::pg::{Listener, TransactionMap};
 use crate::registry::{self, Registration};
 use crate::shmem::NamespaceKey;
-use crate::store::write;
+use crate::store::{hash, write};
 use id_gen_core::{Error, Result, quoted};
 
 /// Up to here, the transaction sees its numbers in `id_counter` at once.
@@ -78,7 +78,7 @@ fn write_all() -> Result<()> {
         for ((key, period, scope), written, last) in counters {
             let sql = "UPDATE id_gen.id_counter SET last_value = greatest(nullif(last_value, $4), $5)
                        WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
-            if !write(sql, &[&key.name.as_str(), period, &crate::store::hash(scope), written, last])? {
+            if !write(sql, &[&key.name.as_str(), period, &hash(scope), written, last])? {
                 let message = format!("the counter of scope {} is gone, so its numbers cannot commit", quoted(scope));
                 let hint = "Leave the rows of id_gen.id_counter in place while a transaction takes numbers.";
                 return Err(Error::wrong_state(message, hint).about(&key.name));

@@ -3,10 +3,9 @@
 pub mod deferred_counters;
 pub mod rewinds;
 
-use crate::pg::db::spi::List;
-use crate::pg::{role, spi, transaction};
+use crate::pg::{Array, role, spi, transaction};
 use crate::registry::Registration;
-use crate::store::{row, write};
+use crate::store::{hash, row, write};
 use id_gen_core::{Result, SqlState};
 
 /// Adds `count` and returns the new value; none if that would exceed the cap. The row stays locked.
@@ -26,7 +25,7 @@ pub fn add(registration: &Registration, scope: &str, period: i32, count: i64) ->
                   VALUES ($1, $2, $3, $4, $5)
                   ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = c.last_value + $4
                   WHERE c.last_value + $4 <= $6 RETURNING last_value";
-    let scope_hash = crate::store::hash(scope);
+    let scope_hash = hash(scope);
     let run = |sql| row(sql, &[&registration.name(), &scope, &period, &count, &scope_hash, &cap], |row| row.value());
     let last = run(update)?.map_or_else(|| run(upsert), |last| Ok(Some(last)))?;
     Ok(last.inspect(|last| deferred_counters::note_write(registration, scope, period, *last)))
@@ -100,10 +99,17 @@ pub fn pass_all(registration: &Registration, numbers: &[(&str, i32, i64)]) -> Re
 /// With arrays of the scopes, periods, numbers and hashes, in the order of the index.
 fn write_each(sql: &'static str, registration: &Registration, numbers: &[(&str, i32, i64)]) -> Result<bool> {
     let mut rows: Vec<_> =
-        numbers.iter().map(|&(scope, period, number)| (period, crate::store::hash(scope), scope, number)).collect();
-    rows.sort_unstable();
-    let (periods, hashes, scopes, numbers): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = rows.into_iter().collect();
-    write(sql, &[&registration.name(), &List(&scopes), &List(&periods), &List(&numbers), &List(&hashes)])
+        numbers.iter().map(|&(scope, period, number)| (period, hash(scope), scope, number)).collect();
+    rows.sort_unstable_by_key(|(period, hash, ..)| (*period, hash.first_chunk().copied().map(u64::from_be_bytes)));
+    let (mut scopes, mut hashes) = (Array::of_text(rows.len(), 16), Array::of_bytea(rows.len(), 32));
+    let (mut periods, mut numbers) = (Array::of_int64(rows.len()), Array::of_int64(rows.len()));
+    for (period, hash, scope, number) in rows {
+        scopes.push(scope);
+        hashes.push(&hash);
+        periods.extend(1, |_| period.into());
+        numbers.extend(1, |_| number);
+    }
+    write(sql, &[&registration.name(), &scopes, &periods, &numbers, &hashes])
 }
 
 /// Every counter of a namespace as the running statement sees it: the scope, the period and the last number.
@@ -124,7 +130,7 @@ pub fn all(registration: &Registration) -> Result<Vec<(String, i32, i64)>> {
 pub fn read(registration: &Registration, scope: &str, period: i32) -> Result<Option<i64>> {
     let sql = "SELECT last_value FROM id_gen.id_counter WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
     match deferred_counters::get(registration, scope, period) {
-        None => row(sql, &[&registration.name(), &period, &crate::store::hash(scope)], |row| row.value()),
+        None => row(sql, &[&registration.name(), &period, &hash(scope)], |row| row.value()),
         deferred => Ok(deferred),
     }
 }
@@ -137,7 +143,7 @@ pub fn lift(registration: &Registration, scope: &str, period: i32, past: i64) ->
     let sql = "INSERT INTO id_gen.id_counter AS c (namespace, scope, period, last_value, scope_hash)
                SELECT $1, $2, $3, $4, $5 WHERE $4 > 0
                ON CONFLICT (namespace, period, scope_hash) DO UPDATE SET last_value = $4 WHERE c.last_value < $4";
-    write(sql, &[&registration.name(), &scope, &period, &past, &crate::store::hash(scope)])
+    write(sql, &[&registration.name(), &scope, &period, &past, &hash(scope)])
 }
 
 /// Enough for a row that was raised by other means. Returns the deferred value as it was, if there is one.
@@ -151,7 +157,7 @@ pub fn lift_deferred(registration: &Registration, scope: &str, period: i32, past
 pub fn is_held_here(registration: &Registration, scope: &str, period: i32) -> Result<bool> {
     let sql =
         "SELECT xmin::text::bigint FROM id_gen.id_counter WHERE namespace = $1 AND period = $2 AND scope_hash = $3";
-    Ok(row(sql, &[&registration.name(), &period, &crate::store::hash(scope)], |row| row.value())?
+    Ok(row(sql, &[&registration.name(), &period, &hash(scope)], |row| row.value())?
         .is_some_and(transaction::is_current))
 }
 
