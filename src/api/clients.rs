@@ -2,12 +2,12 @@
 
 use crate::issue::{advance, full};
 use crate::pg::{CallSite, Record, RowNotes, Timestamp, sql_functions, transaction, transaction_end};
-use crate::registry::{Namespace, Role, hand_over, stored_rotations};
+use crate::registry::{Namespace, Role, hand_over, role, stored_rotations};
 use crate::requests::{Message, Peer, catch_up, client, coordinator};
 use crate::shmem::database;
 use crate::store::{authority, changes, client_workers, log, membership, replication, rights};
 use crate::{settings, shmem};
-use id_gen_core::authority::membership::standby_without_coordinator;
+
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::client::{ClientReply, ClientRequest, DURATION_MS_MAX, HOLDER_BYTES_MAX, Lease};
 use id_gen_core::protocol::{Reply, Request, unexpected_reply};
@@ -152,11 +152,8 @@ sql_functions! {
         if !namespace.definition.kind.has_ranges() {
             return Err(namespace.definition.has_no("ranges"));
         }
-        let history = match Role::current()? {
-            Role::Standby if !settings::coordinator::is_set() => return Err(standby_without_coordinator()),
-            Role::Standby => "standby".into(),
-            _ => authority::stamp_across_crashes()?,
-        };
+        role::require_authority_in_reach()?;
+        let history = if Role::current()? == Role::Standby { "standby".into() } else { authority::stamp_across_crashes()? };
         let epoch = format!("{} {} {history}", namespace.incarnation, stored_rotations::of(namespace.name())?.len());
         let position = advance::position_by(&namespace, 0, || namespace.latest_mark().map(Some))?;
         let size_max = namespace.id_max.saturating_sub(position) / 100;

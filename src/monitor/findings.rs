@@ -6,7 +6,7 @@ use crate::columns::repair;
 use crate::pg::{role, time, transaction};
 use crate::registry::{self, Registration, Status, hand_over, stored_rotations};
 use crate::requests::launch;
-use crate::settings::{self, coordinator};
+use crate::settings;
 use crate::shmem::slots::LeaseSlot;
 use crate::shmem::{self, Attached, database};
 use crate::store::membership;
@@ -152,8 +152,7 @@ fn coordinator(database: &Attached) -> Result<Option<Finding>> {
             refusal.hint,
         )));
     }
-    let failure = match (coordinator::is_set() || registry::following::current()?.is_by_citus(), membership::joined()?)
-    {
+    let failure = match (registry::role::has_coordinator()?, membership::joined()?) {
         _ if cutover.is_successor && !transaction::on_standby() => None,
         (true, _) => database.coordinator_failure.get(),
         (false, Some(_)) => Some(wrong_authority("id_gen.coordinator is not set")),

@@ -1,10 +1,9 @@
 //! The registry: its rows as they are committed now, and each backend's cache of them.
 
 pub mod cache;
-pub mod citus;
+
 mod derived;
-pub mod following;
-pub mod hand_over;
+
 pub mod identify;
 mod namespace;
 pub mod overlap;
@@ -20,7 +19,7 @@ pub use id_gen_core::authority::member::gone;
 pub use namespace::Namespace;
 pub use properties::properties;
 pub use registration::{Mirroring, Registration, Row, Status};
-pub use role::Role;
+pub use role::{Role, citus, following, hand_over};
 pub use stored_keys::StoredKey;
 pub use uncommitted::Origin;
 

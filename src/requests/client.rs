@@ -4,13 +4,13 @@ use super::launch;
 use super::message::Message;
 use crate::pg::process::wait::Waiter;
 use crate::pg::{Event, process, time, transaction, wait};
-use crate::registry::following;
-use crate::settings::{self, coordinator};
+use crate::registry::role;
+use crate::settings;
 use crate::shmem::backlog::Likeness;
 use crate::shmem::demand::Demand;
 use crate::shmem::{Attached, PinnedLease, PinnedNamespace};
 use crate::store::log::Entry;
-use id_gen_core::authority::membership;
+
 use id_gen_core::{Error, Result, SqlState};
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::SeqCst;
@@ -34,9 +34,7 @@ impl Wait {
             let message = "no keeper runs while the server is in binary upgrade mode";
             return Err(Error::wrong_state(message, "Call it once pg_upgrade has finished."));
         }
-        if transaction::on_standby() && !coordinator::is_set() && !following::current()?.is_on {
-            return Err(membership::standby_without_coordinator());
-        }
+        role::require_authority_in_reach()?;
         let deadline_ms = time::steady_ms() + settings::wait_timeout_ms();
         Ok(Self { database, event, deadline_ms, ticket: None, waiter: None })
     }

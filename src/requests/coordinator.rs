@@ -2,7 +2,7 @@
 
 use crate::pg::net::libpq::{Connection, Options};
 use crate::pg::{Deadline, libpq, process, text, time, transaction};
-use crate::registry::{citus, following, hand_over};
+use crate::registry::{citus, hand_over, role};
 use crate::settings::{self, coordinator};
 use crate::store::membership;
 use id_gen_core::protocol::{Answer, Call, Request, unavailable, wire};
@@ -27,7 +27,7 @@ pub struct Coordinator(Connection);
 /// How to reach the coordinator; none if this database has not been given one. It needs a transaction.
 pub fn address() -> Result<Option<Options>> {
     let Some(conninfo) = coordinator::get() else {
-        return following::current()?.is_by_citus().then(citus::coordinator).transpose();
+        return role::has_coordinator()?.then(citus::coordinator).transpose();
     };
     libpq::parse(&conninfo).map(Some).ok_or_else(|| {
         let hint = "Give a libpq connection string, such as 'host=db1,db2 user=shard', and reload.";

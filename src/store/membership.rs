@@ -3,7 +3,7 @@
 use super::{Tables, template_keys, write};
 use crate::pg::spi::Row;
 use crate::pg::{Oid, Timestamp, process};
-pub use crate::registry::hand_over::joined;
+pub use crate::registry::role::joined;
 use crate::registry::{self, hand_over};
 use crate::shmem::database;
 use id_gen_core::Result;

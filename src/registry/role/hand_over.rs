@@ -1,7 +1,6 @@
 //! Whether this database has handed over or taken over, and the locks by which a hand-over waits for others.
 
-use super::derived::Derived;
-use crate::registry;
+use crate::registry::{self, derived::Derived};
 use crate::settings::coordinator;
 use id_gen_core::Result;
 use id_gen_core::authority::cutover::HandOver;
@@ -31,7 +30,7 @@ fn load() -> Result<Cutover> {
         };
         Ok((row.get::<String>(c"state")? == "HANDED_OVER", hand_over, row.get::<Option<String>>(c"setting_hash")?))
     })?;
-    let is_member = !rows.is_empty() && joined()?.is_some();
+    let is_member = !rows.is_empty() && super::joined()?.is_some();
     let has_taken_over = !is_member && rows.iter().any(|(is_handed_over, ..)| !is_handed_over);
     let is_successor = has_taken_over && rows.iter().any(|(.., hash)| *hash == Some(coordinator::hash()));
     // Dumps can bring several. One that was taken must not be hidden by one that could be resumed.
@@ -42,11 +41,6 @@ fn load() -> Result<Cutover> {
         has_taken_over,
         is_member,
     })
-}
-
-/// The authority that this database has joined, as it is committed now.
-pub fn joined() -> Result<Option<String>> {
-    Ok(registry::scan(c"id_membership", Some("member"), |row| row.get(c"authority_id"))?.pop())
 }
 
 impl Cutover {

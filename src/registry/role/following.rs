@@ -1,8 +1,9 @@
 //! Whether this database mirrors a coordinator's registry, and what it may then not do by itself.
 
-use super::derived::Derived;
-use super::{Mirroring, Registration, citus, hand_over};
+use super::{citus, hand_over};
 use crate::pg::{Table, transaction};
+use crate::registry::derived::Derived;
+use crate::registry::{self, Mirroring, Registration};
 use crate::settings::coordinator;
 use id_gen_core::{Error, Result, quoted};
 
@@ -10,7 +11,7 @@ use id_gen_core::{Error, Result, quoted};
 pub struct Following {
     /// Also where `id_gen.coordinator` turns out to name this very database.
     pub is_on: bool,
-    pub is_citus_worker: bool,
+    pub(super) is_citus_worker: bool,
 }
 
 pub fn current() -> Result<Following> {
@@ -20,7 +21,7 @@ pub fn current() -> Result<Following> {
     static CACHED: Derived<Following> = Derived::new();
     // The keeper cannot see an extension that this transaction has created.
     let is_usable = |table: &Table| !table.is_uncommitted();
-    Ok(CACHED.get(|| super::namespaces_table().ok().filter(is_usable), load)?.unwrap_or_default())
+    Ok(CACHED.get(|| registry::namespaces_table().ok().filter(is_usable), load)?.unwrap_or_default())
 }
 
 fn load() -> Result<Following> {
@@ -35,11 +36,6 @@ fn load() -> Result<Following> {
 impl Following {
     pub(super) fn is_citus_follower(self) -> bool {
         self.is_on && self.is_citus_worker
-    }
-
-    /// Whether the coordinator is the one in Citus's metadata.
-    pub fn is_by_citus(self) -> bool {
-        self.is_citus_worker && !coordinator::is_set()
     }
 }
 

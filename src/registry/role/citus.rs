@@ -1,8 +1,8 @@
 //! What Citus's metadata says: whether this database is a worker, and how Citus reaches its coordinator.
 
-use super::cache;
 use crate::pg::net::libpq::Options;
 use crate::pg::{Local, Oid, Table, guc, invalidation, libpq, role, text};
+use crate::registry::cache;
 use crate::settings;
 use id_gen_core::{Error, Result};
 use serde::Deserialize;

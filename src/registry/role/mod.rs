@@ -1,9 +1,14 @@
-//! What this database is to the IDs that it issues.
+//! What this database is to the IDs that it issues. `Role` sums up what its settings, its tables and Citus's metadata say.
 
-use super::{following, hand_over};
+pub mod citus;
+pub mod following;
+pub mod hand_over;
+
 use crate::pg::transaction;
 use crate::registry;
+use crate::settings::coordinator;
 use id_gen_core::authority::cutover::HandOver;
+use id_gen_core::authority::membership::standby_without_coordinator;
 use id_gen_core::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -27,7 +32,7 @@ impl Role {
             Self::Standby
         } else if following::current()?.is_citus_follower() {
             Self::CitusWorker
-        } else if hand_over::joined()?.is_some() {
+        } else if joined()?.is_some() {
             Self::Member
         } else if let Some(hand_over) = hand_over::current()?.hand_over {
             Self::HandedOver(hand_over)
@@ -42,6 +47,21 @@ impl Role {
     pub fn is_dependent(&self) -> bool {
         matches!(self, Self::Member | Self::CitusWorker | Self::Standby)
     }
+}
+
+/// The authority that this database has joined, as it is committed now.
+pub fn joined() -> Result<Option<String>> {
+    Ok(registry::scan(c"id_membership", Some("member"), |row| row.get(c"authority_id"))?.pop())
+}
+
+/// Whether the setting or Citus's metadata names one, which may turn out to be this very database.
+pub fn has_coordinator() -> Result<bool> {
+    Ok(coordinator::is_set() || following::current()?.is_citus_worker)
+}
+
+/// Only a coordinator can grant to a standby.
+pub fn require_authority_in_reach() -> Result<()> {
+    if transaction::on_standby() && !has_coordinator()? { Err(standby_without_coordinator()) } else { Ok(()) }
 }
 
 /// For what must have one truth in a Citus cluster.
