@@ -5,7 +5,7 @@ use crate::pg::call::planning::SupportNode;
 use crate::pg::call::quick::quick_sql_function;
 use crate::pg::{Array, CallSite, Date, IsOnlyPlanned, Record, Timestamp, sql_functions, transaction};
 use crate::registry::{hand_over, role};
-use id_gen_core::{Error, Result, Text, keys};
+use id_gen_core::{Error, Result, Text, idempotency};
 
 quick_sql_function!(id_next_int64, enter_quickly, quick::int64, |namespace| issue::int64(namespace, Ok(None)));
 quick_sql_function!(id_next_string, enter_quickly, quick::text, |namespace| issue::text(namespace, Ok(None)));
@@ -77,6 +77,6 @@ sql_functions! {
     }
 
     fn id_idempotency_key(parts: Vec<Option<String>>) -> Result<String> {
-        Ok(keys::idempotency_key(parts.iter().map(Option::as_deref)))
+        Ok(idempotency::idempotency_key(parts.iter().map(Option::as_deref)))
     }
 }

@@ -4,7 +4,7 @@ use crate::pg::user_table;
 use crate::registry;
 use crate::store::{self, hash, write};
 use id_gen_core::Result;
-use id_gen_core::keys::idempotency_key;
+use id_gen_core::idempotency::idempotency_key;
 
 #[derive(Default)]
 pub struct Claimed {

@@ -5,7 +5,7 @@ use crate::pg::{sql_functions, transaction};
 use crate::registry::Namespace;
 use crate::requests::{catch_up, coordinator};
 use crate::store::rights;
-use id_gen_core::text::rotation;
+use id_gen_core::keys::rotation;
 use id_gen_core::{About, Error, Result};
 
 sql_functions! {

@@ -4,7 +4,7 @@ use super::table;
 use crate::pg::Table;
 use crate::pg::db::spi::Row;
 use crate::{registry, settings};
-use id_gen_core::key_wrapping::{KeyHash, WrappedKey, key_hash};
+use id_gen_core::keys::wrapping::{KeyHash, WrappedKey, key_hash};
 use id_gen_core::{Error, Key, Result, quoted};
 
 /// A key as a row or a dump has it.

@@ -6,10 +6,9 @@
 pub mod authority;
 pub mod definition;
 pub mod error;
-pub mod ff1;
 pub mod generator;
 mod generators;
-pub mod key_wrapping;
+pub mod idempotency;
 pub mod keys;
 pub mod kind;
 pub mod layout;

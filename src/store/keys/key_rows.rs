@@ -3,7 +3,7 @@
 use crate::pg::Table;
 use crate::registry::{self, StoredKey, stored_keys};
 use crate::store::{template_keys, write};
-use id_gen_core::key_wrapping::WrappedKey;
+use id_gen_core::keys::wrapping::WrappedKey;
 use id_gen_core::{Error, Key, Result};
 
 /// False if there is one already.

@@ -1,7 +1,7 @@
 //! What a member and its coordinator must agree on, before they share a namespace's IDs.
 
 use crate::definition::{Definition, Traits, differences};
-use crate::key_wrapping::key_hash;
+use crate::keys::wrapping::key_hash;
 use crate::{Error, Key, Result, quoted};
 use serde::{Deserialize, Serialize};
 

@@ -1,11 +1,12 @@
 //! How one namespace prints its IDs, and reads them back: its generator, with its prefix and its keys.
 
 use super::fitness::Fitness;
-use super::{Alphabet, Cause, Format, Key, Permutation, Rotation, Text, foreign_id, invalid, rotation, typed};
+use super::{Alphabet, Cause, Format, Key, Permutation, Rotation, Text, foreign_id, invalid, typed};
 use crate::definition::Definition;
 use crate::error::{INPUT_BYTES_MAX, check_input_size};
 use crate::generator::{Generator, Inputs, Source};
 use crate::generators::{Any, dispatch};
+use crate::keys::rotation;
 use crate::{Day, Error, Result};
 
 const TOO_GREAT: &str = "this namespace cannot have issued it";

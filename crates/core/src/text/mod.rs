@@ -12,21 +12,19 @@ mod format;
 mod index;
 pub mod number;
 pub mod order_no;
-mod permutation;
 pub mod prefix;
-pub mod rotation;
 mod shape;
 mod typed;
 pub mod wide;
 
+pub use crate::keys::permutation::{Domain, Key, Permutation};
+pub use crate::keys::rotation::Rotation;
 pub use alphabet::Alphabet;
 pub use buffer::Text;
 pub(crate) use form::WRONG_DATE;
 pub use form::{Decoded, Form, Identified};
 pub(crate) use format::Format;
 pub use index::Index;
-pub use permutation::{Domain, Key, Permutation};
-pub use rotation::Rotation;
 pub use shape::Shape;
 
 use crate::{Error, SqlState, quoted};

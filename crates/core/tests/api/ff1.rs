@@ -4,7 +4,7 @@ use crate::seeded;
 use aes::Aes128;
 use aes::cipher::KeyInit;
 use fpe::ff1::{FF1, FlexibleNumeralString};
-use id_gen_core::ff1::Ff1;
+use id_gen_core::keys::ff1::Ff1;
 use rand::RngExt;
 
 #[test]

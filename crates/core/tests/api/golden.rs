@@ -3,7 +3,7 @@
 
 use crate::fixtures::{KEY, define, form_of, utc_day};
 use crate::{laws, rows};
-use id_gen_core::keys::idempotency_key;
+use id_gen_core::idempotency::idempotency_key;
 use id_gen_core::layout::Layout;
 use id_gen_core::period::Day;
 use id_gen_core::text::{Form, Rotation, Text, order_no, wide};

@@ -1,7 +1,7 @@
 use crate::assert_refused;
 use crate::fixtures::define;
 use id_gen_core::SqlState;
-use id_gen_core::keys::idempotency_key;
+use id_gen_core::idempotency::idempotency_key;
 use serde_json::json;
 use std::collections::{HashMap, HashSet};
 

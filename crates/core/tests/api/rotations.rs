@@ -4,7 +4,7 @@ use crate::fixtures::{KEY, define, form_of, some_id, styles, utc_day};
 use crate::{assert_refused, laws, seeded};
 use id_gen_core::SqlState;
 use id_gen_core::definition::Definition;
-use id_gen_core::text::rotation::{ROTATIONS_MAX, check_next};
+use id_gen_core::keys::rotation::{ROTATIONS_MAX, check_next};
 use id_gen_core::text::{Form, Rotation};
 use rand::RngExt;
 use serde_json::json;

@@ -3,7 +3,7 @@
 use crate::{assert_refused, rows};
 use aes::cipher::{BlockCipherEncrypt, KeyInit, consts::U16};
 use id_gen_core::SqlState;
-use id_gen_core::ff1::Ff1;
+use id_gen_core::keys::ff1::Ff1;
 use id_gen_core::layout::Layout;
 use id_gen_core::text::{Text, check, wide};
 

@@ -1,6 +1,6 @@
 //! A further key of a hidden namespace, and which ones it may take.
 
-use super::Key;
+use crate::Key;
 use crate::definition::Definition;
 use crate::{Error, Result, SqlState};
 use serde::{Deserialize, Serialize};
@@ -57,7 +57,7 @@ pub fn check_next(definition: &Definition, earlier: &[Rotation], boundary: i64) 
     Ok(())
 }
 
-pub(super) fn check(definition: &Definition, rotations: &[Rotation]) -> Result<()> {
+pub(crate) fn check(definition: &Definition, rotations: &[Rotation]) -> Result<()> {
     rotations
         .iter()
         .enumerate()

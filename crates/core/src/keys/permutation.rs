@@ -1,7 +1,7 @@
 //! The secret permutation of a hidden namespace.
 
-use super::Rotation;
-use crate::ff1::Ff1;
+use super::ff1::Ff1;
+use super::rotation::Rotation;
 use aes::cipher::KeyInit;
 use std::cell::Cell;
 
@@ -37,7 +37,7 @@ pub struct Permutation {
 
 impl Permutation {
     /// The rotations have passed `rotation::check`.
-    pub(super) fn new(key: &Key, rotations: &[Rotation], domain: Domain) -> Self {
+    pub(crate) fn new(key: &Key, rotations: &[Rotation], domain: Domain) -> Self {
         let ff1 = |key: &Key| Ff1::new(aes::Aes128::new(key.into()), domain.radix, domain.digits, &[]);
         let upper = |rotation: &Rotation| UpperPermutation { least: rotation.least_id(), ff1: ff1(&rotation.key) };
         Self {
