@@ -28,7 +28,11 @@ pub fn give_back_segments(database: &Attached, instance_id: &str) {
         std::thread::sleep(PAUSE * attempt);
         for batch in slots.chunks(JOBS_MAX).take_while(|_| is_in_time()) {
             background::clear_interrupts();
-            commit::each(Durability::Local, batch, |slot| give_back(slot, instance_id));
+            let outcomes = commit::each(Durability::Local, batch, |slot| give_back(slot, instance_id));
+            // A slot keeps its tail for another attempt; and until the commit, as a horizon must not trust the mark meanwhile.
+            for (slot, _) in batch.iter().zip(outcomes).filter(|(_, outcome)| outcome.is_ok()) {
+                slot.reservations.with(|reservations| reservations.tail = None);
+            }
         }
     }
 }
@@ -39,7 +43,6 @@ fn unused_tail(slot: &PinnedNamespace) -> Option<Tail> {
     (slot.view.high_water(&slot.buffer, tail.period) == Some(tail.last) && slot.buffer.unissued() > 0).then_some(tail)
 }
 
-/// The slot keeps its tail only if another attempt could help.
 fn give_back(slot: &PinnedNamespace, instance_id: &str) -> Result<()> {
     // A namespace that has turned to snowflakes keeps its mark as their floor, and `advance` passes its buffer by.
     let registration =
@@ -51,6 +54,5 @@ fn give_back(slot: &PinnedNamespace, instance_id: &str) -> Result<()> {
             slot.view.close(&slot.buffer)
         })?;
     }
-    slot.reservations.with(|reservations| reservations.tail = None);
     Ok(())
 }

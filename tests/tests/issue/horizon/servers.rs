@@ -43,6 +43,23 @@ fn nothing_below_it_is_issued_after_a_give_back_a_crash_or_a_promotion() {
 }
 
 #[test]
+fn a_give_back_that_has_not_committed_does_not_raise_it() {
+    let (cluster, mut session) = with_outbox(builder());
+    session.run(INSERT).run(
+        "CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+             AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
+         CREATE TRIGGER pause BEFORE INSERT ON id_gen.id_issue_log FOR EACH ROW
+             WHEN (NEW.issue_type = 'SEGMENT_RETURNED') EXECUTE FUNCTION pause();
+         SELECT pg_advisory_lock(1)",
+    );
+    cluster.configure("id_gen.keeper_idle_timeout", "100ms");
+    session.wait_for_blocked(1);
+    session.prints(HORIZON, "1").run("SELECT pg_advisory_unlock(1)");
+    session.poll("SELECT max_id = 1 FROM id_gen.id_segment WHERE namespace = 'outbox'");
+    assert_eq!(assert_goes_on(&mut session, 1), 2);
+}
+
+#[test]
 fn a_members_segment_stops_it_until_that_is_given_up() {
     let (coordinator, mut session) = with_outbox(builder());
     let member = member_of(&coordinator);
