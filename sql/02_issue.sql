@@ -24,6 +24,11 @@ CREATE FUNCTION @extschema@.id_next_uuid(namespace text, at timestamptz) RETURNS
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_uuid_at';
 COMMENT ON FUNCTION @extschema@.id_next_uuid(text, timestamptz) IS 'Issues a UUIDv7 or ULID that sorts at that time, for an old row.';
 
+CREATE FUNCTION @extschema@.id_next_in_shard(namespace text, key bigint) RETURNS bigint
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_id_next_in_shard';
+COMMENT ON FUNCTION @extschema@.id_next_in_shard(text, bigint) IS
+    'Issues the namespace''s next snowflake, with the low bits of the key in its shard field.';
+
 CREATE FUNCTION @extschema@.id_horizon(namespace text) RETURNS bigint
     LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10 AS 'MODULE_PATHNAME', 'id_gen_id_horizon';
 COMMENT ON FUNCTION @extschema@.id_horizon(text) IS 'The ID up to which no row can still appear to this statement.';

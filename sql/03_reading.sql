@@ -65,6 +65,10 @@ CREATE FUNCTION @extschema@.id_parts(id bigint, layout text DEFAULT 'default', O
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_parts';
 COMMENT ON FUNCTION @extschema@.id_parts(bigint, text) IS 'The fields of a snowflake.';
 
+CREATE FUNCTION @extschema@.id_shard(id bigint, layout text) RETURNS integer
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_shard';
+COMMENT ON FUNCTION @extschema@.id_shard(bigint, text) IS 'The shard field of a snowflake.';
+
 CREATE FUNCTION @extschema@.id_min_int64(at timestamptz, layout text DEFAULT 'default') RETURNS bigint
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'id_gen_id_min_int64';
 COMMENT ON FUNCTION @extschema@.id_min_int64(timestamptz, text) IS

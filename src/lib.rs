@@ -1,10 +1,11 @@
 //! id_gen: IDs from a governed registry, never the same one twice.
 //!
 //! Each module imports only from those listed after it:
-//! `api`, `monitor`, `columns`, `restore`, `cutover`, `merge`, `issue`, `keeper`, `fleet`, `keys`, `requests`, `store`, `registry`,
-//! `shmem`, `settings`, `pg`.
+//! `api`, `clients`, `monitor`, `columns`, `restore`, `cutover`, `merge`, `issue`, `keeper`, `fleet`, `keys`, `requests`,
+//! `store`, `registry`, `shmem`, `settings`, `pg`.
 
 mod api;
+mod clients;
 mod columns;
 mod cutover;
 mod fleet;
@@ -26,24 +27,23 @@ pgrx::pg_module_magic!();
 // For `cargo pgrx`, which must join these in the order of their names, as scripts/build does.
 pgrx::extension_sql_file!("../sql/00_prologue.sql", name = "prologue");
 pgrx::extension_sql_file!("../sql/01_tables.sql", name = "tables", requires = ["prologue"]);
-pgrx::extension_sql_file!("../sql/02_issue.sql", name = "issuing", requires = ["tables"]);
-pgrx::extension_sql_file!("../sql/03_reading.sql", name = "reading", requires = ["issuing"]);
+pgrx::extension_sql_file!("../sql/02_issue.sql", name = "issue", requires = ["tables"]);
+pgrx::extension_sql_file!("../sql/03_reading.sql", name = "reading", requires = ["issue"]);
 pgrx::extension_sql_file!("../sql/04_internal.sql", name = "internal", requires = ["reading"]);
 pgrx::extension_sql_file!("../sql/05_guards.sql", name = "guards", requires = ["internal"]);
-pgrx::extension_sql_file!("../sql/06_operations.sql", name = "operations", requires = ["guards"]);
-pgrx::extension_sql_file!("../sql/07_columns.sql", name = "columns", requires = ["operations"]);
-pgrx::extension_sql_file!("../sql/08_columns_adopt.sql", name = "migration", requires = ["columns"]);
-pgrx::extension_sql_file!("../sql/09_monitor.sql", name = "monitoring", requires = ["migration"]);
-pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitoring"]);
-pgrx::extension_sql_file!("../sql/11_restore.sql", name = "merging", requires = ["cutover"]);
-pgrx::extension_sql_file!("../sql/12_restore_disposable.sql", name = "disposable", requires = ["merging"]);
-pgrx::extension_sql_file!("../sql/13_registry_definitions.sql", name = "definitions", requires = ["disposable"]);
-pgrx::extension_sql_file!("../sql/14_columns_release.sql", name = "release", requires = ["definitions"]);
-pgrx::extension_sql_file!("../sql/15_issue_shard_keys.sql", name = "shard_keys", requires = ["release"]);
-pgrx::extension_sql_file!("../sql/16_fleet_citus.sql", name = "citus", requires = ["shard_keys"]);
-pgrx::extension_sql_file!("../sql/17_columns_bound.sql", name = "bound", requires = ["citus"]);
-pgrx::extension_sql_file!("../sql/18_clients.sql", name = "clients", requires = ["bound"]);
-pgrx::extension_sql_file!("../sql/20_privileges.sql", name = "privileges", requires = ["clients"]);
+pgrx::extension_sql_file!("../sql/06_registry.sql", name = "registry", requires = ["guards"]);
+pgrx::extension_sql_file!("../sql/07_operations.sql", name = "operations", requires = ["registry"]);
+pgrx::extension_sql_file!("../sql/08_columns/1_common.sql", name = "common", requires = ["operations"]);
+pgrx::extension_sql_file!("../sql/08_columns/2_adopt.sql", name = "adopt", requires = ["common"]);
+pgrx::extension_sql_file!("../sql/08_columns/3_release.sql", name = "release", requires = ["adopt"]);
+pgrx::extension_sql_file!("../sql/08_columns/4_bound.sql", name = "bound", requires = ["release"]);
+pgrx::extension_sql_file!("../sql/08_columns/5_citus.sql", name = "citus", requires = ["bound"]);
+pgrx::extension_sql_file!("../sql/08_columns/6_derive.sql", name = "derive", requires = ["citus"]);
+pgrx::extension_sql_file!("../sql/09_monitor.sql", name = "monitor", requires = ["derive"]);
+pgrx::extension_sql_file!("../sql/10_cutover.sql", name = "cutover", requires = ["monitor"]);
+pgrx::extension_sql_file!("../sql/11_restore.sql", name = "restore", requires = ["cutover"]);
+pgrx::extension_sql_file!("../sql/12_clients.sql", name = "clients", requires = ["restore"]);
+pgrx::extension_sql_file!("../sql/13_privileges.sql", name = "privileges", requires = ["clients"]);
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {

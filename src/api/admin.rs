@@ -19,7 +19,7 @@ fn log_for_good(action: &str) -> Result<()> {
     } else if transaction::on_standby() {
         Ok(())
     } else {
-        client::send(database::attach()?, &Message::Log(entry)).map(drop)
+        client::send(&Message::Log(entry)).map(drop)
     }
 }
 

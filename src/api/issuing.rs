@@ -1,16 +1,16 @@
 //! What applications call to get IDs.
 
-use crate::issue::{self, batch, claim, claim_rows, dated, horizon, quick};
+use crate::issue::{batch, claim, claim_rows, dated, full, horizon, quick};
 use crate::pg::call::planning::SupportNode;
 use crate::pg::call::quick::quick_sql_function;
-use crate::pg::{Array, CallSite, Date, IsOnlyPlanned, Record, Timestamp, sql_functions, transaction};
-use crate::registry::{hand_over, role};
+use crate::pg::{Array, CallSite, Date, IsOnlyPlanned, Record, Timestamp, sql_functions};
+use crate::registry::role;
 use id_gen_core::{Error, Result, Text, idempotency};
 
-quick_sql_function!(id_next_int64, enter_quickly, quick::int64, |namespace| issue::int64(namespace, Ok(None)));
-quick_sql_function!(id_next_string, enter_quickly, quick::text, |namespace| issue::text(namespace, Ok(None)));
-quick_sql_function!(id_next_uuid, enter_quickly, quick::uuid, issue::uuid);
-quick_sql_function!(id_next_in_shard, enter_quickly_with_key, quick::in_shard, issue::in_shard);
+quick_sql_function!(id_next_int64, enter_quickly, quick::int64, |namespace| full::int64(namespace, Ok(None)));
+quick_sql_function!(id_next_string, enter_quickly, quick::text, |namespace| full::text(namespace, Ok(None)));
+quick_sql_function!(id_next_uuid, enter_quickly, quick::uuid, full::uuid);
+quick_sql_function!(id_next_in_shard, enter_quickly_with_key, quick::in_shard, full::in_shard);
 
 fn given(scope: &Result<String>) -> Result<Option<&str>> {
     scope.as_deref().map(Some).map_err(Error::clone)
@@ -19,15 +19,15 @@ fn given(scope: &Result<String>) -> Result<Option<&str>> {
 // An argument taken as a `Result` fails inside the call, where the failure is counted and logged.
 sql_functions! {
     fn id_next_scoped_int64(namespace: Option<String>, scope: Result<String>) -> Result<Option<i64>> {
-        namespace.map(|namespace| issue::int64(&namespace, given(&scope))).transpose()
+        namespace.map(|namespace| full::int64(&namespace, given(&scope))).transpose()
     }
 
     fn id_next_scoped_string(namespace: Option<String>, scope: Result<String>) -> Result<Option<Text>> {
-        namespace.map(|namespace| issue::text(&namespace, given(&scope))).transpose()
+        namespace.map(|namespace| full::text(&namespace, given(&scope))).transpose()
     }
 
     fn id_next_uuid_at(namespace: Option<String>, at: Result<Timestamp>) -> Result<Option<u128>> {
-        namespace.map(|namespace| issue::full::uuid_at(&namespace, at)).transpose()
+        namespace.map(|namespace| full::uuid_at(&namespace, at)).transpose()
     }
 
     fn id_horizon(namespace: String, site: CallSite) -> Result<i64> {
@@ -55,7 +55,7 @@ sql_functions! {
     }
 
     fn id_compose(namespace: Option<String>, parts: Result<Vec<Option<String>>>, call: IsOnlyPlanned) -> Result<Option<String>> {
-        namespace.map(|namespace| issue::compose(&namespace, parts, call.0)).transpose()
+        namespace.map(|namespace| full::compose(&namespace, parts, call.0)).transpose()
     }
 
     fn mark_call(request: SupportNode) -> Result<SupportNode> {
@@ -70,9 +70,7 @@ sql_functions! {
     }
 
     fn id_consume_once(consumer_group: String, event_id: String) -> Result<bool> {
-        role::refuse_on_citus_worker("consume an event")?;
-        transaction::require_writable("consume an event")?;
-        hand_over::hold_off()?;
+        role::allow_own_write("consume an event")?;
         claim_rows::consume(&consumer_group, &event_id)
     }
 

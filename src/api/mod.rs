@@ -1,9 +1,7 @@
 //! The entry points that `sql/` declares.
 
 mod admin;
-mod clients;
-
-pub mod fleet;
+mod fleet;
 mod issuing;
 mod order_no;
 mod reading;

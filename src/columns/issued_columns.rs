@@ -1,7 +1,7 @@
 //! The columns whose DEFAULT issues from a registered namespace, or that are bound to one.
 
-use crate::pg::{Table, UserTable, guc, role, spi, user_table};
-use crate::store::bindings;
+use crate::pg::{Table, UserTable, guc, user_table};
+use crate::store::bindings::{self, Binding};
 use crate::{registry, store};
 use id_gen_core::{Result, quoted};
 
@@ -21,32 +21,30 @@ pub fn all() -> Result<Vec<IssuedColumn>> {
     let sql = "SELECT namespace, relation::oid, column_name::text, holds_text, is_generated, is_scoped
                FROM id_gen._issued_columns c WHERE (SELECT true FROM id_gen.id_namespace n WHERE n.namespace = c.namespace)
                ORDER BY 1, 2, 3";
-    let mut columns = Vec::new();
-    let read = |row: &spi::Row| {
-        let (namespace, table, name) = (row.get(c"namespace")?, Table(row.get(c"relation")?), row.get(c"column_name")?);
-        let (holds_text, is_generated, is_scoped) =
-            (row.get(c"holds_text")?, row.get(c"is_generated")?, row.get(c"is_scoped")?);
-        columns.push(IssuedColumn { namespace, table, name, holds_text, is_generated, is_scoped, scope_column: None });
-        Ok(())
-    };
-    // Planned afresh, and free to scan: no index leads to these rows.
-    role::acting_as(store::owner()?, || guc::with_setting(c"jit", c"off", || spi::scan_latest(None, sql, read)))?;
-    columns.extend(
-        bindings::all()?
-            .iter()
-            .filter(|binding| binding.is_root)
-            .cloned()
-            .map(|binding| IssuedColumn {
-                namespace: binding.namespace,
-                table: binding.table,
-                name: binding.column,
-                holds_text: binding.holds_text,
+    let mut columns = store::latest_rows(sql, |row| {
+        Ok(IssuedColumn {
+            namespace: row.get(c"namespace")?,
+            table: Table(row.get(c"relation")?),
+            name: row.get(c"column_name")?,
+            holds_text: row.get(c"holds_text")?,
+            is_generated: row.get(c"is_generated")?,
+            is_scoped: row.get(c"is_scoped")?,
+            scope_column: None,
+        })
+    })?;
+    for Binding { namespace, table, column: name, scope_column, holds_text, is_root, .. } in bindings::all()?.to_vec() {
+        if is_root && registry::find(&namespace)?.is_some() {
+            columns.push(IssuedColumn {
+                namespace,
+                table,
+                name,
+                holds_text,
                 is_generated: false,
                 is_scoped: false,
-                scope_column: binding.scope_column,
-            })
-            .filter(|column| registry::find(&column.namespace).is_ok_and(|found| found.is_some())),
-    );
+                scope_column,
+            });
+        }
+    }
     columns.sort_by(|one, other| one.namespace.cmp(&other.namespace));
     Ok(columns)
 }

@@ -3,7 +3,7 @@
 use super::adopt::lock_own;
 use super::issued_columns;
 use super::scan::whole_part;
-use crate::pg::{Table, UserTable, report, role, spi, time, transaction, user_table};
+use crate::pg::{Table, UserTable, report, role, spi, transaction, user_table};
 use crate::registry::{Registration, hand_over, uncommitted};
 use crate::requests::coordinator;
 use crate::store::{Tables, counters, workers};
@@ -85,10 +85,7 @@ fn require_authority(namespace: &Registration) -> Result<()> {
 fn greatest_reserved(namespace: &Registration) -> Result<i64> {
     let period = namespace.period_now();
     match namespace.definition.kind.source() {
-        Source::Lease(layout) => {
-            let until_ms = workers::leased_until_ms(layout)?.unwrap_or(0).max(time::now_ms());
-            Ok(layout.greatest_id_at(until_ms).max(namespace.latest_mark()?))
-        }
+        Source::Lease(layout) => workers::greatest_leased(namespace, layout, 0),
         Source::RowLock(_) => {
             let current = namespace.id_of(period, counters::fullest(namespace, period)?);
             Ok(greatest_stored(namespace, c"id_counter", c"last_value")?.max(current))

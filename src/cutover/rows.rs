@@ -3,7 +3,7 @@
 use crate::pg::{role, transaction_end};
 use crate::registry::hand_over;
 use crate::settings::coordinator;
-use crate::store::{Tables, membership, rewinds, write};
+use crate::store::{Tables, exists, membership, rewinds, write};
 use crate::{merge, registry};
 use id_gen_core::Result;
 use id_gen_core::authority::cutover::HandOver;
@@ -40,11 +40,11 @@ fn announced(has_changed: bool) -> Result<bool> {
 }
 
 pub fn has(hand_over_id: &str) -> Result<bool> {
-    write("SELECT FROM id_gen.id_cutover WHERE hand_over_id = $1", &[&hand_over_id])
+    exists("SELECT FROM id_gen.id_cutover WHERE hand_over_id = $1", &[&hand_over_id])
 }
 
 pub fn has_taken_over(hand_over_id: &str) -> Result<bool> {
-    write("SELECT FROM id_gen.id_cutover WHERE hand_over_id = $1 AND state = 'TOOK_OVER'", &[&hand_over_id])
+    exists("SELECT FROM id_gen.id_cutover WHERE hand_over_id = $1 AND state = 'TOOK_OVER'", &[&hand_over_id])
 }
 
 pub fn hand_over(successor: Option<&str>) -> Result<bool> {

@@ -100,7 +100,7 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str, is_issue
             let was_lower = uncommitted::skip_past(namespace, period, past)?;
             advance.write(namespace).map(|is_raised| is_raised && was_lower)
         }
-        _ => client::send(database::attach()?, &Message::Advance(advance)).about(namespace.name()),
+        _ => client::send(&Message::Advance(advance)).about(namespace.name()),
     }
 }
 

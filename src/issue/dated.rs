@@ -5,7 +5,6 @@ use super::{row_lock, uncommitted};
 use crate::pg::{Date, time};
 use crate::registry::Namespace;
 use crate::requests::{Message, client};
-use crate::shmem::database;
 use id_gen_core::{About, Day, Error, Kind, Numbering, Result, Text};
 
 pub fn text(name: &str, date: Result<Date>, scope: Result<String>) -> Result<Text> {
@@ -66,8 +65,7 @@ fn take_of_period(namespace: &Namespace, numbering: Numbering, period: i32) -> R
     slot.view.turn(&slot.buffer);
     let counter = match view.and_then(|view| slot.view.take(&slot.buffer, view, 1, namespace.cap(period))) {
         Some(run) => Some(run.first),
-        None => client::ask(database::attach()?, &Message::ReserveOne { key: *slot.key(), period })
-            .about(namespace.name())?,
+        None => client::ask(&Message::ReserveOne { key: *slot.key(), period }).about(namespace.name())?,
     };
     counter.map(|counter| numbering.join(period, counter)).ok_or_else(|| namespace.used_up(period))
 }

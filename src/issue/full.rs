@@ -241,7 +241,7 @@ pub fn record(
         Err(error) => return Err(error.about(namespace.name())),
     };
     if let Some(row) = audit_row {
-        client::send(database::attach()?, &Message::Log(row)).about(namespace.name())?;
+        client::send(&Message::Log(row)).about(namespace.name())?;
     }
     if let Some(slot) = slot {
         slot.stats.issued.add(count);

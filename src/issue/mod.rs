@@ -14,5 +14,3 @@ pub mod segment;
 pub mod snowflake;
 pub mod uncommitted;
 pub mod unstored;
-
-pub use full::{compose, in_shard, int64, text, uuid};

@@ -16,8 +16,8 @@ use id_gen_core::protocol::{Reply, Request};
 use std::sync::atomic::Ordering::SeqCst;
 
 /// Half of the 2 s within which a change applies.
-const POLL_EVERY_MS: u64 = 1000;
-const HEARTBEAT_EVERY_MS: u64 = 5000;
+const POLL_EVERY_MS: i64 = 1000;
+const HEARTBEAT_EVERY_MS: i64 = 5000;
 const GIVE_UP_MS_MAX: i64 = 500;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Keeper {
     /// True if a caller was waiting for it.
     pub(super) fn contact_coordinator(&mut self) -> bool {
         let callers = self.database.mailbox().collect(pick!(Message::Follow(name) => name));
-        let is_recent = |at_ms: i64| time::steady_ms().abs_diff(at_ms) < POLL_EVERY_MS;
+        let is_recent = |at_ms: i64| time::since_ms(at_ms) < POLL_EVERY_MS;
         if callers.is_empty() && self.contact.polled_at_ms.is_some_and(is_recent) {
             return false;
         }
@@ -86,9 +86,8 @@ impl Keeper {
             follows: following.is_on,
             own_namespaces: Vec::new(),
         };
-        let is_known = |(last, at_ms): &(Heartbeat, i64)| {
-            *last == heartbeat && time::steady_ms().abs_diff(*at_ms) < HEARTBEAT_EVERY_MS
-        };
+        let is_known =
+            |(last, at_ms): &(Heartbeat, i64)| *last == heartbeat && time::since_ms(*at_ms) < HEARTBEAT_EVERY_MS;
         let is_due = !self.contact.heartbeat.as_ref().is_some_and(is_known);
         let mut requests = Vec::from_iter(is_due.then_some(Request::Heartbeat(heartbeat)));
         requests.extend(following.is_on.then(|| self.contact.follower.request(names)));

@@ -10,7 +10,7 @@ use id_gen_core::authority::give_back::{self, Tail};
 use std::time::Duration;
 
 /// Below the 5 s for which DROP DATABASE and CREATE DATABASE wait for a process to leave.
-const GIVE_BACK_MS_MAX: u64 = 3000;
+const GIVE_BACK_MS_MAX: i64 = 3000;
 /// A row may be locked, or a caller be within a batch.
 const ATTEMPTS_MAX: u32 = 5;
 const PAUSE: Duration = Duration::from_millis(5);
@@ -18,7 +18,7 @@ const PAUSE: Duration = Duration::from_millis(5);
 /// It waits for no standby: a give-back that a failover loses leaves a gap, and the next grant's commit waits for both.
 pub fn give_back_segments(database: &Attached, instance_id: &str) {
     let started_ms = time::steady_ms();
-    let is_in_time = || time::steady_ms().abs_diff(started_ms) < GIVE_BACK_MS_MAX;
+    let is_in_time = || time::since_ms(started_ms) < GIVE_BACK_MS_MAX;
     let mut slots: Vec<_> = database.used_namespaces().collect();
     for attempt in 0..ATTEMPTS_MAX {
         slots.retain(|slot| unused_tail(slot).is_some());

@@ -27,7 +27,7 @@ impl LogWriter {
 
     pub fn due_in_ms(&self, database: &Attached) -> Option<i64> {
         let has_rows = !self.unwritten.is_empty() || !database.backlog().is_empty();
-        has_rows.then(|| self.pause_ms - (time::steady_ms() - self.wrote_at_ms).abs())
+        has_rows.then(|| self.pause_ms - time::since_ms(self.wrote_at_ms))
     }
 
     pub fn write(&mut self, database: &Attached, keeper: &Caller) {

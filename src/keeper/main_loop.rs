@@ -23,9 +23,9 @@ const CHECK_EVERY_MS: i64 = 100;
 /// For what needs a transaction.
 const CHECKS_AN_UPKEEP: u64 = 10;
 /// Only a scan of all buffers shows that none is in use, so it is rare.
-const SCANS_A_TIMEOUT: u64 = 8;
+const SCANS_A_TIMEOUT: i64 = 8;
 /// A keeper that must yield may stay this long from its start, as a lease can take more than one round.
-const TURN_MS: u64 = 50;
+const TURN_MS: i64 = 50;
 
 static STATE: Local<Cell<Option<&'static Database>>> = Local::new(Cell::new(None));
 /// It leaves for idleness or to yield, and so another may follow it.
@@ -129,7 +129,7 @@ impl Keeper {
             if background::reload_settings_if_asked() | self.link.refresh() {
                 self.contact = Contact::default();
             }
-            let is_check_due = time::steady_ms().abs_diff(checked_at_ms) >= CHECK_EVERY_MS as u64;
+            let is_check_due = time::since_ms(checked_at_ms) >= CHECK_EVERY_MS;
             if background::must_stop() || is_check_due && must_leave() {
                 return self.give_back();
             }
@@ -148,7 +148,7 @@ impl Keeper {
                 MAY_RETURN.set(true);
                 return self.give_back();
             }
-            let has_had_its_turn = !was_busy || time::steady_ms().abs_diff(started_ms) >= TURN_MS;
+            let has_had_its_turn = !was_busy || time::since_ms(started_ms) >= TURN_MS;
             if has_had_its_turn && self.database.keeper.should_yield.load(SeqCst) {
                 MAY_RETURN.set(true);
                 // Its buffers and leases go on serving; a caller then starts the next keeper.
@@ -204,8 +204,8 @@ impl Keeper {
             self.note_work();
         }
         let may_leave = !self.link.is_remote() && !self.contact.is_member;
-        let timeout_ms = settings::KEEPER_IDLE_TIMEOUT_MS.get() as u64;
-        let is_scan_due = timeout_ms > 0 && time::steady_ms().abs_diff(self.cursors.1) >= timeout_ms / SCANS_A_TIMEOUT;
+        let timeout_ms = i64::from(settings::KEEPER_IDLE_TIMEOUT_MS.get());
+        let is_scan_due = timeout_ms > 0 && time::since_ms(self.cursors.1) >= timeout_ms / SCANS_A_TIMEOUT;
         if may_leave && (is_scan_due || self.has_outstayed(timeout_ms)) {
             let sum = self.database.used_namespaces().map(|slot| slot.buffer.cursor()).fold(0, i64::wrapping_add);
             if std::mem::replace(&mut self.cursors, (sum, time::steady_ms())).0 != sum {
@@ -215,8 +215,8 @@ impl Keeper {
         may_leave && self.has_outstayed(timeout_ms)
     }
 
-    fn has_outstayed(&self, timeout_ms: u64) -> bool {
-        let idle_ms = time::steady_ms().abs_diff(self.database.keeper.last_work_at_ms.load(SeqCst));
+    fn has_outstayed(&self, timeout_ms: i64) -> bool {
+        let idle_ms = time::since_ms(self.database.keeper.last_work_at_ms.load(SeqCst));
         self.is_unasked || (1..=idle_ms).contains(&timeout_ms)
     }
 }

@@ -20,7 +20,7 @@ pub struct Retries(HashMap<usize, Pause>);
 
 impl Pause {
     fn left_ms(&self) -> i64 {
-        self.length_ms - (time::steady_ms() - self.since_ms).abs()
+        self.length_ms - time::since_ms(self.since_ms)
     }
 }
 

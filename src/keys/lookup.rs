@@ -42,13 +42,12 @@ pub fn with_keys_for_text(namespace: Rc<Namespace>, text: &str) -> Result<Rc<Nam
 }
 
 fn ask_for_keys(namespace: &Namespace, id: i64) -> Result<()> {
-    let database = database::attach()?;
-    let asked_at_ms = database.keys_asked_at_ms.load(SeqCst);
-    let age_ms = time::steady_ms().abs_diff(asked_at_ms);
-    if age_ms < KEYS_LAST_MS || is_keyed(namespace, id, (asked_at_ms != 0).then(|| time::now_ms() - age_ms as i64))? {
+    let asked_at_ms = database::attach()?.keys_asked_at_ms.load(SeqCst);
+    let age_ms = time::since_ms(asked_at_ms);
+    if age_ms < KEYS_LAST_MS || is_keyed(namespace, id, (asked_at_ms != 0).then(|| time::now_ms() - age_ms))? {
         return Ok(());
     }
-    client::send(database, &Message::Verify(namespace.name().into())).map(drop)
+    client::send(&Message::Verify(namespace.name().into())).map(drop)
 }
 
 /// A rotation takes effect only once the connected standbys have received it.

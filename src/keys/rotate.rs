@@ -1,7 +1,7 @@
 //! `id_gen.rotate_key`. The keeper commits it as it does a grant, and between two of them.
 
 use super::rotations;
-use crate::pg::{Event, guc, time, wait};
+use crate::pg::{Event, guc, wait};
 use crate::registry::{Registration, hand_over, stored_rotations};
 use crate::requests::{Durability, Message, client, commit, coordinator, pick, skip_buffered};
 use crate::shmem::{Attached, NamespaceKey, database};
@@ -12,7 +12,7 @@ use crate::{registry, settings};
 use id_gen_core::authority::marks;
 use id_gen_core::keys::rotation::{self, Rotation};
 use id_gen_core::protocol::rotations::KEYS_LAST_MS;
-use id_gen_core::{Error, Layout, Result, SqlState};
+use id_gen_core::{Error, Result, SqlState};
 use serde_json::json;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -45,12 +45,12 @@ pub fn ask(registration: &Registration, if_inherited: bool) -> Result<i64> {
     // Here, so that the keeper need not wait.
     outlast_answers(stored_rotations::announce(&database::attach()?));
     let request = Message::Rotate { key: registration.slot_key(), caller: log::caller(), if_inherited };
-    client::ask(database::attach()?, &request)
+    client::ask(&request)
 }
 
 /// So a member knows that its keys are complete for `KEYS_LAST_MS` after each call that it has begun.
 fn outlast_answers(held_for_ms: i64) {
-    wait::until(KEYS_LAST_MS as i64 + 1 - held_for_ms, 5000, Event::Keeper, || false);
+    wait::until(KEYS_LAST_MS + 1 - held_for_ms, 5000, Event::Keeper, || false);
 }
 
 /// Before a grant. Each copy of a template would otherwise print the same codes.
@@ -86,7 +86,10 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
     registration.key()?;
     let earlier = stored_rotations::of(name)?;
     let granted = match layout {
-        Some(layout) => greatest_leased(&registration, layout)?,
+        Some(layout) if rotations::has_lease_in_doubt(layout)? => {
+            workers::greatest_leased(&registration, layout, settings::LEASE_TTL_MS.get().into())?
+        }
+        Some(layout) => workers::greatest_leased(&registration, layout, 0)?,
         None => marks::resume_point(&mut Tables, &registration, 0, registration.id_max)?,
     };
     let boundary = granted.max(earlier.last().map_or(-1, |last| last.boundary)).saturating_add(1);
@@ -108,10 +111,4 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
     log::write(&log::admin_entry(caller, Some(name), &json!({ "action": "rotate_key", "boundary": boundary })))?;
 
     Ok((boundary, layout.is_none()))
-}
-
-fn greatest_leased(registration: &Registration, layout: &Layout) -> Result<i64> {
-    let margin_ms = if rotations::has_lease_in_doubt(layout)? { settings::LEASE_TTL_MS.get().into() } else { 0 };
-    let until_ms = workers::leased_until_ms(layout)?.unwrap_or(0).max(time::now_ms() + margin_ms);
-    Ok(layout.greatest_id_at(until_ms).max(registration.latest_mark()?))
 }

@@ -4,7 +4,7 @@ use crate::pg::db::spi::Row;
 use crate::pg::{Timestamp, transaction};
 use crate::registry::{self, Mirroring, Registration, Status, StoredKey, stored_rotations};
 use crate::store::key_notes::GRANTED;
-use crate::store::{Tables, key_notes, key_rows, row, write};
+use crate::store::{Tables, exists, key_notes, key_rows, lock, row};
 use id_gen_core::authority::stamp::Doubt;
 use id_gen_core::authority::storage::{Environment, Namespace};
 use id_gen_core::protocol::rotations::Rotations;
@@ -103,11 +103,11 @@ pub fn has_granted_above(registration: &Registration, boundary: i64) -> Result<b
 
 /// Keeps the namespace's row as it is until the transaction ends.
 pub fn hold_registration(name: &str) -> Result<()> {
-    write("SELECT FROM id_gen.id_namespace WHERE namespace = $1 FOR SHARE", &[&name]).map(drop)
+    lock("SELECT FROM id_gen.id_namespace WHERE namespace = $1 FOR SHARE", &[&name])
 }
 
 /// Whether a lease of the layout may have been renewed in history that is lost.
 pub fn has_lease_in_doubt(layout: &Layout) -> Result<bool> {
     let sql = "SELECT FROM id_gen.id_worker WHERE layout = $1 AND status = 'ACTIVE' AND stamp <> $2";
-    write(sql, &[&layout.to_string(), &Tables.stamp()?])
+    exists(sql, &[&layout.to_string(), &Tables.stamp()?])
 }

@@ -3,7 +3,7 @@
 use crate::pg::Timestamp;
 use crate::registry::{StoredKey, stored_keys};
 use crate::store::{key_notes, key_rows, log, write};
-use crate::{registry, settings, store};
+use crate::{registry, store};
 use id_gen_core::protocol::take_over::{Page, SpareKey};
 use id_gen_core::{Error, Result};
 use serde_json::json;
@@ -15,7 +15,7 @@ pub fn keep(namespace: &str, key: StoredKey) -> Result<bool> {
 
 fn keep_since(namespace: &str, key: StoredKey, set_aside_at: Timestamp) -> Result<bool> {
     let table = registry::table(c"id_spare_key")?;
-    let spares = table.scan(Some(namespace), settings::wait_timeout_ms(), StoredKey::read)?;
+    let spares = registry::scan(c"id_spare_key", Some(namespace), StoredKey::read)?;
     if spares.iter().any(|spare| spare.hash() == key.hash()) {
         return key_rows::supply(namespace, key.usable()).map(|_| false);
     }

@@ -2,7 +2,7 @@
 //! are in no doubt, this database's stamp, and the stamp for a row that is in doubt.
 
 use crate::pg::LongText;
-use crate::pg::db::spi::Parameter;
+use crate::pg::db::spi::{Parameter, Row};
 use crate::store::{Tables, authority, row, write, write_if_updated};
 use id_gen_core::authority::stamp::Doubt;
 use id_gen_core::authority::storage::Environment;
@@ -136,8 +136,7 @@ pub fn merge(part: Part, rows: &dyn Parameter, origin: Origin) -> Result<bool> {
 }
 
 fn merge_claims(rows: &dyn Parameter, origin: Origin) -> Result<()> {
-    let read =
-        |row: &crate::pg::db::spi::Row| Ok([row.get::<LongText>(c"namespace")?.0, row.get::<LongText>(c"key")?.0]);
+    let read = |row: &Row| Ok([row.get::<LongText>(c"namespace")?.0, row.get::<LongText>(c"key")?.0]);
     let Some([namespace, key]) = row(CLAIMS, &[rows], read)?.map(|texts| texts.map(|text| quoted(&text))) else {
         return Ok(());
     };

@@ -3,10 +3,10 @@
 use super::findings::{Finding, finding};
 use crate::issue::advance;
 use crate::pg::{Timestamp, time};
-use crate::registry::Registration;
+use crate::registry::{self, Registration};
 use crate::shmem::database;
 use crate::store::Tables;
-use crate::{registry, settings};
+
 use id_gen_core::authority::storage::MarkStorage;
 use id_gen_core::{Layout, Result};
 use serde_json::{Value, json};
@@ -28,8 +28,7 @@ pub(super) struct Marks(HashMap<String, Vec<(i32, i64)>, foldhash::fast::RandomS
 
 impl Marks {
     pub fn read() -> Result<Self> {
-        let table = registry::table(c"id_segment")?;
-        let rows = table.scan(None, settings::wait_timeout_ms(), |row| {
+        let rows = registry::scan(c"id_segment", None, |row| {
             Ok((row.get(c"namespace")?, row.get(c"period")?, row.get(c"max_id")?))
         })?;
         let mut marks = Self(HashMap::with_capacity_and_hasher(rows.len(), Default::default()));

@@ -16,11 +16,10 @@ pub fn catch_up() -> Result<bool> {
         cache::require_for_quick_path(None);
         return Ok(false);
     }
-    let database = database::attach()?;
-    let has_asked = &database.follower.has_asked;
+    let has_asked = &database::attach()?.follower.has_asked;
     cache::require_for_quick_path(Some(has_asked));
     if !has_asked.load(SeqCst) {
-        client::send(database, &Message::Follow(None))?;
+        client::send(&Message::Follow(None))?;
     }
     Ok(true)
 }
@@ -35,7 +34,7 @@ pub fn namespace(name: &str) -> Result<Rc<Namespace>> {
         if error.state != SqlState::UNKNOWN {
             return Err(error);
         }
-        client::send(database::attach()?, &Message::Follow(Some(name.into()))).about(name)?;
+        client::send(&Message::Follow(Some(name.into()))).about(name)?;
         cache::get(name).map_err(|error| match error.state {
             SqlState::UNKNOWN => Error {
                 detail: "The coordinator has committed no such namespace either, and only there can it be registered for all.".into(),

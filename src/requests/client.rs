@@ -8,7 +8,7 @@ use crate::registry::role;
 use crate::settings;
 use crate::shmem::backlog::Likeness;
 use crate::shmem::demand::Demand;
-use crate::shmem::{Attached, PinnedLease, PinnedNamespace};
+use crate::shmem::{Attached, PinnedLease, PinnedNamespace, database};
 use crate::store::log::Entry;
 
 use id_gen_core::{Error, Result, SqlState};
@@ -120,12 +120,13 @@ pub fn prefetch(database: &Attached, slot: &PinnedNamespace) {
 }
 
 /// Returns once the keeper has committed what the request asks for.
-pub fn send(database: Attached, request: &Message) -> Result<bool> {
-    ask(database, request)
+pub fn send(request: &Message) -> Result<bool> {
+    ask(request)
 }
 
 /// `send`, for a request whose reply is a `T`.
-pub fn ask<T: serde::de::DeserializeOwned>(database: Attached, request: &Message) -> Result<T> {
+pub fn ask<T: serde::de::DeserializeOwned>(request: &Message) -> Result<T> {
+    let database = database::attach()?;
     let mut wait = Wait::new(database, Event::Keeper)?;
     let mut cause = None;
     loop {

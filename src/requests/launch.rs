@@ -7,11 +7,11 @@ use crate::{settings, shmem};
 use std::sync::atomic::Ordering::SeqCst;
 
 /// A launched keeper has this long to connect before another is launched.
-const LAUNCH_MS: u64 = 1000;
-const RETRY_MS: u64 = 5;
+const LAUNCH_MS: i64 = 1000;
+const RETRY_MS: i64 = 5;
 /// The latest to ask goes first, unless another has waited this long. In order, every call of an overload would wait for all the
 /// others; this way most hardly wait, and the rest little longer.
-const OVERDUE_MS: u64 = 700;
+const OVERDUE_MS: i64 = 700;
 
 /// Tells the database's keeper that there is work, and starts one if none runs. It does not wait.
 pub fn wake(database: &Database) {
@@ -20,9 +20,8 @@ pub fn wake(database: &Database) {
 }
 
 pub fn start_if_absent(database: &Database) {
-    let (keeper, now_ms) = (&database.keeper, time::steady_ms());
-    // A distance, since a test or a virtual machine may move even the steady clock.
-    let is_due = |at_ms: i64| (now_ms.abs_diff(at_ms) >= RETRY_MS).then_some(now_ms);
+    let keeper = &database.keeper;
+    let is_due = |at_ms| (time::since_ms(at_ms) >= RETRY_MS).then(time::steady_ms);
     let is_retry_due = || {
         shmem::server().is_some_and(|server| server.keepers_tried_at_ms.fetch_update(SeqCst, SeqCst, is_due).is_ok())
     };
@@ -54,7 +53,7 @@ pub fn start_waiting() {
 
 fn is_running(keeper: &KeeperState) -> bool {
     let launched_at_ms = keeper.launched_at_ms.load(SeqCst);
-    keeper.pid.load(SeqCst) != 0 || launched_at_ms != 0 && time::steady_ms().abs_diff(launched_at_ms) < LAUNCH_MS
+    keeper.pid.load(SeqCst) != 0 || launched_at_ms != 0 && time::since_ms(launched_at_ms) < LAUNCH_MS
 }
 
 /// Counts the database that it returns as running. If there is none, the idlest keepers beyond `limit` must yield.
@@ -63,7 +62,7 @@ fn next_to_start(databases: &[(Oid, &Database)], limit: usize) -> Option<Oid> {
     let keepers = databases.iter().map(|(oid, database)| (*oid, &database.keeper));
     let (mut running, mut waiting): (Vec<_>, Vec<_>) = keepers.partition(|(_, keeper)| is_running(keeper));
     waiting.retain(|(_, keeper)| keeper.wanted_since_ms.load(SeqCst) != 0);
-    let waited_ms = |(_, keeper): &&(Oid, &KeeperState)| now_ms.abs_diff(keeper.wanted_since_ms.load(SeqCst));
+    let waited_ms = |(_, keeper): &&(Oid, &KeeperState)| (now_ms - keeper.wanted_since_ms.load(SeqCst)).abs();
     let overdue = waiting.iter().max_by_key(waited_ms).filter(|longest| waited_ms(longest) >= OVERDUE_MS);
     let first = overdue.or_else(|| waiting.iter().min_by_key(waited_ms));
     if let Some((oid, keeper)) = first.filter(|_| running.len() < limit) {

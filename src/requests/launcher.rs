@@ -21,8 +21,7 @@ fn shared_state() -> Option<&'static LauncherState> {
 
 fn start_if_needed() {
     let Some(state) = shared_state().filter(|state| !state.is_settled.load(SeqCst)) else { return };
-    let is_due =
-        |at_ms: i64| (at_ms == 0 || time::steady_ms().abs_diff(at_ms) >= PAUSE_MS as u64).then(time::steady_ms);
+    let is_due = |at_ms: i64| (at_ms == 0 || time::since_ms(at_ms) >= PAUSE_MS).then(time::steady_ms);
     if (coordinator::is_set() || citus::is_loaded())
         && state.tried_at_ms.fetch_update(SeqCst, SeqCst, is_due).is_ok()
         && !state.is_settled.swap(true, SeqCst)

@@ -54,7 +54,7 @@ fn counter(loaded: &Row) -> Result<bool> {
 
 fn spare_key(loaded: &Row) -> Result<bool> {
     let sql = "SELECT FROM id_gen.id_spare_key WHERE namespace = $1 AND set_aside_at = $2";
-    store::write(sql, &[&loaded_key(loaded)?.0, &loaded.get::<Timestamp>(c"set_aside_at")?])
+    store::exists(sql, &[&loaded_key(loaded)?.0, &loaded.get::<Timestamp>(c"set_aside_at")?])
 }
 
 /// The columns that may change keep this database's values.

@@ -1,7 +1,7 @@
 //! The writes of `id_gen.reset` and `id_gen.replace_keys`.
 
 use crate::registry::{self, Origin, Registration, StoredKey};
-use crate::store::{Tables, key_rows, marks, namespaces, write};
+use crate::store::{Tables, key_rows, lock, marks, namespaces, write};
 use id_gen_core::Result;
 use id_gen_core::authority::storage::Environment;
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ pub fn reset() -> Result<()> {
     // The marks come last, as a transaction that holds one of the others may be waiting for a segment.
     let sql = "LOCK id_gen.id_claim_record, id_gen.id_consumed_event, id_gen.id_counter, id_gen.id_namespace,
                     id_gen.id_segment IN EXCLUSIVE MODE";
-    write(sql, &[])?;
+    lock(sql, &[])?;
     let mut counters = registry::all()?;
     counters.retain(|each| each.definition.kind.has_segments() || each.definition.kind.locks_row());
     let first_marks: BTreeMap<_, _> = counters
@@ -35,7 +35,7 @@ pub fn reset() -> Result<()> {
 
 /// Returns how many namespaces got a new key.
 pub fn replace_keys() -> Result<usize> {
-    write("LOCK id_gen.id_namespace IN SHARE MODE", &[])?;
+    lock("LOCK id_gen.id_namespace IN SHARE MODE", &[])?;
     // DELETE would leave the keys in the tables' files.
     write("TRUNCATE id_gen._key_note, id_gen.id_key, id_gen.id_key_rotation, id_gen.id_spare_key", &[])?;
     // ANALYZE keeps samples of them.

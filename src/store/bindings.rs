@@ -1,6 +1,6 @@
 //! The columns that `id_gen.number_column` has bound. Their triggers are the only record of that.
 
-use crate::pg::{CatalogCache, Table, guc, invalidation, role, spi};
+use crate::pg::{CatalogCache, Table, invalidation};
 use id_gen_core::Result;
 
 use std::rc::Rc;
@@ -25,26 +25,23 @@ pub fn all() -> Result<Rc<[Binding]>> {
 }
 
 fn load() -> Result<Rc<[Binding]>> {
-    let mut all = Vec::new();
     // An extension that is not updated yet has none.
-    if Table::find(c"_bound_columns").is_some() {
-        let sql =
-            "SELECT namespace, relation::oid, column_name::text, scope_column::text, holds_text, is_root, is_enabled
-                   FROM id_gen._bound_columns";
-        let read = |row: &spi::Row| {
-            all.push(Binding {
-                namespace: row.get(c"namespace")?,
-                table: Table(row.get(c"relation")?),
-                column: row.get(c"column_name")?,
-                scope_column: row.get(c"scope_column")?,
-                holds_text: row.get(c"holds_text")?,
-                is_root: row.get(c"is_root")?,
-                is_enabled: row.get(c"is_enabled")?,
-            });
-            Ok(())
-        };
-        role::acting_as(super::owner()?, || guc::with_setting(c"jit", c"off", || spi::scan_latest(None, sql, read)))?;
+    if Table::find(c"_bound_columns").is_none() {
+        return Ok([].into());
     }
+    let sql = "SELECT namespace, relation::oid, column_name::text, scope_column::text, holds_text, is_root, is_enabled
+               FROM id_gen._bound_columns";
+    let all = super::latest_rows(sql, |row| {
+        Ok(Binding {
+            namespace: row.get(c"namespace")?,
+            table: Table(row.get(c"relation")?),
+            column: row.get(c"column_name")?,
+            scope_column: row.get(c"scope_column")?,
+            holds_text: row.get(c"holds_text")?,
+            is_root: row.get(c"is_root")?,
+            is_enabled: row.get(c"is_enabled")?,
+        })
+    })?;
     Ok(all.into())
 }
 

@@ -1,6 +1,6 @@
 //! `id_membership` and `_home`: the names that this database grants under, and the authority that it has joined.
 
-use super::{Tables, template_keys, write};
+use super::{Tables, exists, template_keys, write};
 use crate::pg::spi::Row;
 use crate::pg::{Oid, Timestamp, process};
 pub use crate::registry::role::joined;
@@ -57,7 +57,7 @@ impl MembershipStorage for Tables {
 }
 
 pub fn has(role: &str, authority_id: &str) -> Result<bool> {
-    write("SELECT FROM id_gen.id_membership WHERE role = $1 AND authority_id = $2", &[&role, &authority_id])
+    exists("SELECT FROM id_gen.id_membership WHERE role = $1 AND authority_id = $2", &[&role, &authority_id])
 }
 
 /// True if it was a member.

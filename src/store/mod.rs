@@ -19,7 +19,7 @@ pub use counters::{deferred_counters, rewinds};
 pub use keys::{key_notes, key_rows, template_keys};
 
 use crate::pg::db::spi::{Parameter, Row};
-use crate::pg::{Local, Oid, role, spi};
+use crate::pg::{Local, Oid, guc, role, spi};
 use crate::registry;
 use id_gen_core::{Error, Result};
 use sha2::{Digest, Sha256};
@@ -55,6 +55,23 @@ fn run(sql: &'static str, parameters: &[&dyn Parameter], read: impl FnMut(&Row) 
 /// True if the statement touched a row.
 pub fn write(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<bool> {
     Ok(run(sql, parameters, |_| Ok(()))? > 0)
+}
+
+/// Whether a query gives a row.
+pub fn exists(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<bool> {
+    write(sql, parameters)
+}
+
+/// For a statement that only takes locks.
+pub fn lock(sql: &'static str, parameters: &[&dyn Parameter]) -> Result<()> {
+    write(sql, parameters).map(drop)
+}
+
+/// `rows`, as they are committed now, for a query of the catalog. It is planned afresh, and free to scan.
+pub fn latest_rows<T>(sql: &str, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+    let mut rows = Vec::new();
+    let scan = || spi::scan_latest(None, sql, |row| read(row).map(|value| rows.push(value)));
+    role::acting_as(owner()?, || guc::with_setting(c"jit", c"off", scan)).map(|()| rows)
 }
 
 /// False until the extension is updated from 0.2.0.

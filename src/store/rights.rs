@@ -1,11 +1,11 @@
 //! Who is an admin. Its grants are the only record of that.
 
-use super::{row, write};
+use super::{exists, row};
 use crate::pg::{Oid, role};
 use id_gen_core::{Error, Result, SqlState};
 
 pub fn is_admin(role: Oid) -> Result<bool> {
-    write("SELECT WHERE has_function_privilege($1, 'id_gen.advance(text, bigint, text)', 'EXECUTE')", &[&role])
+    exists("SELECT WHERE has_function_privilege($1, 'id_gen.advance(text, bigint, text)', 'EXECUTE')", &[&role])
 }
 
 /// A role that has `grant_member`, unless a standby is connected, which needs that right too.
@@ -30,7 +30,7 @@ pub fn require_admin(function: &str) -> Result<()> {
 /// For a function that gives out keys. Whoever may read their table may dump them.
 pub fn require_backup(function: &str) -> Result<()> {
     let sql = "SELECT WHERE has_table_privilege($1, 'id_gen.id_key', 'SELECT')";
-    require(write(sql, &[&role::current()])?, function, "A superuser can allow it with id_gen.grant_backup.")
+    require(exists(sql, &[&role::current()])?, function, "A superuser can allow it with id_gen.grant_backup.")
 }
 
 /// Whatever EXECUTE grants say.

@@ -1,8 +1,9 @@
 //! `id_worker` and its history: the leases.
 
 use super::{Tables, row, rows, write};
-use crate::pg::Timestamp;
 use crate::pg::db::spi::{Parameter, Row};
+use crate::pg::{Timestamp, time};
+use crate::registry::Registration;
 use id_gen_core::authority::leases::Expiry;
 use id_gen_core::authority::storage::{Environment, WorkerStorage};
 use id_gen_core::authority::worker::{Status, Worker};
@@ -126,8 +127,9 @@ impl WorkerStorage for Tables {
     }
 }
 
-/// The end of a layout's latest window, in any datacenter.
-pub fn leased_until_ms(layout: &Layout) -> Result<Option<i64>> {
+/// No snowflake above this lies in a lease of any datacenter, below the namespace's floor, or within `margin_ms` from now.
+pub fn greatest_leased(namespace: &Registration, layout: &Layout, margin_ms: i64) -> Result<i64> {
     let sql = "SELECT lease_until FROM id_gen.id_worker WHERE layout = $1 ORDER BY 1 DESC LIMIT 1";
-    row(sql, &[&layout.to_string()], |row| Ok(row.value::<Timestamp>()?.unix_ms()))
+    let until_ms = row(sql, &[&layout.to_string()], |row| row.value())?.map_or(0, Timestamp::unix_ms);
+    Ok(layout.greatest_id_at(until_ms.max(time::now_ms() + margin_ms)).max(namespace.latest_mark()?))
 }

@@ -144,6 +144,8 @@ pub struct Description {
     pub relies_on_byte_order: bool,
     /// Whether its UUID is a UUIDv7.
     pub has_ordered_uuid: bool,
+    /// Whether a client may make its IDs under `id_lease`.
+    pub has_client_leases: bool,
 }
 
 impl Description {
@@ -167,6 +169,7 @@ impl Description {
             passes_over_unfit: false,
             relies_on_byte_order: false,
             has_ordered_uuid: false,
+            has_client_leases: false,
         }
     }
 

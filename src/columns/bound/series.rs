@@ -2,7 +2,7 @@
 
 use super::{Document, Place, series_of};
 use crate::columns::repair::may_use;
-use crate::pg::{Oid, Table, UserTable, spi, sql_functions, user_table};
+use crate::pg::{Oid, Table, UserTable, role, spi, sql_functions, user_table};
 use crate::store::{bindings, counters};
 use id_gen_core::{Error, Result, quoted};
 use serde_json::{Value, json};
@@ -29,7 +29,7 @@ fn read(table: Table, column: &str) -> Result<BTreeMap<(Option<String>, i32), Se
     let (namespace, numbering) = series_of(&given.namespace)?;
     // Anyone can write such triggers, to read the counters or to hide a gap.
     let is_trusted = |table: Table| table.owner().map_or(Ok(false), |owner| may_use(owner, &namespace));
-    if !is_trusted(table)? && !may_use(crate::pg::db::role::current(), &namespace)? {
+    if !is_trusted(table)? && !may_use(role::current(), &namespace)? {
         namespace.authorize()?;
     }
     // To compare two empty texts takes the C library longer than to read a number.

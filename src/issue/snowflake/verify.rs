@@ -3,7 +3,6 @@
 use crate::registry::{Namespace, role};
 use crate::requests::{Message, client};
 use crate::settings::coordinator;
-use crate::shmem::database;
 use id_gen_core::Result;
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::SeqCst;
@@ -17,7 +16,7 @@ pub fn agree_with_coordinator(namespace: &Namespace) -> Result<()> {
     let Some(slot) = namespace.slot()? else { return Ok(()) };
     let setting = foldhash::quality::FixedState::default().hash_one(coordinator::get()) | 1;
     if slot.verified_under.load(SeqCst) != setting {
-        client::send(database::attach()?, &Message::Verify(namespace.name().into()))?;
+        client::send(&Message::Verify(namespace.name().into()))?;
         slot.verified_under.store(setting, SeqCst);
     }
     Ok(())

@@ -17,6 +17,18 @@ const READ_LOCK: c_int = pg_sys::AccessShareLock as c_int;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Table(pub Oid);
 
+/// The lock on an object of a class, such as a row of a catalog. A database that is invalid stands for all.
+pub(in crate::pg) fn object_lock(database: Oid, class: Oid, object: u32) -> pg_sys::LOCKTAG {
+    pg_sys::LOCKTAG {
+        locktag_field1: database.to_u32(),
+        locktag_field2: class.to_u32(),
+        locktag_field3: object,
+        locktag_field4: 0,
+        locktag_type: pg_sys::LockTagType::LOCKTAG_OBJECT as u8,
+        locktag_lockmethodid: pg_sys::DEFAULT_LOCKMETHOD as u8,
+    }
+}
+
 impl Table {
     /// One of id_gen's tables. Once the extension is dropped, anyone may put a look-alike in its place.
     pub fn find(name: &'static CStr) -> Option<Self> {
@@ -188,14 +200,7 @@ impl Table {
 
     /// Waits in line for a lock that stands for some of the table's rows, and holds it until the transaction ends.
     pub fn wait_in_line(self, line: u32) {
-        let tag = pg_sys::LOCKTAG {
-            locktag_field1: process::database().to_u32(),
-            locktag_field2: self.0.to_u32(),
-            locktag_field3: line,
-            locktag_field4: 0,
-            locktag_type: pg_sys::LockTagType::LOCKTAG_OBJECT as u8,
-            locktag_lockmethodid: pg_sys::DEFAULT_LOCKMETHOD as u8,
-        };
+        let tag = object_lock(process::database(), self.0, line);
         // SAFETY: the tag outlives the call.
         unsafe { pg_sys::LockAcquire(&tag, pg_sys::ExclusiveLock as c_int, false, false) };
     }

@@ -1,6 +1,7 @@
 //! Being a background process. pgrx's signal handlers cannot cancel a wait, and it cannot connect to a template.
 
 use super::wait;
+use crate::pg::db::table::object_lock;
 use crate::pg::{process, report};
 use pgrx::bgworkers::{BackgroundWorkerBuilder, BgWorkerStartTime};
 use pgrx::pg_sys::{self, Datum, Oid};
@@ -146,14 +147,7 @@ pub fn report_statistics() {
 /// Whether DROP DATABASE, a rename or a use as a template may be waiting for this process alone to leave.
 /// Each of those locks the database first.
 pub fn is_in_the_way() -> bool {
-    let tag = pg_sys::LOCKTAG {
-        locktag_field1: 0,
-        locktag_field2: pg_sys::DatabaseRelationId.to_u32(),
-        locktag_field3: process::database().to_u32(),
-        locktag_field4: 0,
-        locktag_type: pg_sys::LockTagType::LOCKTAG_OBJECT as u8,
-        locktag_lockmethodid: pg_sys::DEFAULT_LOCKMETHOD as u8,
-    };
+    let tag = object_lock(Oid::INVALID, pg_sys::DatabaseRelationId, process::database().to_u32());
     let mode = pg_sys::RowExclusiveLock as c_int;
     // SAFETY: a session lock needs no transaction, and is released at once.
     unsafe {

@@ -45,6 +45,11 @@ pub fn steady_ms() -> i64 {
     steady_ns() / 1_000_000
 }
 
+/// From a reading of `steady_ms`. It is a distance, since a test or a virtual machine may move even that clock.
+pub fn since_ms(at_ms: i64) -> i64 {
+    (steady_ms() - at_ms).abs()
+}
+
 /// A `timestamptz`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Timestamp(pub(in crate::pg) i64);

@@ -5,7 +5,7 @@ pub mod rewinds;
 
 use crate::pg::{Array, role, spi, transaction};
 use crate::registry::Registration;
-use crate::store::{hash, row, write};
+use crate::store::{exists, hash, owner, row, write};
 use id_gen_core::{Result, SqlState};
 
 /// Adds `count` and returns the new value; none if that would exceed the cap. The row stays locked.
@@ -80,14 +80,14 @@ pub fn pass_all(registration: &Registration, numbers: &[(&str, i32, i64)]) -> Re
          WHERE c.last_value < excluded.last_value"
     );
     // Into an empty series, a plain INSERT takes half the time.
-    let is_empty = !write("SELECT FROM id_gen.id_counter WHERE namespace = $1 LIMIT 1", &[&registration.name()])?;
+    let is_empty = !exists("SELECT FROM id_gen.id_counter WHERE namespace = $1 LIMIT 1", &[&registration.name()])?;
     let inserted = is_empty.then(|| transaction::attempt(|| write_each(insert!(""), registration, &rest)));
     has_moved |= match inserted {
         Some(Err(error)) if error.state != SqlState::DUPLICATE => return Err(error),
         Some(Ok(has_inserted)) => has_inserted,
         _ => write_each(upsert, registration, &rest)?,
     };
-    if write("SELECT FROM id_gen._counter_advance WHERE namespace = $1 LIMIT 1", &[&registration.name()])? {
+    if exists("SELECT FROM id_gen._counter_advance WHERE namespace = $1 LIMIT 1", &[&registration.name()])? {
         let sql = "UPDATE id_gen._counter_advance a SET issued_max = least(number, advanced_to)
                    FROM unnest($3, $4, $5) AS given (period, number, hash)
                    WHERE (namespace, a.period, scope_hash) = ($1, given.period, hash) AND issued_max < number";
@@ -124,7 +124,7 @@ pub fn all(registration: &Registration) -> Result<Vec<(String, i32, i64)>> {
         all.push((scope, period, last));
         Ok(())
     };
-    role::acting_as(crate::store::owner()?, || spi::scan(None, &sql, read)).map(|()| all)
+    role::acting_as(owner()?, || spi::scan(None, &sql, read)).map(|()| all)
 }
 
 pub fn read(registration: &Registration, scope: &str, period: i32) -> Result<Option<i64>> {

@@ -5,7 +5,7 @@
 
 use crate::registry::Registration;
 use crate::settings;
-use crate::store::{rows, write};
+use crate::store::{exists, lock, row, rows, write};
 use id_gen_core::Result;
 
 /// The key came from a dump, or a dump had the same. So the dump's marks and leases speak of it.
@@ -27,11 +27,11 @@ pub fn with_id(fact: &str, id: i64) -> String {
 
 pub fn greatest_id(namespace: &str, fact: &str) -> Result<Option<i64>> {
     let sql = "SELECT max(split_part(fact, ': ', 2)::bigint) FROM id_gen._key_note WHERE namespace = $1 AND split_part(fact, ': ', 1) = $2";
-    Ok(crate::store::row(sql, &[&namespace, &fact], |row| row.value())?.flatten())
+    Ok(row(sql, &[&namespace, &fact], |row| row.value())?.flatten())
 }
 
 pub fn has(namespace: &str, fact: &str) -> Result<bool> {
-    write("SELECT FROM id_gen._key_note WHERE (namespace, fact) = ($1, $2)", &[&namespace, &fact])
+    exists("SELECT FROM id_gen._key_note WHERE (namespace, fact) = ($1, $2)", &[&namespace, &fact])
 }
 
 pub fn add(namespace: &str, fact: &str) -> Result<()> {
@@ -59,7 +59,7 @@ pub fn is_key_used(registration: &Registration) -> Result<bool> {
     lock_first_mark(name)?;
     if layout.is_some() {
         // Every grant of a lease writes there. A lock on id_worker would deadlock with a parallel load of that table.
-        write("LOCK id_gen.id_worker_history IN SHARE MODE", &[])?;
+        lock("LOCK id_gen.id_worker_history IN SHARE MODE", &[])?;
     }
     let sql = "SELECT FROM id_gen.id_namespace n,
                    LATERAL (SELECT coalesce(max(noted_at), '-infinity') FROM id_gen._key_note
@@ -71,7 +71,7 @@ pub fn is_key_used(registration: &Registration) -> Result<bool> {
                                  WHERE layout = $3 AND lease_until > n.created_at AND heartbeat_at > unused.at)
                       OR EXISTS (SELECT FROM id_gen.id_membership WHERE role = 'member'))";
     Ok(has(name, KEY_LOADED)? && has(name, USE_LOADED)?
-        || write(sql, &[&name, &registration.first_mark(), &layout, &KEY_UNUSED])?)
+        || exists(sql, &[&name, &registration.first_mark(), &layout, &KEY_UNUSED])?)
 }
 
 /// Whether the log has a segment that this database did not reserve for itself under this registration.
@@ -79,15 +79,15 @@ pub fn is_use_logged_elsewhere(namespace: &str) -> Result<bool> {
     let sql = "SELECT FROM id_gen.id_issue_log l JOIN id_gen.id_namespace n USING (namespace)
                WHERE namespace = $1 AND issue_type = 'SEGMENT_ALLOCATED'
                  AND (instance_id <> $2 OR l.created_at < n.created_at) LIMIT 1";
-    write(sql, &[&namespace, &settings::instance_id()])
+    exists(sql, &[&namespace, &settings::instance_id()])
 }
 
 /// The jobs of a parallel restore would lock the registry, marks, keys and leases in different orders, so they take turns.
 pub fn take_turn() -> Result<()> {
-    write("LOCK id_gen._key_note IN EXCLUSIVE MODE", &[]).map(drop)
+    lock("LOCK id_gen._key_note IN EXCLUSIVE MODE", &[])
 }
 
 /// Every reservation locks this one, whatever its period.
 pub fn lock_first_mark(namespace: &str) -> Result<()> {
-    write("SELECT FROM id_gen.id_segment WHERE (namespace, period) = ($1, 0) FOR UPDATE", &[&namespace]).map(drop)
+    lock("SELECT FROM id_gen.id_segment WHERE (namespace, period) = ($1, 0) FOR UPDATE", &[&namespace])
 }

@@ -12,7 +12,8 @@ pub struct Snowflake {
 }
 
 impl Generator for Snowflake {
-    const DESCRIPTION: Description = Description::new("SNOWFLAKE", Results::Int64AndText);
+    const DESCRIPTION: Description =
+        Description { has_client_leases: true, ..Description::new("SNOWFLAKE", Results::Int64AndText) };
 
     fn new(options: &mut Options) -> Result<Self> {
         let layout = Layout::parse(options.text("layout", "default")?)?;

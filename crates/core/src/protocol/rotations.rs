@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 
 /// No rotation commits sooner than this after an answer that lacks it.
-pub const KEYS_LAST_MS: u64 = 100;
+pub const KEYS_LAST_MS: i64 = 100;
 
 /// All of an authority's rotations.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,34 +1,15 @@
 //! The core crate through its public interface.
 
-mod alphabets;
-mod buffer;
-mod definitions;
 mod edits;
-mod ff1;
-mod fitness;
 mod fixtures;
-mod formats;
 mod generators;
-mod golden;
-mod hiding;
-mod identify;
+mod idempotency;
 mod keys;
 mod laws;
-mod layouts;
-mod leases;
-mod nanoid;
-mod ordered;
-mod periods;
-mod properties;
 mod protocol;
-mod rotations;
 mod segments;
-mod shapes;
-mod shard_keys;
-mod snowflakes;
-mod stored;
-mod typing;
-mod vectors;
+mod snowflake;
+mod text;
 
 use id_gen_core::{Result, SqlState};
 use rand::SeedableRng;

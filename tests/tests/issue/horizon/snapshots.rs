@@ -55,7 +55,7 @@ fn one_statement_gets_one_value() {
     for call in ["id_horizon('outbox')", "wrapped()"] {
         let before = session.text(HORIZON);
         writer.run("BEGIN; SELECT pg_advisory_xact_lock(2)").run(INSERT);
-                // With DISTINCT, PostgreSQL 16 and later would stop at the first row.
+        // With DISTINCT, PostgreSQL 16 and later would stop at the first row.
         let sql = format!("SELECT {call} FROM parts WHERE {call} >= 0 AND pg_advisory_xact_lock(n) IS NOT NULL");
         std::thread::scope(|scope| {
             scope.spawn(|| session.prints(&sql, &[before.as_str(); 4].join("\n")));

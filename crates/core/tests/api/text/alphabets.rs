@@ -1,7 +1,7 @@
 //! The option `alphabet`: its characters, its checks and its capacity.
 
+use super::typing::{with_neighbours_swapped, with_one_wrong_character};
 use crate::fixtures::{define, form_of, some_id, utc_day};
-use crate::typing::{with_neighbours_swapped, with_one_wrong_character};
 use crate::{assert_refused, laws, seeded};
 use id_gen_core::SqlState;
 use id_gen_core::definition::Definition;

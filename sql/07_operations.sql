@@ -10,10 +10,6 @@ CREATE FUNCTION id_gen.rewind(namespace text, to_value bigint, scope text DEFAUL
 COMMENT ON FUNCTION id_gen.rewind(text, bigint, text) IS
     'Takes back an advance of a counter without gaps, unless a number above to_value was issued.';
 
-CREATE FUNCTION id_gen.forget(namespace text) RETURNS boolean
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_forget';
-COMMENT ON FUNCTION id_gen.forget(text) IS 'Removes a DISABLED namespace. Its IDs may then be issued again.';
-
 CREATE FUNCTION id_gen.rotate_key(namespace text) RETURNS bigint
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_rotate_key';
 COMMENT ON FUNCTION id_gen.rotate_key(text) IS
@@ -36,70 +32,6 @@ CREATE FUNCTION id_gen.detach() RETURNS boolean
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'id_gen_detach';
 COMMENT ON FUNCTION id_gen.detach() IS
     'Lets a former member grant for itself, after a margin. Its IDs may then collide with the other members''.';
-
-CREATE FUNCTION id_gen.register(
-    namespace text, generator_type text, prefix text DEFAULT NULL, options jsonb DEFAULT NULL,
-    expose_scope text DEFAULT NULL, start_value bigint DEFAULT NULL, step bigint DEFAULT NULL,
-    max_capacity bigint DEFAULT NULL, usage_role text DEFAULT NULL, audit boolean DEFAULT NULL,
-    biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL
-) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan
-    SET enable_indexscan = on AS $$
-#variable_conflict use_variable
-BEGIN
-    IF namespace IS NULL THEN
-        RETURN NULL;
-    END IF;
-    IF NOT has_any_column_privilege('id_gen.id_namespace', 'INSERT') THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = format('permission denied to register namespace %s', to_json(left(namespace, 100))),
-            HINT = format('A superuser can allow it with id_gen.grant_admin(%L).', current_user);
-    END IF;
-
-    INSERT INTO id_gen.id_namespace (namespace, generator_type, prefix, options, expose_scope, start_value, step,
-                                     max_capacity, usage_role, audit, biz_domain, owner_team)
-    VALUES (namespace, generator_type, prefix, options, expose_scope, start_value, step,
-            max_capacity, usage_role, audit, biz_domain, owner_team)
-    ON CONFLICT DO NOTHING;
-    IF FOUND THEN
-        RETURN true;
-    END IF;
-
-    PERFORM  id_gen._differences(namespace, json_build_object(
-        'namespace', namespace, 'generator_type', generator_type, 'prefix', prefix, 'options', options,
-        'expose_scope', expose_scope, 'start_value', start_value));
-    UPDATE id_gen.id_namespace n
-    SET step = coalesce(step, n.step), max_capacity = coalesce(max_capacity, n.max_capacity),
-        usage_role = coalesce(usage_role, n.usage_role), audit = coalesce(audit, n.audit),
-        biz_domain = coalesce(biz_domain, n.biz_domain), owner_team = coalesce(owner_team, n.owner_team)
-    WHERE n.namespace = namespace AND to_jsonb(n) <> to_jsonb(n) || jsonb_strip_nulls(jsonb_build_object(
-        'step', step, 'max_capacity', max_capacity, 'usage_role', usage_role, 'audit', audit,
-        'biz_domain', biz_domain, 'owner_team', owner_team));
-    RETURN false;
-END
-$$;
-COMMENT ON FUNCTION id_gen.register(text, text, text, jsonb, text, bigint, bigint, bigint, text, boolean, text, text) IS
-    'Creates a namespace, or applies the changeable arguments to one with the same definition. True if it created it.';
-
--- The signature above is 0.1.0's, and stays. With varchar here, a call that fits both is not ambiguous.
-CREATE FUNCTION id_gen.register(
-    namespace varchar, generator_type text, prefix text DEFAULT NULL, options jsonb DEFAULT NULL,
-    expose_scope text DEFAULT NULL, start_value bigint DEFAULT NULL, step bigint DEFAULT NULL,
-    max_capacity bigint DEFAULT NULL, usage_role text DEFAULT NULL, audit boolean DEFAULT NULL,
-    biz_domain text DEFAULT NULL, owner_team text DEFAULT NULL, cache bigint DEFAULT NULL
-) RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
-#variable_conflict use_variable
-DECLARE
-    is_new boolean := id_gen.register(namespace::text, generator_type, prefix, options, expose_scope, start_value, step,
-                                      max_capacity, usage_role, audit, biz_domain, owner_team);
-BEGIN
-    IF is_new IS NOT NULL THEN
-        UPDATE id_gen.id_namespace n SET cache = cache WHERE n.namespace = namespace AND n.cache <> cache;
-    END IF;
-    RETURN is_new;
-END
-$$;
-COMMENT ON FUNCTION id_gen.register(varchar, text, text, jsonb, text, bigint, bigint, bigint, text, boolean, text, text, bigint) IS
-    'The same, with the argument cache.';
 
 CREATE FUNCTION id_gen.explain(namespace text, id bigint)
     RETURNS TABLE (issued_at timestamptz, datacenter_code integer, worker_id integer, sequence integer,

@@ -1,25 +1,26 @@
-//! For applications that hold IDs in reserve, or make snowflakes themselves.
+//! `id_lease`, `id_lease_end` and `id_gen.set_aside_workers`.
 
-use crate::issue::{advance, full};
+use crate::issue::full;
 use crate::pg::{CallSite, Record, RowNotes, Timestamp, sql_functions, transaction, transaction_end};
-use crate::registry::{Namespace, Role, hand_over, role, stored_rotations};
+use crate::registry::{Namespace, hand_over};
 use crate::requests::{Message, Peer, catch_up, client, coordinator};
-use crate::shmem::database;
-use crate::store::{authority, changes, client_workers, log, membership, replication, rights};
+
+use crate::store::{client_workers, log, membership, replication, rights};
 use crate::{settings, shmem};
 
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::client::{ClientReply, ClientRequest, DURATION_MS_MAX, HOLDER_BYTES_MAX, Lease};
 use id_gen_core::protocol::{Reply, Request, unexpected_reply};
-use id_gen_core::{About, Error, Result, SqlState};
+use id_gen_core::{About, Error, Kind, Result, SqlState};
 use pgrx::datetime::Interval;
 use serde_json::json;
 use uuid::Uuid;
 
 fn ring_of(namespace: &Namespace) -> Result<Ring> {
-    let ring = namespace.lease_key().map(|key| key.ring).filter(|_| namespace.definition.generator_type == "SNOWFLAKE");
-    let hint = "Only SNOWFLAKE has them. Fetch other IDs in batches.".into();
-    let ring = ring.ok_or_else(|| Error { hint, ..namespace.definition.has_no("leases for clients") })?;
+    let is_leased = |kind: &Kind| kind.description().has_client_leases;
+    let hint = |only| format!("Only {only} has them. Fetch other IDs in batches.");
+    namespace.definition.require(is_leased, "leases for clients", hint)?;
+    let ring = namespace.lease_key().ok_or_else(|| namespace.definition.has_no("layout"))?.ring;
     ring.layout.check_holds(ring.datacenter_code).map(|()| ring)
 }
 
@@ -31,7 +32,7 @@ fn ask(request: ClientRequest) -> Result<ClientReply> {
             let hint = "Set it to the coordinator's connection string, and reload.";
             return Err(Error::wrong_state("this member's id_gen.coordinator names no other database", hint));
         }
-        return client::ask(database::attach()?, &Message::ClientLease(request));
+        return client::ask(&Message::ClientLease(request));
     };
     match coordinator.ask(Request::ClientLease(request))?.replies.pop().transpose()? {
         Some(Reply::ClientLease(reply)) => Ok(reply),
@@ -108,7 +109,7 @@ sql_functions! {
     fn id_lease(namespace: Option<String>, holder: Result<String>, duration: Result<Interval>, token: Option<u128>, site: CallSite) -> Result<Record> {
         let Some(name) = namespace else { return Ok(Record::NULL) };
         let new_token = new_token(site);
-        full::call(&name, |namespace| lease(namespace, holder.as_ref().map_err(Error::clone)?, duration.clone()?, token, new_token))
+        full::call(&name, |namespace| lease(namespace, &holder.clone()?, duration.clone()?, token, new_token))
     }
 
     fn id_lease_end(token: u128, last_used: Timestamp) -> Result<bool> {
@@ -142,22 +143,5 @@ sql_functions! {
         transaction_end::require_replicated_commit();
         replication::wait_at_commit(settings::wait_timeout_ms());
         log::admin(Some(&namespace), json!({ "action": "set_aside_workers", "old": allowed.start(), "new": workers })).map(|()| true)
-    }
-
-    fn id_reserve_bounds(namespace: String) -> Result<Record> {
-        shmem::require_preloaded()?;
-        let namespace = catch_up::namespace(&namespace)?;
-        namespace.authorize()?;
-        full::admit(&namespace)?;
-        if !namespace.definition.kind.has_ranges() {
-            return Err(namespace.definition.has_no("ranges"));
-        }
-        role::require_authority_in_reach()?;
-        let history = if Role::current()? == Role::Standby { "standby".into() } else { authority::stamp_across_crashes()? };
-        let epoch = format!("{} {} {history}", namespace.incarnation, stored_rotations::of(namespace.name())?.len());
-        let position = advance::position_by(&namespace, 0, || namespace.latest_mark().map(Some))?;
-        let size_max = namespace.id_max.saturating_sub(position) / 100;
-        let step = (i64::from(settings::FAILOVER_SKIP.get()).min(size_max)) / 10;
-        Ok(Record::new(&[&epoch, &changes::floor(namespace.name())?, &namespace.id_max, &size_max, &step]))
     }
 }

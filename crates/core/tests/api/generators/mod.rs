@@ -1,0 +1,7 @@
+//! What each generator takes and gives.
+
+mod all;
+mod definitions;
+mod nanoid;
+mod ordered;
+mod periods;

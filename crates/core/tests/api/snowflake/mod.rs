@@ -1,0 +1,6 @@
+//! Snowflakes, their layouts and their leases.
+
+mod layouts;
+mod leases;
+mod shard_keys;
+mod snowflakes;
