@@ -14,7 +14,7 @@ use serde_json::json;
 fn begin(function: &str) -> Result<()> {
     rights::require_superuser(function)?;
     shmem::require_preloaded()?;
-    transaction::require_writable(&format!("call id_gen.{function}"))?;
+    transaction::require_writable(format_args!("call id_gen.{function}"))?;
     hand_over::wait_for_writers()
 }
 

@@ -78,7 +78,7 @@ pub fn lift(namespace: &Namespace, period: i32, past: i64, scope: &str, is_issue
         return Ok(false);
     }
     if transaction::on_standby() {
-        transaction::require_writable(&format!("advance namespace {}", quoted(namespace.name())))?;
+        transaction::require_writable(format_args!("advance namespace {}", quoted(namespace.name())))?;
     }
     refuse_future_snowflake(namespace, past)?;
     hand_over::hold_off().about(namespace.name())?;

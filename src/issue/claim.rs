@@ -31,7 +31,7 @@ pub fn claim(name: &str, key: &Result<String>, request_hash: Result<Option<Strin
                 Some((claimed, _)) => return Ok((claimed, false)),
                 None => {}
             }
-            transaction::require_writable(&format!("claim a key of namespace {}", quoted(name)))?;
+            transaction::require_writable(format_args!("claim a key of namespace {name:?}"))?;
             if let Some(claimed) = claim_first(namespace, &claim)? {
                 return Ok((claimed, true));
             }

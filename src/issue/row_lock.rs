@@ -3,7 +3,7 @@
 use super::unstored;
 use crate::registry::{Namespace, role};
 use crate::store::counters;
-use id_gen_core::{Result, Run, quoted};
+use id_gen_core::{Result, Run};
 
 pub fn take(namespace: &Namespace, scope: &str, period: i32, count: i64) -> Result<Run> {
     allow(namespace, scope, period)?;
@@ -20,7 +20,7 @@ pub fn peek(namespace: &Namespace, scope: &str, period: i32) -> Result<i64> {
 
 pub fn allow_writing(namespace: &Namespace) -> Result<()> {
     let generator_type = namespace.definition.generator_type;
-    role::allow_own_write(&format!("issue from {generator_type} namespace {}", quoted(namespace.name())))
+    role::allow_own_write(format_args!("issue from {generator_type} namespace {:?}", namespace.name()))
 }
 
 fn allow(namespace: &Namespace, scope: &str, period: i32) -> Result<()> {

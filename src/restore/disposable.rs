@@ -25,7 +25,7 @@ fn require_disposable(function: &str) -> Result<()> {
     if matches!(Role::current()?, Role::Member | Role::CitusWorker) {
         return Err(on_member);
     }
-    transaction::require_writable(&format!("call id_gen.{function}"))?;
+    transaction::require_writable(format_args!("call id_gen.{function}"))?;
     hand_over::hold_off()?;
     match coordinator::why_member() {
         Ok(None) => Ok(()),

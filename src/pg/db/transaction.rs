@@ -4,6 +4,7 @@
 use crate::pg::report;
 use id_gen_core::{Error, Result, SqlState};
 use pgrx::pg_sys;
+use std::fmt::Display;
 
 /// Runs `body` in a transaction of its own, which commits unless it fails. For the keeper only.
 pub fn run<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -71,7 +72,7 @@ pub fn on_standby() -> bool {
     unsafe { pg_sys::RecoveryInProgress() }
 }
 
-pub fn require_writable(action: &str) -> Result<()> {
+pub fn require_writable(action: impl Display) -> Result<()> {
     let (place, hint) = if on_standby() {
         ("on a standby", "Call it on the primary.")
     } else if global!(XactReadOnly) {

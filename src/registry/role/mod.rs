@@ -10,6 +10,7 @@ use crate::settings::coordinator;
 use id_gen_core::authority::cutover::HandOver;
 use id_gen_core::authority::membership::standby_without_coordinator;
 use id_gen_core::{Error, Result};
+use std::fmt::Display;
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Role {
@@ -65,7 +66,7 @@ pub fn require_authority_in_reach() -> Result<()> {
 }
 
 /// For what must have one truth in a Citus cluster.
-pub fn refuse_on_citus_worker(action: &str) -> Result<()> {
+pub fn refuse_on_citus_worker(action: impl Display) -> Result<()> {
     if !following::current()?.is_citus_follower() {
         return Ok(());
     }
@@ -74,7 +75,7 @@ pub fn refuse_on_citus_worker(action: &str) -> Result<()> {
 }
 
 /// For a transaction that writes this database's own counters or events. No hand-over begins until it ends.
-pub fn allow_own_write(action: &str) -> Result<()> {
+pub fn allow_own_write(action: impl Display + Copy) -> Result<()> {
     refuse_on_citus_worker(action)?;
     transaction::require_writable(action)?;
     hand_over::hold_off()
