@@ -56,9 +56,10 @@ pub extern "C-unwind" fn _PG_init() {
     settings::define_for_sessions();
     registry::cache::listen();
     pg::invalidation::listen();
-    pg::db::truncate::listen(columns::bound::store::check_truncate);
+    pg::db::table_changes::listen(columns::bound::HOOKS);
     pg::db::transaction_end::listen(&[
         shmem::takers::LISTENER,
+        columns::bound::children::LISTENER,
         issue::unstored::LISTENER,
         store::deferred_counters::LISTENER,
         columns::bound::LISTENER,

@@ -1,6 +1,6 @@
 //! The trigger function of a bound column, which writes numbers into rows.
 
-use super::{Document, MOVE, Origin, PENDING, Place, series_of};
+use super::{Document, MOVE, Origin, PENDING, Place, children, series_of};
 use crate::columns::derive;
 use crate::issue::{dated, full, row_lock};
 use crate::pg::db::spi::Row;
@@ -70,6 +70,7 @@ impl Declaration {
 }
 
 fn fire(trigger: &mut Trigger) -> Result<()> {
+    children::import_all()?;
     let declared = Declaration::of(trigger)?;
     let (namespace, numbering) = series_of(&declared.namespace)?;
     let Some(new) = declared.document(&namespace, trigger.new_row()) else {

@@ -3,16 +3,19 @@
 //! BEFORE triggers (`fill`) write the next number into a row, and spend nothing. The conditions of AFTER triggers
 //! (`store`) are evaluated as soon as the row is stored, before the next row is begun, and spend it.
 
+pub mod children;
 pub mod fill;
 pub mod series;
 pub mod store;
 
 use crate::columns::scan::whole_part;
 use crate::pg::call::cell::Cell;
-use crate::pg::{Listener, TransactionMap};
+use crate::pg::db::table_changes::Hooks;
+use crate::pg::{Listener, Oid, TransactionMap};
 use crate::registry::Namespace;
 use crate::requests::catch_up;
 use crate::settings;
+use crate::store::rights;
 use id_gen_core::{Day, Error, Numbering, Result, SqlState, quoted};
 use std::rc::Rc;
 
@@ -60,6 +63,8 @@ pub const LISTENER: Listener = Listener {
     after_savepoint_rollback: |savepoint| PENDING.undo(savepoint),
     ..Listener::IDLE
 };
+
+pub const HOOKS: Hooks = Hooks { before_truncate: store::check_truncate, on_child: children::note };
 
 /// Anyone can write a trigger that names any namespace.
 fn series_of(name: &str) -> Result<(Rc<Namespace>, Numbering)> {
@@ -111,6 +116,16 @@ fn refuse(namespace: &str, action: &str) -> Result<()> {
     }
     let hint = "A stored number stays. Mark its row as void, or issue a credit note. In a test database, set id_gen.disposable.";
     Err(Error::new(SqlState::REUSE, format!("cannot {action}"), hint).about(namespace))
+}
+
+/// For a number that a row brings with it.
+fn require_importer(role: Oid, namespace: &str, number: &str) -> Result<()> {
+    if rights::is_admin(role)? {
+        return Ok(());
+    }
+    let message = format!("permission denied to store number {}, which this transaction did not take", quoted(number));
+    let hint = "Leave the column NULL, so that id_gen.number_column fills it. Only an admin can import numbers.";
+    Err(Error::new(SqlState::NO_PRIVILEGE, message, hint).about(namespace))
 }
 
 const MOVE: &str = "change the value, scope or period of";

@@ -1,12 +1,12 @@
 //! What happens once a bound column's row is stored or deleted.
 
-use super::{Document, MOVE, Origin, PENDING, Pending, Place, series_of};
+use super::{Document, MOVE, Origin, PENDING, Pending, Place, require_importer, series_of};
 use crate::issue::{full, row_lock, unstored};
 use crate::pg::call::cell::Cell;
 use crate::pg::{Table, role, sql_functions, trigger};
 use crate::registry::Namespace;
-use crate::store::{bindings, counters, rights};
-use id_gen_core::{Error, Numbering, Result, SqlState, quoted};
+use crate::store::{bindings, counters};
+use id_gen_core::{Error, Numbering, Result, quoted};
 
 // Each result says whether its trigger is to fire when the statement ends.
 sql_functions! {
@@ -71,8 +71,10 @@ fn stored(namespace: &Namespace, numbering: Numbering, old: Option<Document>, ne
                 .is_some_and(|place| unstored::remove(namespace, &place.scope, place.period, place.counter))
             {
                 // Only a disposable database gets here with an old number.
-                if old.is_none() {
-                    allow_import(namespace, new, matches!(origin, Some(Origin::Given)))?;
+                match (&old, origin) {
+                    (Some(_), _) => {}
+                    (None, Some(Origin::Given)) => require_importer(role::current(), namespace.name(), &new.number)?,
+                    (None, _) => return Err(disturbed(namespace, new)),
                 }
                 row_lock::allow_writing(namespace)?;
                 place.map_or(Ok(()), |place| counters::pass(namespace, &place.scope, place.period, place.counter))?;
@@ -94,19 +96,6 @@ fn spend(namespace: &Namespace, numbering: Numbering, new: &Document, place: &Pl
     counters::spend(namespace, scope, *period, *counter);
     let id = numbering.join(*period, *counter);
     full::record(namespace, 1, Some((id, id)), || new.number.clone())
-}
-
-fn allow_import(namespace: &Namespace, new: &Document, was_given: bool) -> Result<()> {
-    if !was_given {
-        return Err(disturbed(namespace, new));
-    }
-    if rights::is_admin(role::current())? {
-        return Ok(());
-    }
-    let message =
-        format!("permission denied to store number {}, which this transaction did not take", quoted(&new.number));
-    let hint = "Leave the column NULL, so that id_gen.number_column fills it. Only an admin can import numbers.";
-    Err(Error::new(SqlState::NO_PRIVILEGE, message, hint).about(namespace.name()))
 }
 
 fn disturbed(namespace: &Namespace, new: &Document) -> Error {

@@ -8,8 +8,9 @@ pub mod role;
 pub mod snapshot;
 pub mod spi;
 pub mod table;
+pub mod table_changes;
 pub mod transaction;
 pub mod transaction_end;
 pub mod transaction_map;
-pub mod truncate;
+
 pub mod user_table;

@@ -1,6 +1,7 @@
 //! Columns that `id_gen.number_column` binds to a GAPLESS namespace.
 
 mod binding;
+mod children;
 mod crossings;
 mod formats;
 mod keeping;
