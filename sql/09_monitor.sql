@@ -94,6 +94,11 @@ CREATE VIEW id_gen.health AS
                'Enable it, or call id_gen.number_column again.'
         FROM bound WHERE NOT is_whole
         UNION ALL
+        SELECT 'bound_column', namespace, 'critical',
+               format('Table %s is unlogged, so a crash loses the numbers of column %I.', relation, column_name),
+               format('Run ALTER TABLE %s SET LOGGED;', relation)
+        FROM bound WHERE (SELECT relpersistence = 'u' FROM pg_class WHERE oid = relation)
+        UNION ALL
         SELECT 'gapless_default', i.namespace, 'warning',
                format('The DEFAULT of column %I of table %s spends numbers on rows that are not stored.', i.column_name, i.relation),
                format('Run SELECT id_gen.number_column(%L, %L, %L);', i.relation, i.column_name, i.namespace) COLLATE "default"

@@ -83,7 +83,8 @@ CREATE VIEW id_gen._bound_columns AS
     CROSS JOIN LATERAL (
         SELECT attname, attnum, atttypid FROM pg_attribute
         WHERE attrelid = tgrelid AND coalesce(attnum = places[0], attname = label) LIMIT 1) a
-    WHERE (SELECT relpersistence = 'p' FROM pg_class WHERE oid = tgrelid);
+    -- Any role can make a temporary table with such triggers.
+    WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = tgrelid);
 COMMENT ON VIEW id_gen._bound_columns IS 'Internal: the columns that id_gen.number_column has bound, in partitions and children too.';
 
 CREATE FUNCTION id_gen._referring_columns(relation oid, attnum smallint) RETURNS TABLE (relid oid, place smallint)

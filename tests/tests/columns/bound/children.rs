@@ -24,6 +24,15 @@ fn the_counter_passes_the_numbers_of_an_attached_partition() {
 }
 
 #[test]
+fn health_names_a_partition_that_a_crash_would_empty() {
+    let (_cluster, mut session) = registered();
+    session.run(BILLS).run("CREATE UNLOGGED TABLE quick PARTITION OF bill FOR VALUES IN ('paid')");
+    session.prints(PROBLEMS, "bound_column").fails("TRUNCATE quick", "23001");
+    let hint = session.text("SELECT hint FROM id_gen.health WHERE status = 'critical'");
+    session.run(hint.strip_prefix("Run ").unwrap()).prints(PROBLEMS, "");
+}
+
+#[test]
 fn only_an_admin_attaches_numbers() {
     let (cluster, mut session) = registered();
     session.run(BILLS).run(LOADED);
