@@ -4,10 +4,8 @@ use crate::issue::full;
 use crate::pg::{CallSite, Record, RowNotes, Timestamp, sql_functions, transaction, transaction_end};
 use crate::registry::{Namespace, hand_over};
 use crate::requests::{Message, Peer, catch_up, client, coordinator};
-
 use crate::store::{client_workers, log, membership, replication, rights};
 use crate::{settings, shmem};
-
 use id_gen_core::lease::Ring;
 use id_gen_core::lease::client::{ClientReply, ClientRequest, DURATION_MS_MAX, HOLDER_BYTES_MAX, Lease};
 use id_gen_core::protocol::{Reply, Request, unexpected_reply};

@@ -93,7 +93,9 @@ fn passed(namespace: &Namespace, slot: &PinnedNamespace) -> Result<i64> {
     let asked = slot.demand.asked();
     let is_empty = slot.demand.is_answered(asked) && slot.buffer.unissued() == 0;
     let cursor = slot.buffer.cursor();
-    let may_give_back = slot.reservations.with(|reservations| reservations.tail).is_some_and(|tail| tail.last > cursor);
+    // Only an empty buffer needs the tail, which lies under the lock.
+    let is_spent =
+        is_empty && slot.reservations.with(|reservations| reservations.tail).is_none_or(|tail| tail.last <= cursor);
     // For a call that began while the namespace still had a cache.
     slot.view.raise_floor(cursor);
     // After the cursor, which passes another server's segment only once that is on record.
@@ -105,7 +107,7 @@ fn passed(namespace: &Namespace, slot: &PinnedNamespace) -> Result<i64> {
         return Err(none(namespace.name(), &format!("server {} may hold a segment", quoted(holder)), hint));
     }
     // With nothing buffered, on its way or being given back, the next grant lies above the mark.
-    Ok(if is_empty && !may_give_back && slot.demand.asked() == asked { cursor.max(mark) } else { cursor })
+    Ok(if is_spent && slot.demand.asked() == asked { cursor.max(mark) } else { cursor })
 }
 
 fn require_authority(namespace: &Namespace) -> Result<()> {

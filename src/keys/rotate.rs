@@ -86,10 +86,10 @@ fn rotate(key: &NamespaceKey, caller: Caller) -> Result<(i64, bool)> {
     registration.key()?;
     let earlier = stored_rotations::of(name)?;
     let granted = match layout {
-        Some(layout) if rotations::has_lease_in_doubt(layout)? => {
-            workers::greatest_leased(&registration, layout, settings::LEASE_TTL_MS.get().into())?
+        Some(layout) => {
+            let margin_ms = if rotations::has_lease_in_doubt(layout)? { settings::LEASE_TTL_MS.get() } else { 0 };
+            workers::greatest_leased(&registration, layout, margin_ms.into())?
         }
-        Some(layout) => workers::greatest_leased(&registration, layout, 0)?,
         None => marks::resume_point(&mut Tables, &registration, 0, registration.id_max)?,
     };
     let boundary = granted.max(earlier.last().map_or(-1, |last| last.boundary)).saturating_add(1);

@@ -6,7 +6,6 @@ use crate::pg::{Timestamp, time};
 use crate::registry::{self, Registration};
 use crate::shmem::database;
 use crate::store::Tables;
-
 use id_gen_core::authority::storage::MarkStorage;
 use id_gen_core::{Layout, Result};
 use serde_json::{Value, json};

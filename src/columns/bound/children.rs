@@ -5,9 +5,11 @@ use crate::columns::adopt;
 use crate::pg::{Listener, Oid, Table, TransactionMap, UserTable, role, spi, trigger, user_table};
 use crate::store::bindings::{self, Binding};
 use id_gen_core::{Error, Result, quoted};
+use indexmap::IndexMap;
 
-/// By parent and child: the role that joined them, until the rows are imported.
-static JOINED: TransactionMap<(Oid, Oid), Option<Oid>> = TransactionMap::new();
+/// By parent and child: the role that joined them, until the rows are imported. It is one value, so that an import leaves
+/// nothing for each later row to step over.
+static JOINED: TransactionMap<(), IndexMap<(Oid, Oid), Oid>> = TransactionMap::new();
 
 pub const LISTENER: Listener = Listener {
     has_work: || !JOINED.is_unused(),
@@ -18,14 +20,16 @@ pub const LISTENER: Listener = Listener {
 
 pub fn note(parent: Table, child: Table) {
     if !trigger::is_replicating() {
-        JOINED.change((parent.0, child.0), |joiner| *joiner = Some(role::current()));
+        JOINED.change((), |joined| joined.insert((parent.0, child.0), role::current()));
     }
 }
 
 /// For the transaction's next row, or else its commit.
 pub fn import_all() -> Result<()> {
-    for ((parent, child), joiner) in JOINED.collect(|tables, joiner| Some((*tables, (*joiner)?))) {
-        JOINED.change((parent, child), Option::take);
+    if JOINED.is_unused() {
+        return Ok(());
+    }
+    for ((parent, child), joiner) in JOINED.change((), std::mem::take) {
         let all = bindings::all()?;
         for binding in all.iter().filter(|binding| binding.table.0 == parent && binding.is_enabled) {
             // It may have left, or been dropped since.

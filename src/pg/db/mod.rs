@@ -12,5 +12,4 @@ pub mod table_changes;
 pub mod transaction;
 pub mod transaction_end;
 pub mod transaction_map;
-
 pub mod user_table;
